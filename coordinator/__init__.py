@@ -1,0 +1,1 @@
+"""gadfly-coord: the commands, the worker pool and the records file."""

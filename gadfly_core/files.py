@@ -1,0 +1,48 @@
+"""Reading a JSON file, however an editor or a shell saved it."""
+
+import json
+from collections import Counter
+from typing import Any, BinaryIO
+
+from gadfly_core import limits
+from gadfly_core.errors import GadflyError, brief
+
+
+def read_capped(stream: BinaryIO, name: str, refusal: type[GadflyError]) -> bytes:
+    """All of a frame's or a document's bytes, or a refusal if there are too many."""
+    chunks, size = [], 0
+    while chunk := stream.read(limits.MIB // 16):
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > limits.FILE_BYTES:
+            limit = limits.FILE_BYTES // limits.MIB
+            raise refusal(f"{name} is over the limit of {limit} MiB", "Split it into parts.")
+    return b"".join(chunks)
+
+
+def parse_json(data: bytes | str, name: str, refusal: type[GadflyError]) -> Any:
+    """The JSON value in `data`. A refusal names the line and column, or the repeated key."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members = dict(pairs)
+        if len(members) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise refusal(f"{name}: the key {brief(key)} is repeated", "Keep one of them.")
+        return members
+
+    try:
+        return json.loads(data, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        raise refusal(
+            f"{name}, line {error.lineno}, column {error.colno}: not JSON ({error.msg})",
+            "JSON takes straight double quotes, and no comments or trailing commas.",
+        ) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise refusal(f"{name}, line {line}: not UTF-8 text", "Save the file as UTF-8.") from None
+    except RecursionError:
+        raise refusal(f"{name}: nested past the limit of {limits.NESTING}", "Flatten it.") from None
+    except GadflyError:
+        raise
+    except ValueError:
+        raise refusal(f"{name}: a number has too many digits", "Write it as a string.") from None

@@ -1,0 +1,211 @@
+"""Everything that a frame must satisfy: plain JSON, the right shape, and parts that agree."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NoReturn
+
+from gadfly_core import limits
+from gadfly_core.errors import FrameError, brief, suggestion
+from gadfly_core.frame.model import Frame
+from gadfly_core.frame.shape import FrameShape
+from gadfly_core.hashing import canonical
+from gadfly_core.renaming import Renamer
+from gadfly_core.shapes import checked, place
+
+
+def checked_frame(raw: Any) -> Frame:
+    _check_json(raw, ())
+    checked(FrameShape, raw, FrameError)
+    text = canonical({key: value for key, value in raw.items() if key != "$schema"})
+    if len(text) > limits.FILE_BYTES:
+        _refuse("the frame", f"is over the limit of {limits.FILE_BYTES >> 20} MiB", "Split it.")
+    frame = Frame.trusted(text)
+    declared = raw["interventions"]
+    _check_ids(frame, declared)
+    _check_cuts(frame, declared)
+    _check_sham(frame, declared.get("sham"))
+    _check_placement(frame, declared.get("placement"))
+    _check_presentation(frame, declared.get("presentation"))
+    _check_inversions(frame, declared)
+    _check_allowed(frame, raw["allowed"], declared)
+    _check_standing(frame, declared)
+    return frame
+
+
+def _refuse(where: str, fault: str, remedy: str) -> NoReturn:
+    raise FrameError(f"{where}: {fault}", remedy)
+
+
+def _check_json(value: object, path: tuple[str | int, ...]) -> None:
+    """Refuse what has no canonical form."""
+    if isinstance(value, dict | list):
+        if len(path) >= limits.NESTING:
+            _refuse(place(path[:3]), f"is nested past the limit of {limits.NESTING}", "Flatten it.")
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(value, dict) and not (isinstance(key, str) and _is_unicode(key)):
+                _refuse(place(path), f"has the key {brief(key)}", "Keys must be whole text.")
+            if not (type(member) is str and member.isascii()):
+                _check_json(member, (*path, key))
+    elif isinstance(value, str):
+        if not _is_unicode(value):
+            _refuse(place(path), "holds a lone surrogate", "Write the whole character.")
+    elif isinstance(value, float):
+        if not math.isfinite(value):
+            _refuse(place(path), f"is {value}", "JSON has no NaN or infinity. Write a number.")
+    elif not (value is None or isinstance(value, int)):
+        _refuse(place(path), f"is a {type(value).__name__}", "Use dict, list, str, int or float.")
+
+
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _check_distinct(ids: Sequence[str], where: str) -> None:
+    first: dict[str, int] = {}
+    for at, name in enumerate(ids):
+        if first.setdefault(name, at) != at:
+            _refuse(
+                f"{where}[{at}].id",
+                f"{brief(name)} is also the id of {where}[{first[name]}]",
+                "Give each its own id.",
+            )
+
+
+def _check_known(names: Iterable[str], known: Collection[str], where: str, what: str) -> None:
+    for name in names:
+        if name not in known:
+            _refuse(where, f"{brief(name)} is not {what}", suggestion(name, known))
+
+
+def _check_ids(frame: Frame, declared: dict[str, Any]) -> None:
+    span_ids = [span.id for span in frame.spans]
+    _check_distinct(span_ids, "body.spans")
+    _check_distinct(frame.input_ids, "inputs")
+    known = dict.fromkeys(span_ids)
+    _check_known(frame.anchors, known, "anchors", "a span's id")
+    for trial in ("cumulative", "bypass", "control"):
+        _check_known(declared.get(trial, ()), known, f"interventions.{trial}", "a span's id")
+    for key, name in declared.get("placement", {}).items():
+        _check_known([name], known, f"interventions.placement.{key}", "a span's id")
+
+
+def _check_cuts(frame: Frame, declared: dict[str, Any]) -> None:
+    anchors = set(frame.anchors)
+    if declared.get("eachAnchor") and len(anchors) == 1:
+        _refuse("interventions.eachAnchor", "there is only one anchor", "Remove it, or add one.")
+    if "cumulative" in declared and anchors.issuperset(declared["cumulative"]):
+        _refuse(
+            "interventions.cumulative",
+            "adds no span to the anchors",
+            "Name the other spans that the decision could fall back on.",
+        )
+    for trial in ("bypass", "control"):
+        if set(declared.get(trial, ())) == anchors:
+            _refuse(
+                f"interventions.{trial}",
+                "cuts exactly the anchors, as the ablation does",
+                "Name other spans, or remove this trial.",
+            )
+
+
+def _check_sham(frame: Frame, sham: object) -> None:
+    if not isinstance(sham, dict) or "kind" not in sham:
+        return
+    where = "interventions.sham.kind"
+    kind_of = {span.id: span.kind for span in frame.spans}
+    _check_known(sham["kind"], dict.fromkeys(frame.anchors), where, "an anchor")
+    _check_known(sham["kind"].values(), dict.fromkeys(kind_of.values()), where, "any span's kind")
+    for anchor, kind in sham["kind"].items():
+        if kind == kind_of[anchor]:
+            _refuse(f"{where}.{anchor}", "is the anchor's own kind", "Remove it, or name another.")
+
+
+def _check_placement(frame: Frame, placement: dict[str, str] | None) -> None:
+    if placement is None:
+        return
+    ids = [span.id for span in frame.spans]
+    if ids.index(placement["span"]) - ids.index(placement["after"]) in (0, 1):
+        _refuse(
+            "interventions.placement",
+            "would leave the order unchanged",
+            "Set `after` to a span that is neither the moved one nor the one before it.",
+        )
+
+
+def _check_presentation(frame: Frame, renames: dict[str, str] | None) -> None:
+    if renames is None:
+        return
+    rename = Renamer(renames)
+    if any(rename(span.text) != span.text for span in frame.spans):
+        return
+    for name, text in zip(frame.input_ids, frame.input_texts, strict=True):
+        if rename(text) == text:
+            _refuse(
+                "interventions.presentation",
+                f"changes neither the body nor the input {brief(name)}",
+                "Rename a whole word that one of them holds.",
+            )
+
+
+def _check_inversions(frame: Frame, declared: dict[str, Any]) -> None:
+    if renames := declared.get("inversion"):
+        where, anchors = "interventions.inversion", set(frame.anchors)
+        texts = [span.text for span in frame.spans if span.id in anchors]
+        rename = _check_turns(renames, texts, where, "anchor")
+        for span in frame.spans:
+            if span.id not in anchors and (phrases := rename.keys_in(span.text)):
+                _refuse(
+                    where,
+                    f"{brief(min(phrases))} also occurs in {brief(span.id)}, which is no anchor",
+                    "Lengthen the phrase until only the anchors hold it.",
+                )
+    if renames := declared.get("inputInversion"):
+        _check_turns(renames, frame.input_texts, "interventions.inputInversion", "input")
+
+
+def _check_turns(renames: dict[str, str], texts: Sequence[str], where: str, what: str) -> Renamer:
+    rename = Renamer(renames)
+    absent = set(renames)
+    for text in texts:
+        absent -= rename.keys_in(text)
+        if not absent:
+            break
+    else:
+        _refuse(
+            where,
+            f"{brief(min(absent))} occurs in no {what}",
+            f"Copy the phrase from an {what}. It must match whole words.",
+        )
+    if all(rename(text) == text for text in texts):
+        _refuse(where, f"changes no {what}", "Map a phrase to one with another sense.")
+    return rename
+
+
+def _check_allowed(frame: Frame, allowed: dict[str, Any], declared: dict[str, Any]) -> None:
+    labels = dict.fromkeys(frame.labels)
+    if frame.order is not None and set(frame.order) != set(labels):
+        _refuse("observe.order", "is not exactly the labels", "List each label, from low to high.")
+    for trial in ("inversion", "inputInversion"):
+        if trial in declared and trial not in allowed:
+            _refuse(f"allowed.{trial}", "is missing", "List the labels that this trial must reach.")
+    for trial, outcomes in allowed.items():
+        where = f"allowed.{trial}"
+        if trial not in declared:
+            _refuse(where, "has no trial", f"Declare interventions.{trial}, or remove this.")
+        if isinstance(outcomes, list):
+            _check_known(outcomes, labels, where, "a label")
+        elif frame.order is None:
+            _refuse(where, f"{outcomes!r} needs ordered labels", "Add observe.order, low to high.")
+
+
+def _check_standing(frame: Frame, declared: dict[str, Any]) -> None:
+    if frame.agree > frame.quorum:
+        _refuse("standing.agree", "is more than the quorum", f"Write {frame.quorum} or less.")
+    if frame.stable and not declared.get("repeat"):
+        _refuse("standing.stable", "needs a repeat trial", "Set interventions.repeat to true.")
+    if frame.scope_checked and frame.outside_scope is None:
+        _refuse("scopeCheck", "has no exclusion to check", "Add outsideScope, or remove this.")

@@ -1,0 +1,32 @@
+"""Trials: the changes made to a frame's text. They follow from the frame alone."""
+
+from collections.abc import Callable, Mapping
+
+from gadfly_core.interventions.shams import sham_draws
+from gadfly_core.interventions.trials import Trial, place, plan, prompt, trial_ids, without
+from gadfly_core.renaming import Renamer
+
+__all__ = [
+    "Trial",
+    "place",
+    "plan",
+    "prompt",
+    "rename",
+    "renamer",
+    "sham_draws",
+    "trial_ids",
+    "without",
+]
+
+
+def renamer(mapping: Mapping[str, str]) -> Callable[[str], str]:
+    """A function that applies `mapping` as `rename` does, for use on many texts."""
+    return Renamer(mapping)
+
+
+def rename(text: str, mapping: Mapping[str, str]) -> str:
+    """Replace whole words and phrases, ignoring case and keeping capitals.
+
+    The longest key wins, and replaced text is not read again, so two words can be swapped.
+    """
+    return Renamer(mapping)(text)

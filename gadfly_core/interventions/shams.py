@@ -1,0 +1,73 @@
+"""Shams: spans that look like the anchors but should not matter, cut in their place."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from random import Random
+
+from gadfly_core.frame import Frame, Span
+
+
+def shams_declared(frame: Frame) -> int:
+    sham = frame.interventions.get("sham", False)
+    return int(sham["draws"] if isinstance(sham, dict) else sham)
+
+
+def sham_draws(frame: Frame, count: int) -> list[tuple[str, ...]]:
+    """Up to `count` draws, each with one span id for each anchor, and no span drawn twice.
+
+    The frame's hash seeds the choice between spans that fit equally well.
+    """
+    declared = frame.interventions
+    sham = declared.get("sham")
+    kinds = sham.get("kind", {}) if isinstance(sham, dict) else {}
+    anchor_ids = set(frame.anchors)
+    barred = anchor_ids.union(declared.get("bypass", ()), declared.get("cumulative", ()))
+    candidates = defaultdict(list)
+    for span in frame.spans:
+        if span.id not in barred:
+            candidates[span.kind].append(span)
+    pools = {kind: _Pool(spans) for kind, spans in candidates.items()}
+    wanted = [
+        (pools.get(kinds.get(span.id, span.kind)), len(span.text))
+        for span in frame.spans
+        if span.id in anchor_ids
+    ]
+    generator = Random(int(frame.hash[:16], 16))
+    draws: list[tuple[str, ...]] = []
+    for _ in range(count):
+        draw = []
+        for pool, length in wanted:
+            if pool is None or not pool.lengths:
+                return draws
+            draw.append(pool.take_nearest(length, generator))
+        draws.append(tuple(draw))
+    return draws
+
+
+class _Pool:
+    """The spans of one kind that are still free, by length."""
+
+    def __init__(self, spans: list[Span]) -> None:
+        self._ids: dict[int, list[str]] = defaultdict(list)
+        for span in spans:
+            self._ids[len(span.text)].append(span.id)
+        self.lengths = sorted(self._ids)
+
+    def take_nearest(self, length: int, generator: Random) -> str:
+        at = bisect_left(self.lengths, length)
+        neighbours = self.lengths[max(at - 1, 0) : at + 1]
+        gap = min(abs(other - length) for other in neighbours)
+        nearest = [other for other in neighbours if abs(other - length) == gap]
+        ties = sum(len(self._ids[other]) for other in nearest)
+        winner = 0
+        if ties > 1:
+            random = generator.random
+            numbers = [random() for _ in range(ties)]
+            winner = numbers.index(min(numbers))
+        chosen = nearest[0]
+        if winner >= len(self._ids[chosen]):
+            winner -= len(self._ids[chosen])
+            chosen = nearest[1]
+        if len(self._ids[chosen]) == 1:
+            self.lengths.remove(chosen)
+        return self._ids[chosen].pop(winner)

@@ -1,0 +1,13 @@
+"""The sizes past which input is refused."""
+
+MIB = 1 << 20
+
+FILE_BYTES = 64 * MIB
+NESTING = 64
+SPANS = 100_000
+INPUTS = 1_000_000
+QUORUM = 1_000
+SHAMS = 1_000
+RECORD_BYTES = MIB
+NAME_CHARACTERS = 10_000  # so that a record, which holds several names, fits its line
+PARALLEL = 512  # a connection each, within the 1,024 descriptors that select() can watch

@@ -1,0 +1,114 @@
+"""The values that pass between the stages, and the interface that a battery implements."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+from gadfly_core.errors import UsageError
+
+if TYPE_CHECKING:
+    from gadfly_core.frame import Frame
+
+SEPARATOR = "\n\n---\n\n"
+
+
+class Prompt(str):
+    """The text that a battery reads. It knows its two parts, since either may hold `---`."""
+
+    body: str
+    input: str
+
+    def __new__(cls, body: str, input: str) -> Prompt:
+        prompt = str.__new__(cls, f"{body}{SEPARATOR}{input}")
+        prompt.body = body
+        prompt.input = input
+        return prompt
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.body, self.input
+
+
+def prompt_parts(prompt: str) -> tuple[str, str]:
+    """The body and the input. A bare string is split at its last separator."""
+    if isinstance(prompt, Prompt):
+        return prompt.body, prompt.input
+    body, _, case = prompt.rpartition(SEPARATOR)
+    return body, case
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One reading of one prompt: a `label`, or an `opening` that says why there is none."""
+
+    label: str | None = None
+    opening: str | None = None
+    raw: str = ""
+    usage: dict[str, int] = field(default_factory=dict)
+    served: str = ""
+    probabilities: dict[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    """What is kept of one call. `frame`, `body` and `prompt` are hashes."""
+
+    frame: str
+    input: str
+    trial: str
+    run: int
+    body: str
+    prompt: str
+    battery: str
+    observation: str | None
+    opening: str | None
+    raw: str
+    usage: dict[str, int]
+    served: str = ""
+    shared: bool = False
+    probabilities: dict[str, float] | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """The record as a line of a records file holds it."""
+        values = asdict(self)
+        for optional in ("shared", "probabilities"):
+            if not values[optional]:
+                del values[optional]
+        return values
+
+
+@runtime_checkable
+class Battery(Protocol):
+    """A scorer. It is given prompts and is never told which trial they belong to.
+
+    `name` equals the frame's `battery.kind`. Set `concurrent = True` on a class whose
+    `observe` is safe to call from several threads.
+    """
+
+    name: str
+
+    def check(self, frame: Frame) -> None:
+        """Raise ValueError if this battery cannot serve the frame."""
+
+    def observe(self, frame: Frame, prompt: str, max_output_tokens: int) -> Observation:
+        """Score one prompt within the cap on output tokens."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Hard limits on a run: its calls, its output tokens in all, and those of each call."""
+
+    calls: int
+    tokens: int | None = None
+    output_tokens_per_call: int = 64
+
+    def __post_init__(self) -> None:
+        require_count("Budget.calls", self.calls, least=0)
+        require_count("Budget.output_tokens_per_call", self.output_tokens_per_call, least=1)
+        if self.tokens is not None:
+            require_count("Budget.tokens", self.tokens, least=0)
+
+
+def require_count(name: str, value: object, *, least: int) -> None:
+    if type(value) is not int or value < least:
+        raise UsageError(f"{name} is {value!r}", f"Give a whole number, {least} or more.")

@@ -1,0 +1,1 @@
+"""gadfly-worker: the process that makes the calls to one service."""
