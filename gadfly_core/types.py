@@ -95,6 +95,22 @@ class Battery(Protocol):
 
 
 @dataclass(frozen=True)
+class Service:
+    """Where a frame's calls go: a `HOST:PORT`, or the kind of a battery that runs in the process.
+
+    Calls to one `name` share a worker and its pace. Failures hold those to one `model` only.
+    `notice` is said before a run, as when prompts leave the machine. A `metered` service charges
+    for input tokens, at `price` dollars a million if that is known.
+    """
+
+    name: str
+    model: str = ""
+    notice: str = ""
+    metered: bool = False
+    price: float | None = None
+
+
+@dataclass(frozen=True)
 class Budget:
     """Hard limits on a run: its calls, its output tokens in all, and those of each call."""
 

@@ -1,0 +1,28 @@
+"""The batteries that come with Gadfly, found by the `kind` that a frame names."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gadfly_core.batteries.base import ShippedBattery
+
+SHIPPED = {
+    "local-json": "local_json.LocalJSON",
+    "embedded": "embedded.Embedded",
+    "chat": "chat.Chat",
+    "egemma": "egemma.EGemma",
+    "unified": "unified.Unified",
+    "tendora": "tendora.Tendora",
+    "judge": "judge.Judge",
+}
+
+
+def shipped(kind: str) -> type[ShippedBattery[Any]] | None:
+    """The class that serves `kind`, or None if it is not a shipped kind."""
+    if kind not in SHIPPED:
+        return None
+    module, name = SHIPPED[kind].split(".")
+    battery: type[ShippedBattery[Any]] = getattr(import_module(f"{__name__}.{module}"), name)
+    return battery

@@ -1,0 +1,115 @@
+"""A battery that posts JSON. It builds requests and reads replies, and the caller does the rest."""
+
+import json
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+from pydantic import Field, PlainValidator
+
+from gadfly_core.batteries.base import OptionsT, ShippedBattery
+from gadfly_core.calls.address import Address
+from gadfly_core.calls.wire import ERROR_BYTES, Busy, Outcome, Reply, Unavailable, Wire
+from gadfly_core.errors import brief
+from gadfly_core.frame import Frame
+from gadfly_core.types import Observation, Service
+
+SERVED_CHARACTERS = 200
+_BUSY = (429, 503, 529)
+_WILL_NOT_SERVE = (401, 402, 403, 404, 405)
+_GATEWAY = (502, 504)
+
+
+def _loopback(url: object) -> Address:
+    if not isinstance(url, str):
+        raise ValueError(f"is {brief(type(url).__name__)}, not an address", "Write it in quotes.")
+    return Address.loopback(url)
+
+
+LoopbackURL = Annotated[Address, PlainValidator(_loopback)]
+Timeout = Annotated[float, Field(gt=0, le=3600)]
+
+encode = msgspec.json.Encoder().encode
+
+
+class HTTPBattery(ShippedBattery[OptionsT]):
+    concurrent: ClassVar[bool] = True
+
+    @abstractmethod
+    def service(self, frame: Frame) -> Service: ...
+
+    @abstractmethod
+    def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
+        """Built once for a frame, after `check`, and used for all its calls."""
+
+    def observe(self, frame: Frame, prompt: str, max_output_tokens: int) -> Observation:
+        from gadfly_core.calls.caller import call_once
+
+        self.check(frame)
+        return call_once(self, frame, prompt, max_output_tokens)
+
+
+def json_reader(
+    read: Callable[[dict[str, Any], Reply], Outcome],
+    refused: Callable[[Reply], Outcome] | None = None,
+) -> Callable[[Reply], Outcome]:
+    """A wire's `read` that hands on only a successful reply that is a JSON object."""
+
+    def reader(reply: Reply) -> Outcome:
+        if not 200 <= reply.status < 300:
+            return (refused or refusal)(reply)
+        document = json_object(reply.body)
+        if document is None:
+            return Observation(opening="the reply is not a JSON object", raw=reply.text)
+        return read(document, reply)
+
+    return reader
+
+
+def json_object(data: bytes | str) -> dict[str, Any] | None:
+    try:
+        value = msgspec.json.decode(data)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        # msgspec is the faster, but refuses the NaN and lone surrogates that Python services send.
+        try:
+            value = json.loads(data)
+        except (ValueError, RecursionError):
+            return None
+    return value if type(value) is dict else None
+
+
+def refusal(reply: Reply, wait: float | None = None) -> Outcome:
+    """What a status other than 2xx means. `wait` is the pause to take if no header names one."""
+    status, text = reply.status, reply.body[:ERROR_BYTES].decode(errors="replace")
+    said = "a redirect, which is never followed" if 300 <= status < 400 else " ".join(text.split())
+    reason = f"HTTP {status}: {said[:200]}".removesuffix(": ")
+    if status in _BUSY or status in _WILL_NOT_SERVE:
+        opening = Observation(opening=reason, raw=text, usage={"output_tokens": 0})
+        if status in _WILL_NOT_SERVE:
+            return Unavailable(opening, may_return=False, scored=False)
+        asked = (seconds for seconds in (_retry_after(reply), wait) if seconds is not None)
+        return Busy(next(asked, 1.0), opening)
+    opening = Observation(opening=reason, raw=text)
+    return Unavailable(opening, may_return=True, scored=True) if status in _GATEWAY else opening
+
+
+def _retry_after(reply: Reply) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(ValueError):
+            if (seconds := float(reply.header(name) or "") * unit) >= 0:
+                return seconds
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(reply.header("retry-after") or "")
+        return max(moment.timestamp() - time.time(), 0)
+    return None
+
+
+def counts_in(usage: object) -> dict[str, int]:
+    """The whole numbers in what a service reports as usage."""
+    if not isinstance(usage, dict):
+        return {}
+    return {name: count for name, count in usage.items() if type(count) is int}

@@ -1,0 +1,63 @@
+"""`local-json`: any evaluator on this machine that takes and gives JSON."""
+
+from typing import Any
+
+from gadfly_core.batteries.base import Options
+from gadfly_core.batteries.http import (
+    SERVED_CHARACTERS,
+    HTTPBattery,
+    LoopbackURL,
+    Timeout,
+    counts_in,
+    encode,
+    json_reader,
+)
+from gadfly_core.batteries.output import AnswerForm, Output
+from gadfly_core.calls.wire import Endpoint, Reply, Wire
+from gadfly_core.frame import Frame
+from gadfly_core.types import Observation, Service
+
+
+class LocalJSONOptions(Options):
+    url: LoopbackURL
+    timeout: Timeout = 30
+    output: Output | None = None
+
+
+class LocalJSON(HTTPBattery[LocalJSONOptions]):
+    """Posts the instruction, prompt, schema and cap to `url`, with no credentials."""
+
+    name = "local-json"
+    options_shape = LocalJSONOptions
+
+    def service(self, frame: Frame) -> Service:
+        url = self.options(frame).url
+        # Each path may be another evaluator, so one that fails does not hold the others.
+        return Service(url.service, model=url.path)
+
+    def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
+        options = self.options(frame)
+        form = AnswerForm(frame, options.output)
+
+        def request(prompt: str) -> bytes:
+            return encode(
+                {
+                    "instructions": frame.instruction,
+                    "input": str(prompt),
+                    "schema": form.schema,
+                    "max_tokens": max_output_tokens,
+                }
+            )
+
+        def read(document: dict[str, Any], reply: Reply) -> Observation:
+            label, opening = form.read(document.get("answer"))
+            text, served = document.get("text"), document.get("served")
+            return Observation(
+                label,
+                opening,
+                text if isinstance(text, str) else reply.text if opening else "",
+                counts_in(document.get("usage")),
+                served[:SERVED_CHARACTERS] if isinstance(served, str) else "",
+            )
+
+        return Wire(Endpoint(options.url, options.timeout), request, json_reader(read))

@@ -1,0 +1,1 @@
+"""Making calls to one service: the caller, its pace, and the HTTP transport."""

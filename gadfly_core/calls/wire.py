@@ -1,0 +1,97 @@
+"""What passes between an HTTP battery and the caller: requests, replies and their meaning."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from gadfly_core.calls.address import Address
+from gadfly_core.types import Observation
+
+REPLY_BYTES = 1_000_000
+ERROR_BYTES = 4_096
+
+
+@dataclass(frozen=True, eq=False)
+class Endpoint:
+    """Where calls go. `secrets` are the keys in `headers`, to be kept out of every answer."""
+
+    address: Address
+    timeout: float
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+
+@dataclass(slots=True)
+class Reply:
+    """A whole HTTP response."""
+
+    status: int
+    body: bytes
+    head: Sequence[bytes] = ()
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
+
+    def header(self, name: str) -> str | None:
+        wanted = name.lower().encode() + b":"
+        for line in self.head:
+            if line.lower().startswith(wanted):
+                return line[len(wanted) :].strip().decode(errors="replace")
+        return None
+
+
+@dataclass(frozen=True)
+class Busy:
+    """The service scored nothing and asks for a pause. `opening` stands if retries run out."""
+
+    seconds: float
+    opening: Observation
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """A failure that further calls would probably meet too.
+
+    `may_return` is false when waiting cannot help, as with a wrong key. `scored` is true when
+    the service may have read the prompt, so that the call is spent and must not be made again.
+    """
+
+    opening: Observation
+    may_return: bool
+    scored: bool
+
+
+Outcome = Observation | Busy | Unavailable
+
+
+@dataclass(frozen=True, eq=False)
+class Wire:
+    """How one frame's prompts become requests, and replies become outcomes.
+
+    `request` gives the JSON to post, or an opening when there is nothing to ask.
+    """
+
+    endpoint: Endpoint
+    request: Callable[[str], bytes | Observation]
+    read: Callable[[Reply], Outcome]
+
+
+def without_secrets(observation: Observation, secrets: Sequence[str]) -> Observation:
+    """The observation with each key blanked, even where it was cut short or JSON-escaped."""
+    openings = (r"\\*".join(map(re.escape, secret[:12])) for secret in secrets)
+    rests = (r"[^\s\"']*" if len(secret) > 12 else "" for secret in secrets)
+    pattern = re.compile("|".join(map(str.__add__, openings, rests)))
+
+    def blanked(text: str) -> str:
+        for secret in secrets:
+            text = text.replace(secret, "[key]")
+        return pattern.sub("[key]", text)
+
+    return replace(
+        observation,
+        opening=observation.opening and blanked(observation.opening),
+        raw=blanked(observation.raw),
+        served=blanked(observation.served),
+        usage={name: count for name, count in observation.usage.items() if blanked(name) == name},
+    )
