@@ -49,6 +49,12 @@ class Observation:
     probabilities: dict[str, float] | None = None
 
 
+# A job is a number, a frame's hash, a body and an input's text: nothing that names a trial.
+Job = tuple[int, str, str, str]
+# A job's number and what was observed, or None if the job is handed back unscored.
+Answer = tuple[int, Observation | None]
+
+
 @dataclass(frozen=True)
 class Record:
     """What is kept of one call. `frame`, `body` and `prompt` are hashes."""

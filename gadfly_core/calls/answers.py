@@ -1,0 +1,101 @@
+"""Turning whatever a battery gave back into an observation that a record can hold."""
+
+import math
+from collections.abc import Collection
+
+from gadfly_core.errors import brief
+from gadfly_core.types import Observation
+
+RAW_CHARACTERS = 2_000
+_MOST_COUNTS = 64
+_COUNT_RANGE = range(-(2**53), 2**53)
+
+
+def recordable(answer: object, labels: Collection[str]) -> Observation:
+    """An answer with exactly one of a label and an opening, and every field within its bounds."""
+    if not isinstance(answer, Observation):
+        return Observation(opening=f"the battery returned {_text(brief(answer))}, no Observation")
+    if _is_usual(answer, labels):
+        return answer
+    label, opening = answer.label, answer.opening
+    if wrong := _mistyped_field(answer):
+        opening = f"the battery gave {brief(getattr(answer, wrong))} as `{wrong}`"
+    elif not opening and label is None:
+        opening = "the battery gave neither a label nor an opening"
+    elif not opening and label not in labels:
+        opening = f"the answer {brief(label)} is not one of the labels"
+    return Observation(
+        None if opening else _text(label),
+        _text(opening) or None,
+        _text(answer.raw),
+        _counts(answer.usage),
+        _text(answer.served),
+        None if wrong else _probabilities(answer.probabilities, labels),
+    )
+
+
+def _is_usual(answer: Observation, labels: Collection[str]) -> bool:
+    """The quick test that nearly every answer passes."""
+    raw, served, usage = answer.raw, answer.served, answer.usage
+    if not (
+        type(answer.label) is type(raw) is type(served) is str
+        and answer.label in labels
+        and answer.opening is answer.probabilities is None
+        and raw.isascii()
+        and served.isascii()
+        and len(raw) + len(served) <= RAW_CHARACTERS
+        and type(usage) is dict
+        and len(usage) <= _MOST_COUNTS
+    ):
+        return False
+    for name, count in usage.items():
+        if not (type(name) is str and name.isascii() and len(name) <= RAW_CHARACTERS):
+            return False
+        if type(count) is not int or count not in _COUNT_RANGE:
+            return False
+    return True
+
+
+def _mistyped_field(answer: Observation) -> str | None:
+    chances = answer.probabilities
+    well_typed = {
+        "label": isinstance(answer.label, str | None),
+        "opening": isinstance(answer.opening, str | None),
+        "raw": isinstance(answer.raw, str),
+        "served": isinstance(answer.served, str),
+        "usage": isinstance(answer.usage, dict)
+        and all(isinstance(name, str) and type(n) is int for name, n in answer.usage.items()),
+        "probabilities": chances is None
+        or (isinstance(chances, dict) and all(map(_is_number, chances.values()))),
+    }
+    return next((name for name, right in well_typed.items() if not right), None)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and -math.inf < value < 1e300
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        return ""
+    # The round trip joins surrogate pairs and turns a lone one into U+FFFD.
+    return value[:RAW_CHARACTERS].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _counts(usage: object) -> dict[str, int]:
+    if not isinstance(usage, dict):
+        return {}
+    # The budget reads `output_tokens`, so it is the last that may be dropped.
+    names = sorted(usage, key=lambda name: name != "output_tokens")[:_MOST_COUNTS]
+    return {
+        _text(name): max(_COUNT_RANGE[0], min(usage[name], _COUNT_RANGE[-1]))
+        for name in names
+        if isinstance(name, str) and type(usage[name]) is int
+    }
+
+
+def _probabilities(
+    chances: dict[str, float] | None, labels: Collection[str]
+) -> dict[str, float] | None:
+    known = {_text(label): float(p) for label, p in (chances or {}).items() if label in labels}
+    return known or None

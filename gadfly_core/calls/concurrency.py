@@ -1,0 +1,64 @@
+"""How many calls a service gets at once."""
+
+MOST_AUTO = 64
+_WORTHWHILE_GAIN = 1.1
+_SHORTEST_SAMPLE = 0.02
+
+
+class Concurrency:
+    """A fixed limit, or one that starts at 1 and doubles for as long as that raises the rate.
+
+    A doubling that gains nothing is undone, and tried again after a longer wait each time.
+    """
+
+    def __init__(self, fixed: int | None) -> None:
+        self.limit = fixed or 1
+        self.auto = fixed is None
+        self._slowest_alone = 0.0
+        self._rate_to_beat: float | None = None
+        self._stretch = 1
+        self._wait = 2
+        self._since: float | None = None
+        self._ended = 0
+
+    def answered(self, started: float, now: float, started_under: int, deadline: float) -> None:
+        """Learn from a call that began while the limit was `started_under`."""
+        if started_under == 1:
+            self._slowest_alone = max(self._slowest_alone, now - started)
+        elif now - started > deadline / 2:
+            self.overloaded(started_under)
+        if self._since is None:
+            self._since = started
+        self._ended += 1
+        elapsed = now - self._since
+        if self._ended >= self.limit * self._stretch and elapsed > _SHORTEST_SAMPLE * self._stretch:
+            self._review(self._ended / elapsed, deadline)
+            self._since, self._ended = now, 0
+
+    def overloaded(self, started_under: int) -> None:
+        """Halve the limit, once for all the calls that were started under it."""
+        if self.auto and started_under <= self.limit:
+            self._step_back()
+        self.interrupted()
+
+    def interrupted(self) -> None:
+        """Drop the sample: a pause says nothing about what the service can do."""
+        self._since, self._ended = None, 0
+
+    def _review(self, rate: float, deadline: float) -> None:
+        if self._rate_to_beat is not None:
+            if rate < self._rate_to_beat:
+                self._step_back()
+                return
+            self._wait = 2
+        # A service that takes one call at a time must still get through them all in time.
+        if self.limit < MOST_AUTO and 2 * self.limit * self._slowest_alone < deadline / 2:
+            self.limit *= 2
+            self._rate_to_beat, self._stretch = rate * _WORTHWHILE_GAIN, 1
+        else:
+            self._rate_to_beat = None
+
+    def _step_back(self) -> None:
+        self.limit = max(self.limit // 2, 1)
+        self._rate_to_beat, self._stretch = None, self._wait
+        self._wait = min(self._wait * 2, 256)
