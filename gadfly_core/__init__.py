@@ -1,0 +1,74 @@
+"""Test whether a model's decision rests on the lines that you think it does.
+
+Names are imported when first used, so that a worker or a command loads only what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gadfly_core.errors import (
+        BatteryError,
+        FrameError,
+        GadflyError,
+        GadflyWarning,
+        OpeningWarning,
+        RecordsError,
+        StoppedWarning,
+        UsageError,
+    )
+    from gadfly_core.frame import Frame, Span, canonical, digest, load, parse, schema
+    from gadfly_core.interventions import Trial, plan
+    from gadfly_core.pipeline import RunResult, calls_needed, run, situate
+    from gadfly_core.types import Battery, Budget, Observation, Prompt, Record
+    from gadfly_core.verdict import Finding, Overall, judge, overall, unreachable
+
+__all__ = [
+    "Battery",
+    "BatteryError",
+    "Budget",
+    "Finding",
+    "Frame",
+    "FrameError",
+    "GadflyError",
+    "GadflyWarning",
+    "Observation",
+    "OpeningWarning",
+    "Overall",
+    "Prompt",
+    "Record",
+    "RecordsError",
+    "RunResult",
+    "Span",
+    "StoppedWarning",
+    "Trial",
+    "UsageError",
+    "calls_needed",
+    "canonical",
+    "digest",
+    "judge",
+    "load",
+    "overall",
+    "parse",
+    "plan",
+    "run",
+    "schema",
+    "situate",
+    "unreachable",
+]
+_MODULES = ("errors", "types", "frame", "interventions", "verdict", "portfolio", "pipeline")
+
+
+def __getattr__(name: str) -> object:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in __all__:
+        for module in _MODULES:
+            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+                globals()[name] = found
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_MODULES]

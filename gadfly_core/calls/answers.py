@@ -40,7 +40,8 @@ def _is_usual(answer: Observation, labels: Collection[str]) -> bool:
     if not (
         type(answer.label) is type(raw) is type(served) is str
         and answer.label in labels
-        and answer.opening is answer.probabilities is None
+        and answer.opening is None
+        and answer.probabilities is None
         and raw.isascii()
         and served.isascii()
         and len(raw) + len(served) <= RAW_CHARACTERS

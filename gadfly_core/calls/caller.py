@@ -94,6 +94,11 @@ class Caller:
         return self.concurrency.limit - self.out
 
     @property
+    def paused(self) -> bool:
+        """Whether a job is waiting for its time to come."""
+        return self._wake_at is not None
+
+    @property
     def held(self) -> list[str]:
         """The models that get one probe at a time."""
         return [model for model, hold in self.holds.items() if hold.held]

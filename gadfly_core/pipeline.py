@@ -1,0 +1,97 @@
+"""The five verbs: situate, plan, run, judge and overall. Only `run` calls a battery."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gadfly_core.calls.caller import PATIENCE
+from gadfly_core.errors import OpeningWarning, StoppedWarning
+from gadfly_core.frame import Frame, parse
+from gadfly_core.interventions import plan
+from gadfly_core.runner import Parallel, Reader, Runner, as_battery
+from gadfly_core.schedule import Choices, Schedule
+from gadfly_core.types import Budget, Record
+from gadfly_core.verdict import judge, overall
+from gadfly_core.verdict.tally import Tally
+
+__all__ = ["RunResult", "calls_needed", "judge", "overall", "plan", "run", "situate"]
+
+situate = parse
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """`records` are the new ones, without any that were kept. `stopped` is None, or a reason.
+
+    `planned` counts the calls that were still to make, and `skipped` those of them that
+    `settle` or `stop_unresolved` did without.
+    """
+
+    records: list[Record]
+    planned: int
+    stopped: str | None = None
+    skipped: int = 0
+
+
+def calls_needed(frame: Frame) -> int:
+    """Inputs times trials times the quorum: the budget that covers a whole run."""
+    return len(frame.input_ids) * len(plan(frame)) * frame.quorum
+
+
+def run(
+    frame: Frame,
+    battery: Reader,
+    budget: Budget,
+    *,
+    cancelled: Callable[[], object] = lambda: False,
+    on_record: Callable[[Record], object] = lambda record: None,
+    only: Iterable[str] | None = None,
+    kept: Iterable[Record | Mapping[str, Any]] = (),
+    settle: bool = False,
+    stop_unresolved: bool = False,
+    parallel: Parallel = 1,
+    patience: float = PATIENCE,
+) -> RunResult:
+    """Make the frame's calls, with a battery or a function `(body, case) -> label`.
+
+    No call is made unless the budget covers all that are planned. `cancelled` is asked before
+    each call, and `on_record` gets each record as soon as it exists. `only` names the trials to
+    ask, and `kept` has records whose calls are not to be made again.
+
+    `settle` leaves a trial once its level is certain, and `stop_unresolved` leaves an input once
+    nothing could resolve it. Neither changes a category. `parallel` applies to a `concurrent`
+    battery. A service that stops answering is waited for up to `patience` seconds.
+
+    A first Ctrl-C lets the calls that are out end, and then raises. A second raises at once.
+    """
+    tally = Tally(frame)
+    tally.add_all(kept, kept=True)
+    trials = None if only is None else dict.fromkeys([only] if isinstance(only, str) else only)
+    choices = Choices(trials, settle, stop_unresolved, by_input=True)
+    scorer = as_battery(battery, frame.battery_kind)
+    records: list[Record] = []
+
+    def keep(record: Record) -> None:
+        records.append(record)
+        on_record(record)
+
+    with Runner(
+        scorer, budget, parallel=parallel, patience=patience, cancelled=cancelled
+    ) as runner:
+        schedule = runner.schedule([tally], choices)
+        if not schedule.refuse_if_over_budget():
+            runner.run(schedule, keep)
+    warn_of_shortfalls(schedule)
+    return RunResult(records, schedule.planned, schedule.stopped, schedule.skipped)
+
+
+def warn_of_shortfalls(schedule: Schedule) -> None:
+    if openings := schedule.openings:
+        reason = openings.most_common(1)[0][0]
+        said = (
+            f"{openings.total():,} of {schedule.made:,} calls gave no label, most often: {reason}"
+        )
+        warnings.warn(said, OpeningWarning, stacklevel=3)
+    if stopped := schedule.stopped:
+        warnings.warn(f"the run stopped early: {stopped}", StoppedWarning, stacklevel=3)

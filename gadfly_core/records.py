@@ -1,0 +1,128 @@
+"""Records as JSON Lines: their one shape, and reading a file of them as a stream."""
+
+import codecs
+import json
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import chain
+from typing import Any, BinaryIO
+
+import msgspec
+
+from gadfly_core import limits
+from gadfly_core.errors import RecordsError, notes_of
+from gadfly_core.types import Record
+
+_SHAPE = "Each record is one JSON object, as `run` writes it."
+_CHUNK_BYTES = limits.RECORD_BYTES // 4
+
+
+class Line(msgspec.Struct, gc=False):
+    """A `Record` in the form that is quick to make, write and check."""
+
+    frame: str
+    input: str
+    trial: str
+    run: int
+    body: str
+    prompt: str
+    battery: str
+    observation: str | None
+    opening: str | None
+    raw: str
+    usage: dict[str, int]
+    served: str = ""
+    shared: Any = msgspec.UNSET
+    probabilities: Any = msgspec.UNSET
+
+
+encode_lines = msgspec.json.Encoder().encode_lines
+_decode = msgspec.json.Decoder(Line).decode
+
+
+def as_line(record: Record | Mapping[str, Any] | Line) -> Line:
+    try:
+        return msgspec.convert(record, Line, from_attributes=True)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise RecordsError(f"not a record ({error})", _SHAPE) from None
+
+
+def as_record(line: Line) -> Record:
+    *required, shared, chances = msgspec.structs.astuple(line)
+    return Record(*required, shared is True, chances if isinstance(chances, dict) else None)  # type: ignore[call-arg]
+
+
+class RecordsReader:
+    """Yields each record of a file, in memory that does not grow with it.
+
+    While a record is in hand, `text` is its line in UTF-8. A last line that was cut short is left
+    out: `torn_line` is then its number, and `torn_bytes` counts from its start to the end.
+    """
+
+    def __init__(self, stream: BinaryIO, name: str) -> None:
+        self.name = name
+        self.number = 0
+        self.text = b""
+        self.torn_line: int | None = None
+        self.torn_bytes = 0
+        start = stream.read(_CHUNK_BYTES)
+        self.encoding = json.detect_encoding(start)
+        self._chunks = chain([start], iter(partial(stream.read, _CHUNK_BYTES), b""))
+
+    def __iter__(self) -> Iterator[Line]:
+        lines = chain.from_iterable(self._batches())
+        for self.number, self.text in enumerate(lines, 1):
+            try:
+                line = _decode(self.text)
+            except (msgspec.DecodeError, ValueError, RecursionError):
+                if (mended := self._second_look(lines)) is None:
+                    continue
+                line = mended
+            yield line
+
+    def located(self, error: RecordsError) -> RecordsError:
+        """The error, with the file and line of the record in hand."""
+        return RecordsError(f"{self.name}, line {self.number}: {error}", *notes_of(error))
+
+    def _batches(self) -> Iterator[list[bytes]]:
+        chunks: Iterator[bytes] = self._chunks
+        if not self.encoding.startswith("utf-8"):
+            decoder = codecs.getincrementaldecoder(self.encoding)(errors="replace")
+            chunks = (decoder.decode(chunk).encode() for chunk in chunks)
+        rest = b""
+        for chunk in chunks:
+            # Splitting bytes, unlike text, leaves U+2028 and U+0085 inside their line.
+            *lines, rest = (rest + chunk).splitlines(keepends=True) or [b""]
+            if len(lines[0] if lines else rest) > limits.RECORD_BYTES:
+                self.number += 1
+                raise self.located(RecordsError("over the limit of 1 MiB for a line", _SHAPE))
+            yield lines
+        yield [rest]
+
+    def _second_look(self, later: Iterator[bytes]) -> Line | None:
+        """A record behind a byte order mark, or None for a blank line or a torn last one."""
+        size = len(self.text)
+        self.text = self.text.removeprefix(codecs.BOM_UTF8)
+        if not self.text.strip():
+            return None
+        try:
+            return _decode(self.text)
+        except msgspec.ValidationError as error:
+            raise self.located(RecordsError(f"not a record ({error})", _SHAPE)) from None
+        except UnicodeError:
+            raise self.located(RecordsError("not UTF-8 text", "Save the file as UTF-8.")) from None
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+            refusal = self.located(RecordsError(f"not JSON ({error})", _SHAPE))
+            # A crash can leave zeros where the end of a file should be.
+            if "truncated" not in str(error) and not self._is_cut_short():
+                raise refusal from None
+        for text in later:
+            if text.strip():
+                raise refusal
+            size += len(text)
+        self.torn_line, self.torn_bytes = self.number, size
+        return None
+
+    def _is_cut_short(self) -> bool:
+        text = self.text.rstrip()
+        return text.endswith(b"\0") or (text.startswith(b'{"') and not text.endswith(b"}"))

@@ -1,0 +1,76 @@
+"""One frame's verdict and totals as data. The text, the JSON and the page all come from it."""
+
+from functools import cached_property
+from typing import Any
+
+from gadfly_core.verdict import Finding, Overall, overall
+from gadfly_core.verdict.tally import Tally
+
+
+class Report:
+    """It depends on the records alone, and not on their order.
+
+    `title` is the frame's name, with its file or reader where two frames have one name.
+    """
+
+    def __init__(self, tally: Tally, title: str = "") -> None:
+        self.tally = tally
+        self.frame = tally.frame
+        self.title = title or tally.frame.name
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return self.tally.findings()
+
+    @cached_property
+    def overall(self) -> Overall:
+        return overall(self.findings)
+
+    @cached_property
+    def partial(self) -> bool:
+        """Whether calls are missing that could change a finding. Those skipped rightly are not."""
+        tally = self.tally
+        if tally.records == tally.planned:
+            return False
+        cases = range(len(self.frame.input_ids))
+        return not tally.records or any(map(tally.wants_calls, cases))
+
+    @property
+    def models(self) -> list[str]:
+        """Who gave the labels. A router's `via` part names a provider, not another model."""
+        return sorted({served.partition(" via ")[0] for served in self.tally.served} - {""})
+
+    @property
+    def openings(self) -> dict[str, int]:
+        """The count for each reason, commonest first."""
+        return dict(sorted(self.tally.openings.items(), key=lambda pair: (-pair[1], pair[0])))
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting the verdict."""
+        tally, lines = self.tally, []
+        if len(models := self.models) > 1:
+            lines.append(f"The labels came from {len(models)} models: {', '.join(models[:10])}.")
+        if not tally.records:
+            lines.append("Not run, or changed since it was: there is no record of this frame.")
+        elif self.partial:
+            lines.append(f"Partial: {tally.records:,} of {tally.planned:,} calls have a record.")
+        return lines
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `report --json` prints. It shares its lists with this report."""
+        tally = self.tally
+        return {
+            "frame": self.frame.name,
+            "hash": self.frame.hash,
+            "cautions": self.cautions,
+            "records": tally.records,
+            "planned": tally.planned,
+            "partial": self.partial,
+            "shared": tally.shared,
+            "usage": dict(sorted(tally.usage.items())),
+            "openings": self.openings,
+            "models": self.models,
+            "overall": vars(self.overall),
+            "findings": list(map(vars, self.findings)),
+        }

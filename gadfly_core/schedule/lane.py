@@ -1,0 +1,79 @@
+"""The calls to one model of one service, found one cell at a time."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from gadfly_core.schedule.work import Cell, Choices, Work
+
+
+class Lane:
+    """Goes through its frames in turn, and comes back to a cell when its answers call for that.
+
+    `halted` is the reason, once the lane is to get no more calls.
+    """
+
+    def __init__(self, model: str, choices: Choices) -> None:
+        self.model = model
+        self.works: deque[Work] = deque()
+        self.halted: str | None = None
+        self.out = 0
+        self._choices = choices
+        self._adaptive = choices.settle or choices.stop_unresolved
+        self._cursor: Iterator[Cell] = iter(())
+        self._due: deque[Cell] = deque()
+        self._later: deque[Cell] = deque()
+        self._awaited: set[Cell] = set()
+        self._runs_out: dict[Cell, int] = {}
+
+    def next_cell(self) -> tuple[Cell, list[int]] | None:
+        """A cell with runs to ask now. Give it to `put_back` or `leave` afterwards."""
+        while cell := self._pop():
+            work, case, trial = cell
+            if runs := work.wanted(case, trial, self._runs_out.get(cell, 0)):
+                return cell, runs
+            self.leave(cell)
+        return None
+
+    def put_back(self, cell: Cell) -> None:
+        self._due.appendleft(cell)
+
+    def leave(self, cell: Cell) -> None:
+        """Move on from a cell that has nothing more to ask for now."""
+        if not self._adaptive:
+            return
+        work, case, trial = cell
+        if cell in self._runs_out:
+            self._awaited.add(cell)
+        elif self._choices.stop_unresolved and (following := work.after(case, trial)):
+            (self._due if self._choices.by_input else self._later).append(following)
+
+    def has_work(self) -> bool:
+        if found := self.next_cell():
+            self.put_back(found[0])
+        return bool(found)
+
+    def is_out(self, cell: Cell, run: int) -> bool:
+        return bool(self._runs_out.get(cell, 0) >> run & 1)
+
+    def claim(self, cell: Cell, run: int) -> None:
+        self._runs_out[cell] = self._runs_out.get(cell, 0) | 1 << run
+
+    def release(self, cell: Cell, run: int, answered: bool) -> None:
+        if others := self._runs_out.pop(cell) ^ 1 << run:
+            self._runs_out[cell] = others
+        if cell in self._awaited and not (others and answered):
+            self._awaited.remove(cell)
+            self._due.append(cell)
+        elif not (answered or self._adaptive):
+            self._due.append(cell)
+
+    def _pop(self) -> Cell | None:
+        if self._due:
+            return self._due.popleft()
+        while not (cell := next(self._cursor, None)):
+            if self._later:
+                return self._later.popleft()
+            if not self.works:
+                return None
+            self._cursor = self.works.popleft().cells()
+        return cell

@@ -1,0 +1,125 @@
+"""One call for several frames that would make the same one.
+
+A frame numbers its uses of a request 0, 1, 2... over its whole plan. Frames share a call only
+where that number is equal too, so no frame ever counts one draw twice.
+"""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from hashlib import sha256
+
+from gadfly_core.frame import Frame
+from gadfly_core.schedule.work import Cell, Work
+from gadfly_core.verdict.levels import MISSING
+
+# An input as the reader gets it: its text, with anything else that the battery sends for it.
+_Case = str | tuple[str, str]
+_Cases = tuple[_Case, ...]
+Extras = Callable[[Frame], Mapping[str, str]]
+
+
+class Sharing:
+    """An index of frames whose service, battery and `observe` are equal. It holds no answers."""
+
+    def __init__(self, works: Sequence[Work], extras: Extras) -> None:
+        self._by_body: dict[bytes, dict[Work, list[int]]] = defaultdict(dict)
+        self._bodies = {work: _body_keys(work) for work in works}
+        for work, keys in self._bodies.items():
+            for trial, key in enumerate(keys):
+                self._by_body[key].setdefault(work, []).append(trial)
+        self._cases = {work: _cases_by_trial(work, extras(work.frame)) for work in works}
+        versions = {work: {id(one): one for one in own} for work, own in self._cases.items()}
+        frames_with: Counter[_Case] = Counter()
+        for own in versions.values():
+            frames_with.update(set().union(*own.values()))
+        self._by_case: dict[_Case, list[Work]] = defaultdict(list)
+        self._places: dict[int, dict[_Case, list[int]]] = {}
+        alike: dict[_Cases, dict[_Case, list[int]]] = {}
+        for work, own in versions.items():
+            for identity, cases in own.items():
+                if cases not in alike:
+                    alike[cases] = _places_of(cases, frames_with)
+                self._places[identity] = alike[cases]
+            for case in set().union(*(self._places[identity] for identity in own)):
+                self._by_case[case].append(work)
+
+    def partners(self, cell: Cell, run: int) -> Iterator[tuple[Cell, int]]:
+        """The cell and run, in each other frame that asks it, that this call would answer too."""
+        work, at, trial = cell
+        case, users = self._cases[work][trial][at], self._by_body[self._bodies[work][trial]]
+        if len(users) < 2 or not (askers := self._by_case.get(case)):
+            return
+        number = self._rank(work, users[work], trial, case, at) * work.frame.quorum + run
+        for other in askers if len(askers) < len(users) else users:
+            if other is work:
+                continue
+            rank, own_run = divmod(number, other.frame.quorum)
+            for own_trial in users.get(other, ()):
+                places = self._places_in(other, own_trial).get(case, ())
+                if rank < len(places):
+                    if own_trial in other.asked:
+                        yield (other, places[rank], own_trial), own_run
+                    break
+                rank -= len(places)
+
+    def saving(self) -> int:
+        """How many of the missing records need no call of their own."""
+        saved = 0
+        for users in self._by_body.values():
+            if len(users) > 1:
+                calls: dict[_Case, int] = defaultdict(int)
+                for work, trials in users.items():
+                    for case, numbers in self._missing_numbers(work, trials):
+                        saved += (calls[case] & numbers).bit_count()
+                        calls[case] |= numbers
+        return saved
+
+    def _missing_numbers(self, work: Work, trials: list[int]) -> Iterator[tuple[_Case, int]]:
+        """For each request on one body, the numbers of the uses still to make, as a bit mask."""
+        tally, quorum = work.tally, work.frame.quorum
+        used: Counter[_Case] = Counter()
+        for trial in trials:
+            for case, places in self._places_in(work, trial).items():
+                if trial in work.asked:
+                    mask = (1 << len(places) * quorum) - 1
+                    if tally.records:
+                        answers = [got for at in places for got in tally.answers(at, trial)]
+                        mask = int("".join("01"[got is MISSING] for got in answers[::-1]), 2)
+                    yield case, mask << used[case] * quorum
+                used[case] += len(places)
+
+    def _rank(self, work: Work, trials: list[int], trial: int, case: _Case, at: int) -> int:
+        before = trials[: trials.index(trial)]
+        earlier = sum(len(self._places_in(work, other).get(case, ())) for other in before)
+        return earlier + bisect_left(self._places_in(work, trial)[case], at)
+
+    def _places_in(self, work: Work, trial: int) -> dict[_Case, list[int]]:
+        return self._places[id(self._cases[work][trial])]
+
+
+def _body_keys(work: Work) -> list[bytes]:
+    # Not the body hash, which also covers the spans' ids: those never reach a reader.
+    return [sha256(trial.text.encode()).digest() for trial in work.tally.trials]
+
+
+def _cases_by_trial(work: Work, extras: Mapping[str, str]) -> list[_Cases]:
+    """Trials that leave the inputs alone get one and the same tuple."""
+
+    def cases(texts: Sequence[str]) -> _Cases:
+        return tuple((text, extras[text]) if text in extras else text for text in texts)
+
+    texts = work.frame.input_texts
+    unchanged = cases(texts) if extras else texts
+    return [
+        cases(list(map(trial.input_text, texts))) if trial.rename_input else unchanged
+        for trial in work.tally.trials
+    ]
+
+
+def _places_of(cases: _Cases, frames_with: Counter[_Case]) -> dict[_Case, list[int]]:
+    places: dict[_Case, list[int]] = {}
+    for at, case in enumerate(cases):
+        if frames_with[case] > 1:
+            places.setdefault(case, []).append(at)
+    return places

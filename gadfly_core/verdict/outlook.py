@@ -1,0 +1,141 @@
+"""Looking ahead: what the rules could still say, whatever the missing calls answer.
+
+The rules themselves are run on every reading that they can tell apart. A reading in which a
+trial has no level is left out, since it is always `unresolved`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from gadfly_core.errors import UsageError, brief
+from gadfly_core.frame import Frame
+from gadfly_core.verdict import rules
+from gadfly_core.verdict.levels import Votes, possible_levels, slots
+from gadfly_core.verdict.reading import Design, Reading, Shift, Terms, answers_given
+
+_Choices = frozenset[tuple[str, frozenset[Shift]]]
+
+
+class _Ending(NamedTuple):
+    rule: rules.Rule
+    held_back_by: frozenset[str]
+
+
+class _Branching(Reading):
+    """A reading that picks a shift when a rule first asks for it, and queues the others."""
+
+    def __init__(
+        self, terms: Terms, choices: Mapping[str, frozenset[Shift]], queue: list[dict[str, Shift]]
+    ) -> None:
+        super().__init__(terms)
+        self._choices, self._queue = choices, queue
+        self.update(queue.pop())
+
+    def __missing__(self, kind: str) -> Shift:
+        first, *others = self._choices.get(kind, [Shift.ABSENT])
+        self._queue += [{**self, kind: other} for other in others]
+        self[kind] = first
+        return first
+
+
+@lru_cache(maxsize=4096)
+def _endings(terms: Terms, choices: _Choices) -> frozenset[_Ending]:
+    by_kind, endings = dict(choices), set()
+    queue: list[dict[str, Shift]] = [{}]
+    while queue:
+        reading = _Branching(terms, by_kind, queue)
+        rule = rules.first_rule(reading)
+        endings.add(_Ending(rule, frozenset(rules.held_back_by(reading, rule))))
+    return frozenset(endings)
+
+
+def _all_endings(design: Design, votes: Sequence[Votes], turned: bool) -> set[_Ending]:
+    distinct = {frozenset()} if design.terms.excluded else set(_choices(design, votes, turned))
+    return {ending for choices in distinct for ending in _endings(design.terms, choices)}
+
+
+def _choices(design: Design, votes: Sequence[Votes], turned: bool) -> Iterator[_Choices]:
+    """For each level that the baseline could take, the shifts open to each kind of trial."""
+    alike = {(design.trials[at].kind, votes[at]) for at in design.read_trials(turned)}
+    levels = [(kind, possible_levels(one, design.agree, design.labels)) for kind, one in alike]
+    if not all(labels for _, labels in levels):
+        return
+    reach = [(kind, set(labels), _witnesses(design, kind, labels)) for kind, labels in levels]
+    given = answers_given(votes[:2]) if design.stable else set()
+    for base in possible_levels(votes[0], design.agree, design.labels):
+        if given - {base}:
+            continue
+        shifts: dict[str, frozenset[Shift]] = {}
+        for kind, labels, witnesses in reach:
+            own = {design.shift(kind, base, label) for label in labels & {base} | witnesses}
+            if kind in shifts:  # shams stay only if all do
+                own = (own & shifts[kind]) | ((own | shifts[kind]) - {Shift.STAYS})
+            shifts[kind] = frozenset(own)
+        yield frozenset(shifts.items())
+
+
+def _witnesses(design: Design, kind: str, labels: Sequence[str]) -> set[str]:
+    """A few of the labels that between them make every move that any of them could."""
+    if isinstance(design.allowed.get(kind), str):
+        return {pick(labels, key=design.rank.__getitem__) for pick in (min, max)}
+    inside = (label for label in labels if design.allows(kind, None, label))
+    outside = (label for label in labels if not design.allows(kind, None, label))
+    return {*islice(inside, 2), *islice(outside, 2)}
+
+
+@lru_cache(maxsize=4096)
+def unneeded_trials(design: Design, votes: tuple[Votes, ...], turned: bool) -> frozenset[str]:
+    endings = _all_endings(design, votes, turned)
+    if any(rule.category != rules.UNRESOLVED and not held for rule, held in endings):
+        return frozenset()
+    reads_anchors = any(rule.name in rules.READS_ABLATION for rule, _ in endings)
+    return frozenset(
+        trial.id
+        for trial, one in zip(design.trials, votes, strict=True)
+        if one.missing and not (reads_anchors and trial.kind == "each-anchor")
+    )
+
+
+def unneeded(
+    frame: Frame, x: Mapping[str, str] | str, samples: Mapping[str, Sequence[str | None]]
+) -> frozenset[str]:
+    """The unfinished trials of input `x`, if no answers to them could resolve it.
+
+    `x` is an input or its id, and `samples` has each trial's observations so far. A trial that
+    cuts one anchor alone stays needed while a rule might still read the ablation.
+    """
+    if isinstance(x, str) and x not in frame.input_ids:
+        raise UsageError(f"{brief(x)} is not an input of this frame")
+    text = frame.input_texts[frame.input_ids.index(x)] if isinstance(x, str) else x["text"]
+    design = frame.derived(Design)
+    answers = [
+        answer
+        for trial in design.trials
+        for answer in slots(samples.get(trial.id, ())[: frame.quorum], frame.quorum)
+    ]
+    return unneeded_trials(design, design.votes(answers), design.turns(text))
+
+
+def unreachable(frame: Frame) -> dict[str, list[str]]:
+    """The categories that no answers could give, each with the checks that are always in the way.
+
+    It considers `carried` and `cooled`, or `outside scope` if the frame declares that.
+    """
+    design = frame.derived(Design)
+    unasked = design.votes([None] * (len(design.trials) * frame.quorum))
+    wanted = [rules.OUTSIDE_SCOPE] if design.terms.excluded else [rules.CARRIED, rules.COOLED]
+    barred: dict[str, set[str]] = {}
+    for turned in set(map(design.turns, frame.input_texts)):
+        endings = _all_endings(design, unasked, turned)
+        for category in wanted:
+            near = [held for rule, held in endings if rule.category == category]
+            if all(near):
+                always = frozenset.intersection(*near) if near else ()
+                barred.setdefault(category, set()).update(always)
+    return {
+        category: [name for name in rules.REMEDIES if name in barred[category]]
+        for category in wanted
+        if category in barred
+    }

@@ -1,0 +1,150 @@
+"""What the rules read: how each kind of trial stands to the baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from gadfly_core.errors import UsageError, suggestion
+from gadfly_core.frame import Frame
+from gadfly_core.interventions import plan
+from gadfly_core.interventions.shams import shams_declared
+from gadfly_core.verdict.levels import Votes, count_votes
+
+STABLE_PAIR = ("baseline", "repeat")
+
+
+class Shift(Enum):
+    ABSENT = auto()  # not declared, or set aside
+    NO_LEVEL = auto()
+    NO_BASELINE = auto()
+    STAYS = auto()
+    MOVES = auto()
+    STRAYS = auto()  # moves, to a label that the frame does not allow
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the rules need to know of a frame, besides the answers."""
+
+    excluded: bool
+    scope_checked: bool
+    all_checks: bool
+    materialized: bool
+    shams_declared: int
+    shams_drawn: int
+    control_cuts_anchors: bool
+
+
+class Reading(dict[str, Shift]):
+    """A shift for each kind of trial. The shams count as one, which moves if any does."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        self.unlevelled = False
+        self.split = False
+
+    def __missing__(self, kind: str) -> Shift:
+        return Shift.ABSENT
+
+    def moves(self, kind: str) -> bool:
+        return self[kind] in (Shift.MOVES, Shift.STRAYS)
+
+    def stays(self, kind: str) -> bool:
+        return self[kind] is Shift.STAYS
+
+    def misses(self, kind: str) -> bool:
+        """Whether it has a level that is no allowed move."""
+        return self[kind] in (Shift.STAYS, Shift.STRAYS)
+
+    def lacks(self, kind: str) -> bool:
+        return self[kind] is Shift.ABSENT
+
+
+class Design:
+    """One frame's trials, and what each is allowed to do. Get it with `frame.derived(Design)`."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.trials = plan(frame)
+        self.labels, self.quorum, self.agree = frame.labels, frame.quorum, frame.agree
+        self.stable = frame.stable
+        self.rank = {label: rank for rank, label in enumerate(frame.order or ())}
+        self.allowed: dict[str, str | dict[str, None]] = {
+            _kind(key): value if isinstance(value, str) else dict.fromkeys(value)
+            for key, value in frame.allowed.items()
+        }
+        self.whole_only = [frame.stable and trial.id in STABLE_PAIR for trial in self.trials]
+        by_kind = {trial.kind: trial for trial in self.trials}
+        self._input_inversion = by_kind.get("input-inversion")
+        control = by_kind.get("control")
+        self.terms = Terms(
+            excluded=frame.outside_scope is not None,
+            scope_checked=frame.scope_checked,
+            all_checks=frame.carriage == "all-checks",
+            materialized=frame.materialized,
+            shams_declared=shams_declared(frame),
+            shams_drawn=sum(trial.kind == "sham" for trial in self.trials),
+            control_cuts_anchors=bool(control and set(frame.anchors) <= set(control.removed)),
+        )
+
+    def turns(self, text: str) -> bool:
+        """Whether an input inversion changes this input. If not, that trial is set aside."""
+        return bool(self._input_inversion and self._input_inversion.input_text(text) != text)
+
+    def read_trials(self, turned: bool) -> list[int]:
+        """The places in the plan of the trials that the rules read."""
+        aside = ("each-anchor",) if turned else ("each-anchor", "input-inversion")
+        return [at for at, trial in enumerate(self.trials) if trial.kind not in aside]
+
+    def votes(self, answers: Sequence[str | None]) -> tuple[Votes, ...]:
+        """An input's slots, trial after trial, counted for each trial."""
+        runs = zip(*[iter(answers)] * self.quorum, strict=True)
+        return tuple(map(count_votes, runs, [self.agree] * len(self.trials), self.whole_only))
+
+    def allows(self, kind: str, base: str | None, label: str) -> bool:
+        allowed = self.allowed.get(kind)
+        if not isinstance(allowed, str):
+            return allowed is None or label in allowed
+        if base is None:
+            return False
+        rise = self.rank[label] - self.rank[base]
+        return rise < 0 if allowed == "lower" else rise > 0
+
+    def allowed_labels(self, kind: str, base: str | None) -> list[str]:
+        allowed = self.allowed.get(kind, {})
+        listed = self.rank if isinstance(allowed, str) else allowed
+        return [label for label in listed if self.allows(kind, base, label)]
+
+    def shift(self, kind: str, base: str | None, level: str | None) -> Shift:
+        if level is None:
+            return Shift.NO_LEVEL
+        if base is None:
+            return Shift.NO_BASELINE
+        if level == base:
+            return Shift.STAYS
+        return Shift.MOVES if self.allows(kind, base, level) else Shift.STRAYS
+
+    def read(self, votes: Sequence[Votes], turned: bool) -> Reading:
+        reading, base = Reading(self.terms), votes[0].level
+        for at in self.read_trials(turned):
+            kind, level = self.trials[at].kind, votes[at].level
+            reading.unlevelled |= level is None
+            if not reading.moves(kind):
+                reading[kind] = self.shift(kind, base, level)
+        reading.split = self.stable and len(answers_given(votes[:2])) > 1
+        return reading
+
+
+def answers_given(votes: Sequence[Votes]) -> set[str]:
+    """The distinct answers in these trials, with an opening as one of them."""
+    return {answer for one in votes for answer in one.answers() if answer is not None}
+
+
+def allowed_for(frame: Frame, base: str | None, trial: str = "ablation") -> list[str]:
+    """The labels that `frame.allowed` lets a trial reach when the baseline's level is `base`."""
+    if base is not None and base not in frame.labels:
+        raise UsageError(f"{base!r} is not a label", suggestion(base, frame.labels))
+    return frame.derived(Design).allowed_labels(_kind(trial), base)
+
+
+def _kind(allowed_key: str) -> str:
+    return "input-inversion" if allowed_key == "inputInversion" else allowed_key

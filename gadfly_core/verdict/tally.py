@@ -1,0 +1,177 @@
+"""One frame's answers by input, trial and run, fed one record at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, NoReturn
+
+from gadfly_core.errors import RecordsError, UsageError, brief, notes_of
+from gadfly_core.frame import Frame
+from gadfly_core.hashing import PromptHasher
+from gadfly_core.records import Line, as_line
+from gadfly_core.types import Record
+from gadfly_core.verdict.findings import Finding, find_all
+from gadfly_core.verdict.levels import MISSING, OPENING, Votes, count_votes
+from gadfly_core.verdict.outlook import unneeded_trials
+from gadfly_core.verdict.reading import Design
+
+_SAME_FRAME = "Use the frame as it was when the records were made."
+
+
+class Tally:
+    """It keeps a pointer for each call and a few totals, and never a record.
+
+    Inputs and trials are named by their place in the frame and its plan.
+    """
+
+    def __init__(self, frame: Frame) -> None:
+        if not isinstance(frame, Frame):
+            raise UsageError(f"{brief(frame)} is not a Frame", "Pass it through `situate` first.")
+        self.frame = frame
+        self.design = frame.derived(Design)
+        self.trials = self.design.trials
+        self.width = len(self.trials) * frame.quorum
+        self.planned = self.width * len(frame.input_ids)
+        self.records = self.shared = 0
+        self.usage: dict[str, int] = {}
+        self.openings: Counter[str] = Counter()
+        self.served: set[str] = set()
+        self.bodies: dict[str, str] = {}
+        self._rows: list[list[str | None] | None] = [None] * len(frame.input_ids)
+        self._labels = {label: label for label in frame.labels}
+        self._trial_at = {trial.id: at for at, trial in enumerate(self.trials)}
+        self._hashers: dict[int, PromptHasher] = {}
+
+    @classmethod
+    def of(cls, frame: Frame, records: Iterable[Record | Mapping[str, Any]]) -> "Tally":
+        tally = cls(frame)
+        tally.add_all(records)
+        return tally
+
+    @cached_property
+    def _input_at(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.frame.input_ids)}
+
+    def add_all(self, records: Iterable[Record | Mapping[str, Any]], kept: bool = False) -> None:
+        for number, record in enumerate(records):
+            try:
+                (self.add_kept if kept else self.add)(as_line(record))
+            except RecordsError as error:
+                raise RecordsError(f"records[{number}]: {error}", *notes_of(error)) from None
+
+    def add(self, line: Line) -> None:
+        """Count a record, or refuse one that a run of this frame could not have made."""
+        frame = self.frame
+        try:
+            case, trial = self._input_at[line.input], self._trial_at[line.trial]
+        except KeyError:
+            self._refuse(line)
+        if not (
+            line.frame == frame.hash
+            and line.battery == frame.battery_kind
+            and line.body == (self.bodies.get(line.trial) or self._body_hash(trial))
+            and 0 <= line.run < frame.quorum
+            and (line.observation is None) is not (line.opening is None)
+            and (line.observation in self._labels or line.opening)
+        ):
+            self._refuse(line)
+        self.put(case, trial, line)
+
+    def add_kept(self, line: Line) -> None:
+        """As `add`, for a record that stands in for a call: its prompt must be the planned one."""
+        self.add(line)
+        at = self._trial_at[line.trial]
+        if at not in self._hashers:
+            self._hashers[at] = PromptHasher(self.trials[at].text)
+        text = self.trials[at].input_text(self.frame.input_texts[self._input_at[line.input]])
+        if line.prompt != self._hashers[at](text):
+            raise RecordsError(f"{_call(line)} has another prompt than is planned", _SAME_FRAME)
+
+    def put(self, case: int, trial: int, line: Line) -> None:
+        """Count a record that is known to fit the frame."""
+        row = self._rows[case]
+        if row is None:
+            row = self._rows[case] = [MISSING] * self.width
+        slot = trial * self.frame.quorum + line.run
+        if row[slot] is not MISSING:
+            raise RecordsError(f"{_call(line)} has a second record", "Keep one of the two.")
+        if line.observation is None:
+            row[slot] = OPENING
+            self.openings[line.opening or ""] += 1
+        else:
+            row[slot] = self._labels[line.observation]
+            self.served.add(line.served)
+        self.records += 1
+        if line.shared is True:
+            self.shared += 1
+        usage = self.usage
+        for name, count in line.usage.items():
+            usage[name] = usage.get(name, 0) + count
+
+    def has(self, line: Line) -> bool:
+        """Whether the call that this record is of has been counted."""
+        case, trial = self._input_at.get(line.input), self._trial_at.get(line.trial)
+        if case is None or trial is None or not 0 <= line.run < self.frame.quorum:
+            return False
+        return self.answers(case, trial)[line.run] is not MISSING
+
+    def answers(self, case: int, trial: int) -> tuple[str | None, ...]:
+        """By run: a label, OPENING or MISSING."""
+        row, quorum = self._rows[case], self.frame.quorum
+        return tuple(row[trial * quorum : (trial + 1) * quorum]) if row else (MISSING,) * quorum
+
+    def trial_votes(self, case: int, trial: int) -> Votes:
+        whole_only = self.design.whole_only[trial]
+        return count_votes(self.answers(case, trial), self.frame.agree, whole_only)
+
+    def votes(self, case: int) -> tuple[Votes, ...]:
+        """An input's votes, in plan order."""
+        return self.design.votes(self._rows[case] or [MISSING] * self.width)
+
+    def missing(self, trials: Iterable[int]) -> int:
+        """The calls of these trials that have no record."""
+        trials = list(trials)
+        if len(trials) == len(self.trials):
+            return self.planned - self.records
+        cases = range(len(self._rows))
+        return sum(self.answers(case, trial).count(MISSING) for case in cases for trial in trials)
+
+    def unneeded(self, case: int) -> frozenset[str]:
+        """The trials that this input can do without, since nothing could resolve it."""
+        turned = self.design.turns(self.frame.input_texts[case])
+        return unneeded_trials(self.design, self.votes(case), turned)
+
+    def wants_calls(self, case: int) -> bool:
+        """Whether a run that skips all it rightly can would still ask something of this input."""
+        pairs = zip(self.trials, self.votes(case), strict=True)
+        unsettled = {trial.id for trial, votes in pairs if votes.needed}
+        return bool(unsettled and unsettled - self.unneeded(case))
+
+    def findings(self) -> list[Finding]:
+        return list(find_all(self.frame, map(self.votes, range(len(self._rows)))))
+
+    def _body_hash(self, trial: int) -> str:
+        return self.bodies.setdefault(self.trials[trial].id, self.trials[trial].body_hash)
+
+    def _refuse(self, line: Line) -> NoReturn:
+        frame, remedy = self.frame, _SAME_FRAME
+        if line.frame != frame.hash:
+            fault = f"is of the frame {brief(line.frame[:12])}, not of {frame.hash[:12]!r}"
+        elif line.battery != frame.battery_kind:
+            fault = f"is of the battery {brief(line.battery)}, not {brief(frame.battery_kind)}"
+        elif line.input not in self._input_at:
+            fault = "names an input that the frame does not have"
+        elif line.trial not in self._trial_at:
+            fault = "names a trial that the frame does not plan"
+        elif line.body != self._body_hash(self._trial_at[line.trial]):
+            fault = "has another body than is planned"
+        elif not 0 <= line.run < frame.quorum:
+            fault = f"is outside the quorum of {frame.quorum}"
+        else:
+            fault = "needs either one of the frame's labels as `observation`, or an `opening`"
+            remedy = "Remove the record, and make its call again."
+        raise RecordsError(f"{_call(line)} {fault}", remedy)
+
+
+def _call(line: Line) -> str:
+    return f"input {brief(line.input)}, trial {brief(line.trial)}, run {line.run}"
