@@ -11,12 +11,14 @@ class Report:
     """It depends on the records alone, and not on their order.
 
     `title` is the frame's name, with its file or reader where two frames have one name.
+    `reader` names the frame's reader where several are compared.
     """
 
-    def __init__(self, tally: Tally, title: str = "") -> None:
+    def __init__(self, tally: Tally, title: str = "", reader: str = "") -> None:
         self.tally = tally
         self.frame = tally.frame
         self.title = title or tally.frame.name
+        self.reader = reader
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -1,0 +1,62 @@
+"""Writing to the user: results on standard output, and messages on standard error."""
+
+import os
+import re
+import shutil
+import sys
+from typing import TextIO
+
+# Controls, line separators, the marks that reorder text, and halves of surrogate pairs.
+_UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: object) -> str:
+    """The text on one line, with whatever a terminal would obey written as an escape."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def safe_lines(text: str) -> str:
+    """As `safe`, but line breaks and tabs stay."""
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in "\n\t" else safe(found[0]), text)
+
+
+def say(message: str) -> None:
+    """A message, made safe. Losing standard error must not end a run."""
+    try:
+        clear = "\r\x1b[J" if is_terminal(sys.stderr) else ""  # progress may be on show
+        print(clear + safe_lines(message), file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
+
+
+def show(text: str, stream: TextIO | None = None) -> None:
+    """A result, as it is: the caller has made users' text `safe`."""
+    print(text.removesuffix("\n"), file=stream or sys.stdout, flush=True)
+
+
+def show_json(value: object, stream: TextIO | None = None) -> None:
+    """One line of ASCII, which every terminal and shell passes on unchanged."""
+    import json
+
+    (stream or sys.stdout).write(json.dumps(value) + "\n")
+
+
+def silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def has_colour(stream: TextIO) -> bool:
+    return is_terminal(stream) and not os.environ.get("NO_COLOR")
+
+
+def width() -> int:
+    return shutil.get_terminal_size((100, 24)).columns
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 frame" or "1,200 calls"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
