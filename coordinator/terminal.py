@@ -8,6 +8,7 @@ from typing import TextIO
 
 # Controls, line separators, the marks that reorder text, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CLEAR_BELOW = "\r\x1b[J"
 
 
 def safe(text: object) -> str:
@@ -21,11 +22,21 @@ def safe_lines(text: str) -> str:
 
 
 def say(message: str) -> None:
-    """A message, made safe. Losing standard error must not end a run."""
+    """A message, made safe."""
+    _to_stderr(f"{_CLEAR_BELOW if is_terminal(sys.stderr) else ''}{safe_lines(message)}\n")
+
+
+def show_transient(lines: list[str]) -> None:
+    """Lines for a terminal, with the cursor left above them, so the next text replaces them."""
+    columns, rows = shutil.get_terminal_size()
+    shown = [f"{line[: columns - 1]}\n" for line in lines[: rows - 1]]
+    _to_stderr(_CLEAR_BELOW + "".join(shown) + (f"\x1b[{len(shown)}A" if shown else ""))
+
+
+def _to_stderr(text: str) -> None:
     try:
-        clear = "\r\x1b[J" if is_terminal(sys.stderr) else ""  # progress may be on show
-        print(clear + safe_lines(message), file=sys.stderr, flush=True)
-    except OSError:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError:  # losing standard error must not end a run
         silence(sys.stderr)
 
 
@@ -60,3 +71,8 @@ def width() -> int:
 def counted(number: int, noun: str) -> str:
     """Such as "1 frame" or "1,200 calls"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def program() -> str:
+    """The name that this program was started by."""
+    return os.path.basename(sys.argv[0])

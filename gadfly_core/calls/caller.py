@@ -63,7 +63,7 @@ class Caller:
         self.concurrency = Concurrency(parallel if getattr(battery, "concurrent", False) else 1)
         self.holds: dict[str, Hold] = {}
         self._battery, self._cap, self._rates, self._patience = battery, cap, list(rates), patience
-        self._wired: Any = battery if direct or has_wire(battery) else None
+        self._wired = direct or has_wire(battery)
         self._routes: dict[str, Route] = {}
         self._waiting: deque[Call] = deque()
         self._running: dict[int, Call] = {}
@@ -72,18 +72,28 @@ class Caller:
         self._cancelled = self._shown_error = False
         self._engine = self._new_engine()
 
-    def admit(self, frame: Frame) -> None:
-        """Get ready for the jobs of a frame that the battery has checked."""
-        service = service_of(self._battery, frame)
+    def admit(self, frame: Frame, battery: Battery | None = None) -> None:
+        """Get ready for the jobs of a frame that its battery has checked.
+
+        `battery` may be another HTTP battery than the caller's own, on the same service.
+        """
+        scorer: Any = battery or self._battery
+        service = service_of(scorer, frame)
         hold = self.holds.setdefault(service.model, Hold(self._patience))
         route = self._routes[frame.hash] = Route(frame, frozenset(frame.labels), hold)
         if self._wired:
-            route.wire = self._wired.wire(frame, self._cap)
+            route.wire = scorer.wire(frame, self._cap)
             route.deadline = route.wire.endpoint.timeout
-            self.pace = self._wired.paces[service.name]
-        if is_shipped(self._battery):
-            self.pace.limit(filter(None, [self._battery.settings.service(service.name).rate]))
+            scorer.paces[service.name].limit(self.pace.rates)
+            self.pace = scorer.paces[service.name]
+        if is_shipped(scorer):
+            self.pace.limit(filter(None, [scorer.settings.service(service.name).rate]))
         self.pace.limit(self._rates)
+        if not getattr(scorer, "concurrent", False):
+            self.concurrency = Concurrency(1)
+
+    def forget_frames(self) -> None:
+        self._routes.clear()
 
     @property
     def out(self) -> int:

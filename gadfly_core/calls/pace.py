@@ -58,6 +58,11 @@ class Pace:
                 self.rates |= new
                 self._stamps = deque(self._stamps, max(rate.calls for rate in self.rates))
 
+    @property
+    def window(self) -> int:
+        """How many calls the rates look back over."""
+        return self._stamps.maxlen or 0
+
     def pause(self, until: float) -> None:
         self.paused_until = max(self.paused_until, until)
 

@@ -1,0 +1,80 @@
+"""`plan`."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from coordinator import options, terminal
+from coordinator.forecast import Forecast, forecast
+from coordinator.frames import Titled, load_frames
+from coordinator.options import flag
+from coordinator.render.plan_text import plan_lines
+from coordinator.spend import spend
+from coordinator.terminal import safe, safe_lines
+from gadfly_core.interventions import prompt
+from gadfly_core.schedule import Choices
+from gadfly_core.verdict import unreachable
+from gadfly_core.verdict.tally import Tally
+
+Show = Annotated[str | None, flag("--show", "TRIAL", "Print this trial's exact prompts.")]
+
+
+def command(
+    frames: options.Frames,
+    show: Show = None,
+    readers: options.Readers = None,
+    shard: options.Shard = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show each trial, the calls needed, and any category that no answers could give.
+
+    It needs no key or service, and makes no call.
+
+    \b
+    Example:
+      gadfly plan examples/embedded/refund.json --show ablation
+    """
+    titled = load_frames(frames, readers, shard)
+    tallies = [Tally(one.frame) for one in titled]
+    if show is not None:
+        Choices(only=[show]).check(tallies)
+        _show_prompts(titled, tallies, show, as_json)
+        return
+    ahead = forecast(tallies, config)
+    for notice in ahead.notices:
+        terminal.say(safe(notice))
+    if as_json:
+        for tally in tallies:
+            terminal.show_json(_as_dict(tally, ahead))
+    else:
+        terminal.show("\n".join(plan_lines(titled, tallies, ahead)))
+
+
+def _as_dict(tally: Tally, ahead: Forecast) -> dict[str, Any]:
+    return {
+        "frame": tally.frame.name,
+        "hash": tally.frame.hash,
+        "calls": tally.planned,
+        "trials": [{"id": one.id, "kind": one.kind, "body": one.body_hash} for one in tally.trials],
+        "unreachable": unreachable(tally.frame),
+        "suite": {
+            "calls": ahead.calls,
+            "calls_without_sharing": ahead.unshared,
+            "spend": spend(ahead.input_tokens),
+        },
+    }
+
+
+def _show_prompts(
+    titled: Sequence[Titled], tallies: Sequence[Tally], name: str, as_json: bool
+) -> None:
+    for one, tally in zip(titled, tallies, strict=True):
+        for trial in (trial for trial in tally.trials if trial.id == name):
+            for case in one.frame.inputs:
+                text = prompt(one.frame, trial, case)
+                if as_json:
+                    where = {"frame": one.frame.name, "input": case["id"], "trial": name}
+                    terminal.show_json(where | {"prompt": text})
+                else:
+                    heading = safe(f"==> {one.title}, {case['id']}, {name} <==")
+                    terminal.show(f"{heading}\n{safe_lines(text)}\n\n")

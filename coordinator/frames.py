@@ -1,0 +1,115 @@
+"""From a command's FRAMES, `--reader` and `--shard` to the frames that it works on."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coordinator.inputs import name_of, opened
+from coordinator.readers import Reader, load_readers
+from coordinator.refusals import raise_together
+from gadfly_core.errors import FrameError, UsageError, brief, notes_of
+from gadfly_core.files import read_capped
+from gadfly_core.frame import Frame, loads, parse
+from gadfly_core.interventions import plan
+
+
+@dataclass(frozen=True)
+class Titled:
+    """`title` tells the frame from others of its name. `reader` is set where there are several."""
+
+    frame: Frame
+    path: Path
+    title: str
+    reader: str = ""
+
+
+def load_frames(
+    paths: Sequence[Path], readers: Sequence[str] | None = None, shard: str | None = None
+) -> list[Titled]:
+    """Each distinct frame once, in the order given. All problems are raised together."""
+    part = _part(shard) if shard else None
+    loaded, errors = read_frames(paths)
+    raise_together(errors)
+    wanted = load_readers(readers or ())
+    versions: dict[Frame, tuple[Titled, list[Titled]]] = {}
+    for given in loaded:
+        own = [_read_by(given, reader, len(wanted) > 1) for reader in wanted] or [given]
+        versions.setdefault(own[0].frame, (given, own))
+    chosen = _shard([given for given, _ in versions.values()], *part) if part else None
+    return told_apart(
+        [
+            one
+            for given, own in versions.values()
+            if chosen is None or given in chosen
+            for one in own
+        ]
+    )
+
+
+def read_frames(paths: Sequence[Path]) -> tuple[list[Titled], list[Exception]]:
+    """The frames that can be read, and the errors of the rest."""
+    found: dict[Frame, Titled] = {}
+    errors: list[Exception] = []
+    for path in dict.fromkeys(_files(paths)):
+        try:
+            with opened(path) as stream:
+                frame = loads(read_capped(stream, name_of(path), FrameError), name_of(path))
+            found.setdefault(frame, Titled(frame, path, frame.name))
+        except (FrameError, OSError) as error:
+            errors.append(error)
+    return list(found.values()), errors
+
+
+def _files(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+        elif inside := sorted(filter(_is_frame_file, path.iterdir())):
+            yield from inside
+        else:
+            raise UsageError(
+                f"the folder {path} holds no frame", "Frames are the *.json files directly in it."
+            )
+
+
+def _is_frame_file(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and not path.name.startswith(".") and not path.is_dir()
+
+
+def _read_by(given: Titled, reader: Reader, is_compared: bool) -> Titled:
+    try:
+        frame = parse(given.frame.raw | {"battery": reader.battery})
+    except FrameError as error:
+        where = f"{name_of(given.path)} with --reader {reader.name}"
+        raise FrameError(f"{where}: {error}", *notes_of(error)) from None
+    return replace(given, frame=frame, reader=reader.name if is_compared else "")
+
+
+def told_apart(frames: list[Titled]) -> list[Titled]:
+    alike = Counter((one.frame.name, one.reader) for one in frames)
+    titled = []
+    for one in frames:
+        file = name_of(one.path) if alike[one.frame.name, one.reader] > 1 else ""
+        marks = ", ".join(filter(None, [file, one.reader]))
+        titled.append(replace(one, title=f"{one.frame.name} ({marks})") if marks else one)
+    return titled
+
+
+def _part(shard: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise UsageError(f"--shard is {brief(shard)}", "Write K/N with K from 1 to N, such as 2/8.")
+    return int(match[1]), int(match[2])
+
+
+def _shard(frames: list[Titled], part: int, parts: int) -> set[Titled]:
+    """Dealt out largest first, back and forth. The order given and the readers change nothing."""
+
+    def rank(one: Titled) -> tuple[int, str, str]:
+        frame = one.frame
+        return -len(frame.input_ids) * len(plan(frame)) * frame.quorum, frame.name, frame.hash
+
+    turns = (part - 1, 2 * parts - part)
+    return {one for at, one in enumerate(sorted(frames, key=rank)) if at % (2 * parts) in turns}

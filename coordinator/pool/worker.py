@@ -1,0 +1,74 @@
+"""What the coordinator knows of one worker."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from coordinator.pool.launcher import Process
+from gadfly_core.types import Answer, Job, Observation
+from workers.messages import Answers, Checked, Codec, Failed, Hello, Jobs, Message, Status
+from workers.sockets import Outbox
+
+
+@dataclass(eq=False)
+class Worker:
+    """One started by hand has no `process`. `checks_due` counts the `Frames` not yet answered."""
+
+    name: str
+    codec: Codec
+    process: Process | None
+    outbox: Outbox | None = None
+    hello: Hello | None = None
+    failed: Failed | None = None
+    checked: Checked | None = None
+    checks_due: int = 0
+    status: Status = field(default_factory=Status)
+    heard: float = field(default_factory=time.monotonic)
+    silent: bool = False
+    out: set[int] = field(default_factory=set)
+    answers: list[Answer] = field(default_factory=list)
+    _frame_hash: str = ""
+    _body: str | None = None
+
+    @property
+    def ready(self) -> bool:
+        checked = self.checked
+        return bool(checked and not (self.checks_due or checked.refusals or self.silent))
+
+    @property
+    def credit(self) -> int:
+        """Twice its concurrency, so that it has the next calls in hand when some end."""
+        return 2 * self.status.limit - len(self.out) if self.ready else 0
+
+    def send(self, message: Message) -> None:
+        if self.outbox:
+            self.outbox.send(self.codec.encode(self.name, message))
+
+    def submit(self, jobs: Iterable[Job]) -> None:
+        rows, last_hash, last_body = [], self._frame_hash, self._body
+        for number, frame_hash, body, case in jobs:
+            self.out.add(number)
+            new_hash = None if frame_hash is last_hash else frame_hash
+            rows.append((number, new_hash, None if body is last_body else body, case))
+            last_hash, last_body = frame_hash, body
+        self._frame_hash, self._body = last_hash, last_body
+        self.send(Jobs(rows))
+
+    def hear(self, message: Message, now: float) -> None:
+        self.heard, self.silent = now, False
+        match message:
+            case Answers(answers, status):
+                for number, *seen in answers:
+                    # An answer comes too late if its job has already become an opening.
+                    if number in self.out:
+                        self.out.remove(number)
+                        self.answers.append((number, Observation(*seen) if seen else None))
+                if status:
+                    self.status = Status(*status)
+            case Checked():
+                self.checked = message
+                self.checks_due -= 1
+            case Failed():
+                self.failed = message
+            case Hello():
+                self.hello = message

@@ -1,0 +1,88 @@
+"""The private folder where one invocation's coordinator and workers meet.
+
+Each process holds a POSIX lock on a file of its own there. The kernel drops it at death, and a
+forked child does not inherit it, so the lock says exactly whether that process lives.
+"""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from gadfly_core.errors import UsageError
+
+COORDINATOR = "coordinator"
+_PREFIX = "gadfly-"
+_SOCKET_PATH_BYTES = 103  # macOS; Linux allows four more
+_OWN_PART_BYTES = len(f"/{_PREFIX}12345678/gadfly-worker-12345678")
+
+
+class Venue:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.invocation = folder.name
+
+    @classmethod
+    def create(cls, listen: Path | None) -> "Venue":
+        """A new one under `listen`, or else among the temporary files."""
+        if listen is None:
+            parent = Path(tempfile.gettempdir())
+            parent = parent if _is_short(parent) else Path("/tmp")
+        elif cls.find(parent := listen.absolute()):
+            raise UsageError(f"another run is listening in {listen}", "Give each its own folder.")
+        venue = cls(Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)))
+        venue.announce(COORDINATOR)
+        return venue
+
+    @classmethod
+    def find(cls, parent: Path) -> "Venue | None":
+        """The one under `parent` that this user's live coordinator made."""
+        if not _is_short(parent):
+            most = _SOCKET_PATH_BYTES - _OWN_PART_BYTES
+            raise UsageError(
+                f"the path {parent} is too long for a socket", f"Use one of at most {most} bytes."
+            )
+        parent.mkdir(0o700, parents=True, exist_ok=True)
+        if parent.stat().st_uid not in (0, os.geteuid()):
+            raise UsageError(f"{parent} belongs to another user", "Use a folder of your own.")
+        for folder in parent.glob(f"{_PREFIX}*"):
+            with suppress(OSError):
+                if folder.lstat().st_uid == os.geteuid() and cls(folder).lives(COORDINATOR):
+                    return cls(folder)
+        return None
+
+    def address(self, name: str) -> str:
+        """The socket that the process `name` reads."""
+        return f"ipc://{self.folder / name}"
+
+    def announce(self, name: str) -> None:
+        """Take the lock of `name`, for as long as this process lives."""
+        fcntl.lockf(os.open(self._lock(name), os.O_RDWR | os.O_CREAT, 0o600), fcntl.LOCK_EX)
+
+    def lives(self, name: str) -> bool:
+        try:
+            with open(self._lock(name), "rb") as file:
+                os.lockf(file.fileno(), os.F_TEST, 0)
+        except (BlockingIOError, PermissionError):
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    def await_death(self, name: str) -> None:
+        with suppress(FileNotFoundError), open(self._lock(name), "rb") as file:
+            fcntl.lockf(file, fcntl.LOCK_SH)
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _lock(self, name: str) -> Path:
+        return self.folder / f"{name}.lock"
+
+
+def _is_short(parent: Path) -> bool:
+    text = str(parent)
+    fits = len(os.fsencode(text)) + _OWN_PART_BYTES <= _SOCKET_PATH_BYTES
+    return fits and text.isprintable()  # ZeroMQ takes only a path that is valid UTF-8
