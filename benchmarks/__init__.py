@@ -1,0 +1,1 @@
+"""Measurements, each a ratio taken in one run. docs/benchmarks.md has the figures."""

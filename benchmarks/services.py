@@ -1,0 +1,60 @@
+"""The loopback services that the benchmarks call. Each block gives a URL."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks import slotted
+
+_NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr;
+events {{ worker_connections 2048; }}
+http {{
+    access_log off; keepalive_requests 10000000; client_body_buffer_size 2m; client_max_body_size 0;
+    client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi;
+    uwsgi_temp_path uwsgi; scgi_temp_path scgi;
+    server {{
+        listen 127.0.0.1:{port};
+        location / {{ default_type application/json; return 200 '{reply}'; }}
+    }}
+}}
+"""
+
+
+@contextmanager
+def fixed_reply(folder: Path) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    config = folder / "nginx.conf"
+    config.write_text(_NGINX.format(port=port, reply=slotted.REPLY.decode()))
+    nginx = shutil.which("nginx") or "/usr/sbin/nginx"
+    with _running([nginx, "-e", "stderr", "-p", str(folder), "-c", str(config)]) as process:
+        while process.poll() is None and not _accepts(port):
+            time.sleep(0.01)
+        yield f"http://127.0.0.1:{port}/judge"
+
+
+@contextmanager
+def with_slots(slots: int, latency: float) -> Iterator[str]:
+    with _running([sys.executable, slotted.__file__, str(slots), str(latency)]) as process:
+        assert process.stdout is not None
+        yield f"http://127.0.0.1:{int(process.stdout.readline())}/judge"
+
+
+@contextmanager
+def _running(command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def _accepts(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
