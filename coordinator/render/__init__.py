@@ -1,0 +1,1 @@
+"""Plans, verdicts and sweeps, laid out for people."""
