@@ -1,5 +1,6 @@
 """The loop that serves one service: jobs in, answers out."""
 
+import select
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
@@ -8,7 +9,6 @@ from typing import Any
 from gadfly_core.batteries import shipped
 from gadfly_core.batteries.checking import check_frame
 from gadfly_core.calls.caller import Caller, has_wire, is_shipped, service_of
-from gadfly_core.calls.engines import idle
 from gadfly_core.calls.pace import Rate
 from gadfly_core.frame import Frame
 from gadfly_core.types import Answer, Battery, Prompt
@@ -45,7 +45,7 @@ class Server:
                 self._obey(message)
             if not (caller := self._caller):
                 self._send(Answers((), None))
-                idle(HEARTBEAT_SECONDS, wake)
+                select.select([wake], [], [], HEARTBEAT_SECONDS)
                 continue
             if not self._in_process:
                 self._report(caller)  # so the coordinator works while the next calls start

@@ -1,6 +1,5 @@
 """The coordinator's sockets, and every worker that is at the other end of them."""
 
-import select
 import time
 from contextlib import suppress
 
@@ -8,6 +7,7 @@ from coordinator import signals
 from coordinator.pool.launcher import Launcher, Process
 from coordinator.pool.worker import Worker
 from coordinator.terminal import say
+from gadfly_core.calls.waiting import Waiter
 from workers import sockets
 from workers.messages import Codec, Hello, OtherProtocol, Stop
 from workers.venue import COORDINATOR
@@ -24,6 +24,7 @@ class Hub:
         self._codec = Codec(self._venue.invocation)
         self._inbox = sockets.Inbox(self._venue.address(COORDINATOR))
         self._signal = signals.wake_descriptor()
+        self._waiter = Waiter()
         self._workers: dict[str, Worker] = {}
         self._retired: set[str] = set()
         self._refused: set[str] = set()
@@ -43,7 +44,7 @@ class Hub:
         """Take in every message that has come, or else wait for one, or for a first signal."""
         if not self._drain():
             watched = [self._inbox.descriptor, *(() if signals.received() else (self._signal,))]
-            select.select(watched, [], [], timeout)
+            self._waiter.wait(timeout, watched)
             self._drain()
 
     def ending(self, worker: Worker) -> str | None:

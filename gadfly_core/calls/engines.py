@@ -3,7 +3,6 @@
 import select
 import socket
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from typing import Protocol
 
 from gadfly_core.calls.hold import Hold
 from gadfly_core.calls.pace import Stamp
+from gadfly_core.calls.waiting import Waiter
 from gadfly_core.calls.wire import Wire
 from gadfly_core.frame import Frame
 from gadfly_core.types import Battery, Observation
@@ -52,13 +52,6 @@ class Engine(Protocol):
     def close(self) -> None: ...
 
 
-def idle(timeout: float, wake: int | None) -> None:
-    if wake is None:
-        time.sleep(timeout)
-    else:
-        select.select([wake], [], [], timeout)
-
-
 class Observer:
     """Calls `observe`, and turns what it raises into an opening."""
 
@@ -83,13 +76,14 @@ class Inline:
     def __init__(self, observe: Observer) -> None:
         self._observe = observe
         self._calls: list[Call] = []
+        self._waiter = Waiter()
 
     def start(self, calls: list[Call]) -> None:
         self._calls += calls
 
     def wait(self, timeout: float, wake: int | None) -> Ended:
         if not self._calls:
-            idle(timeout, wake)
+            self._waiter.wait(timeout, () if wake is None else [wake])
             return []
         call = self._calls.pop()
         return [(call, self._observe(call))]

@@ -1,13 +1,13 @@
 """Many HTTP calls at once on one thread, and when to keep their connections open."""
 
-import select
 import time
 from math import inf
 
 import pycurl
 
 from gadfly_core.calls.connection import Connection
-from gadfly_core.calls.engines import Call, Ended, idle, raised
+from gadfly_core.calls.engines import Call, Ended, raised
+from gadfly_core.calls.waiting import Waiter
 from gadfly_core.calls.wire import Outcome, Reply, Wire
 from gadfly_core.types import Observation
 
@@ -33,6 +33,7 @@ class Transport:
         self._ended_count = 0
         self._quick_calls_wanted: float = _QUICK_CALLS_TO_KEEP
         self._next_look = 0.0
+        self._waiter = Waiter()
 
     def start(self, calls: list[Call]) -> None:
         now = time.monotonic()
@@ -62,7 +63,7 @@ class Transport:
                 self._select(timeout, wake)
                 self._advance()
             else:
-                idle(timeout, wake)
+                self._waiter.wait(timeout, () if wake is None else [wake])
             if (now := time.monotonic()) >= self._next_look:
                 self._look_after_connections(now)
         ended, self._ended = self._ended, []
@@ -77,12 +78,12 @@ class Transport:
         self._multi.close()
 
     def _select(self, timeout: float, wake: int | None) -> None:
-        reading, writing, failing = self._multi.fdset()
+        reading, writing, _ = self._multi.fdset()
         if wake is not None:
             reading.append(wake)
         due = self._multi.timeout()
         longest = min(timeout, _STALL_SECONDS, due / 1000 if due >= 0 else inf)
-        select.select(reading, writing, failing, longest)
+        self._waiter.wait(longest, reading, writing)
 
     def _advance(self) -> None:
         if self._multi.perform()[1] == len(self._busy):
