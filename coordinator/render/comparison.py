@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from coordinator.render.summary import NOT_RUN
 from coordinator.terminal import counted
+from gadfly_core.frame import Frame
 from gadfly_core.hashing import canonical
 from gadfly_core.report import Report
 
@@ -21,8 +22,9 @@ class Row(NamedTuple):
     """The inputs of one frame for which the readers' views are the same."""
 
     title: str
+    frame: Frame
     reports: list[Report | None]
-    inputs: list[str]
+    cases: list[int]
     views: tuple[View, ...]
 
     @property
@@ -51,10 +53,10 @@ class Comparison(NamedTuple):
     @property
     def headline(self) -> str:
         readers = f"The {len(self.readers)} readers"
-        inputs = counted(sum(len(row.inputs) for row in self.rows), "input")
-        if differing := sum(len(row.inputs) for row in self.rows if row.differs):
+        inputs = counted(sum(len(row.cases) for row in self.rows), "input")
+        if differing := sum(len(row.cases) for row in self.rows if row.differs):
             return f"{readers} disagree on {differing:,} of {inputs}"
-        if agreeing := sum(len(row.inputs) for row in self.rows if row.agrees):
+        if agreeing := sum(len(row.cases) for row in self.rows if row.agrees):
             return f"{readers} agree on {agreeing:,} of {inputs}"
         return f"{readers} cannot be compared, since not all were run"
 
@@ -72,12 +74,11 @@ def compare(reports: Sequence[Report]) -> Comparison | None:
 
 def _rows(by_reader: dict[str, Report], readers: list[str]) -> Iterator[Row]:
     first, reports = next(iter(by_reader.values())), list(map(by_reader.get, readers))
-    names = first.frame.input_ids
-    inputs: dict[tuple[View, ...], list[str]] = defaultdict(list)
-    for case, name in enumerate(names):
-        inputs[tuple(_view(report, case) for report in reports)].append(name)
+    cases: dict[tuple[View, ...], list[int]] = defaultdict(list)
+    for case in range(len(first.frame.input_ids)):
+        cases[tuple(_view(report, case) for report in reports)].append(case)
     title = first.title.replace(f" ({first.reader})", "").replace(f", {first.reader})", ")")
-    return (Row(title, reports, same, views) for views, same in inputs.items())
+    return (Row(title, first.frame, reports, same, views) for views, same in cases.items())
 
 
 def _view(report: Report | None, case: int) -> View:

@@ -1,5 +1,7 @@
 """A frame's votes as a grid of inputs by trials. Inputs that fared alike share a row."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -12,7 +14,9 @@ _counts = attrgetter("counts", "openings", "missing")
 
 class Cell(NamedTuple):
     answer: str  # the agreed label, or why there is none
-    votes: str
+    agreeing: int
+    asked: int
+    others: str  # the votes that are not for the agreed label
     state: str  # "same" as the baseline, "changed" from it, or "open"
 
 
@@ -37,14 +41,22 @@ def rows(report: Report) -> list[Row]:
     )
 
 
+def split(rows: Sequence[Row], most: int) -> tuple[list[Row], list[Row]]:
+    """The commonest few rows, among which no category is missing, and the rest. Order is kept."""
+    firsts: dict[str, int] = {}
+    for at, row in enumerate(rows):
+        firsts.setdefault(row.finding.category, at)
+    commonest = sorted(range(len(rows)), key=lambda at: -len(rows[at].cases))
+    few = set(list(dict.fromkeys([*firsts.values(), *commonest]))[:most])
+    return [rows[at] for at in sorted(few)], [row for at, row in enumerate(rows) if at not in few]
+
+
 def _cell(votes: Votes, baseline: str | None) -> Cell:
     if not votes.asked:
-        return Cell("not asked", "", "open")
+        return Cell("not asked", 0, 0, "", "open")
     if votes.level is None:
-        why = "unfinished" if votes.needed else "no agreement" if votes.counts else "no answer"
-        return Cell(why, str(votes), "open")
-    share = f"{votes.counts[0][1]} of {votes.asked}"
-    others = [f"{label} {count}" for label, count in votes.counts[1:]]
-    others += [f"no answer {votes.openings}"] if votes.openings else []
+        why = "unfinished" if votes.needed else "no agreement" if votes.counts else "no label"
+        return Cell(why, 0, votes.asked, str(votes), "open")
+    others = str(replace(votes, counts=votes.counts[1:], missing=0))
     state = "same" if baseline in (None, votes.level) else "changed"
-    return Cell(votes.level, ", ".join([share, *others]), state)
+    return Cell(votes.level, votes.counts[0][1], votes.asked, others, state)

@@ -60,9 +60,23 @@ def outcome(report: Report) -> str:
     return name if inputs == 1 or name == NOT_RUN else f"{name} on {inputs:,} of {inputs:,}"
 
 
-def fragile(report: Report) -> int:
-    """The inputs whose category one changed answer would change."""
-    return sum(finding.fragile for finding in report.findings) if report.tally.records else 0
+def met(reports: Sequence[Report]) -> list[str]:
+    """The categories that some input has."""
+    names = {name for report in reports for name in categories(report)}
+    return [name for name in rules.CATEGORIES if name in names]
+
+
+def marks(report: Report) -> list[str]:
+    """A word for each reason to doubt a frame's outcome."""
+    if not report.tally.records:
+        return []
+    fragile = sum(finding.fragile for finding in report.findings)
+    doubts = {
+        "several models": len(report.models) > 1,
+        "partial": report.partial,
+        f"{fragile:,} fragile" if len(report.findings) > 1 else "fragile": fragile,
+    }
+    return [word for word, holds in doubts.items() if holds]
 
 
 def anchors(report: Report) -> list[Span]:

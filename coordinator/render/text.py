@@ -98,17 +98,14 @@ class _Writer:
         rows: list[list[Piece]] = []
         for name, group in summary.by_heading(reports).items():
             for report in group:
-                marks = ["partial"] if report.partial and report.tally.records else []
-                marks += ["several models"] if len(report.models) > 1 else []
-                marks += [f"{count:,} fragile"] if (count := summary.fragile(report)) else []
+                marks = summary.marks(report)
                 said = summary.outcome(report) + (f"  [{', '.join(marks)}]" if marks else "")
                 rows.append([Styled(report.title, BOLD), Styled(said, _COLOURS.get(name, ""))])
         yield from self._out.table(rows, indent="")
         yield ""
 
     def _meanings(self, reports: Sequence[Report]) -> Iterator[str]:
-        met = {name for report in reports for name in summary.categories(report)}
-        if names := [name for name in rules.CATEGORIES if name in met]:
+        if names := summary.met(reports):
             for name in names:
                 yield from self._out.paragraph(f"{name}: {rules.MEANINGS[name]}", "  ", DIM)
             yield ""
@@ -123,7 +120,8 @@ class _Writer:
         for name, rows in comparison.parts.items():
             table: list[list[Piece]] = [[Styled(one, BOLD) for one in (name, *comparison.readers)]]
             for row in self._few(rows, _FEW_COMPARED):
-                table.append([f"{row.title}: {self._names(row.inputs, 1)}", *map(_view, row.views)])
+                inputs = self._names([row.frame.input_ids[case] for case in row.cases], 1)
+                table.append([f"{row.title}: {inputs}", *map(_view, row.views)])
             yield from self._out.folded_table(table, fixed=1)
             yield from self._left_out(rows, _FEW_COMPARED, "row")
 
@@ -140,7 +138,7 @@ class _Writer:
         yield from self._left_out(anchors, _FEW_ROWS, "line")
         yield ""
         rows = grid.rows(report)
-        shown = rows if self._detail else _of_each_category(rows)
+        shown = rows if self._detail else grid.split(rows, _FEW_ROWS)[0]
         yield from self._votes(report, shown)
         for row in shown:
             names = self._names([frame.input_ids[case] for case in row.cases], 4)
@@ -195,16 +193,6 @@ class _Writer:
             yield out.line(f"Served by {self._names(totals.served, _FEW_ROWS)}.")
 
 
-def _of_each_category(rows: Sequence[grid.Row]) -> list[grid.Row]:
-    """A few rows, in their order, among which no category is missing."""
-    firsts: dict[str, int] = {}
-    for at, row in enumerate(rows):
-        firsts.setdefault(row.finding.category, at)
-    commonest = sorted(range(len(rows)), key=lambda at: -len(rows[at].cases))
-    chosen = list(dict.fromkeys([*firsts.values(), *commonest]))[:_FEW_ROWS]
-    return [rows[at] for at in sorted(chosen)]
-
-
 def _category(name: str) -> Styled:
     return Styled(name, _COLOURS.get(name, ""))
 
@@ -216,5 +204,6 @@ def _view(view: View) -> Styled:
 
 def _cell(cell: grid.Cell) -> Styled:
     mark = "*" if cell.state == "changed" else " "
-    votes = f" ({cell.votes})" if cell.votes else ""
-    return Styled(f"{mark} {cell.answer}{votes}", _CELL_STYLES.get(cell.state, ""))
+    share = f" {cell.agreeing}/{cell.asked}" if cell.agreeing else ""
+    others = f" ({cell.others})" if cell.others else ""
+    return Styled(f"{mark} {cell.answer}{share}{others}", _CELL_STYLES.get(cell.state, ""))

@@ -1,0 +1,32 @@
+"""The page of a run."""
+
+from collections.abc import Sequence
+
+from coordinator.render import summary
+from coordinator.render.comparison import compare
+from coordinator.render.page.engine import fill
+from coordinator.render.page.wording import headline
+from gadfly_core.frame import Span
+from gadfly_core.report import Report
+
+
+class Places:
+    """Where things are on the page. A text that many frames test is there only once."""
+
+    def __init__(self, reports: Sequence[Report]) -> None:
+        self.of = {report: f"frame-{number}" for number, report in enumerate(reports, 1)}
+        firsts: dict[tuple[Span, ...], Report] = {}
+        self.text_in = {report: firsts.setdefault(report.frame.spans, report) for report in reports}
+
+
+def run_page(reports: Sequence[Report]) -> str:
+    comparison = compare(reports)
+    return fill(
+        "run.html",
+        ["frame"],
+        reports=reports,
+        places=Places(reports),
+        comparison=comparison,
+        headline=comparison.headline if comparison else headline(reports),
+        totals=summary.Totals(reports),
+    )
