@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+DEVELOPING := .venv/.developing
+
+.PHONY: demo test test-servers chaos lint bench
+
+demo: $(INSTALLED)
+	$(BIN)/gadfly-coord run examples/embedded --calls auto --html gadfly-runs/demo.html
+
+test: $(DEVELOPING)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+
+test-servers: $(DEVELOPING)
+	$(BIN)/python -m pytest -m real_servers tests/servers
+
+chaos: $(DEVELOPING)
+	GADFLY_CHAOS_ROUNDS=100 $(BIN)/python -m pytest -n auto --maxprocesses 4 tests/coord/test_chaos.py
+
+lint: $(DEVELOPING)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	command -v nginx || test -x /usr/sbin/nginx || .ci/apt-install nginx-light
+	$(BIN)/python -m benchmarks.speed $(GROUPS)
+
+$(INSTALLED): pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -c requirements-dev.txt -e '.[embedded]'
+	touch $@
+
+$(DEVELOPING): $(INSTALLED) requirements-dev.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	touch $@
