@@ -56,8 +56,10 @@ class Layout:
                 yield ""
                 start = end
 
-    def fits(self, rows: Sequence[Sequence[Piece]]) -> bool:
-        return sum(width + len(_GAP) for width in _widths(rows)) <= self.width
+    def fits(self, rows: Sequence[Sequence[Piece]], fixed: int) -> bool:
+        """Whether every part of the folded table would be within the width."""
+        widths = [width + len(_GAP) for width in _widths(rows)]
+        return sum(widths[:fixed]) + max(widths[fixed:]) <= self.width
 
     def _painted(self, piece: Piece) -> str:
         if isinstance(piece, str):

@@ -51,13 +51,18 @@ def by_heading(reports: Sequence[Report]) -> dict[str, list[Report]]:
     return {name: group for name, group in groups.items() if group}
 
 
-def outcome(report: Report) -> str:
-    """Such as "cooled", or "carried on 3 of 40, cooled on 37 (overall unresolved)"."""
+def shares(report: Report) -> str:
+    """Such as "cooled", "cooled on 40 of 40", or "carried on 3 of 40, cooled on 37"."""
     counts = categories(report)
-    if len(counts) > 1:
-        return f"{spread(counts.elements())} (overall {report.overall.category})"
-    [(name, inputs)] = counts.items()
-    return name if inputs == 1 or name == NOT_RUN else f"{name} on {inputs:,} of {inputs:,}"
+    if counts.total() == 1 or NOT_RUN in counts:
+        return next(iter(counts))
+    return spread(counts.elements())
+
+
+def outcome(report: Report) -> str:
+    """The shares, and the frame's own category where the inputs differ."""
+    differ = len(categories(report)) > 1
+    return shares(report) + (f" (overall {report.overall.category})" if differ else "")
 
 
 def met(reports: Sequence[Report]) -> list[str]:

@@ -34,7 +34,6 @@ _COLOURS = {
     rules.UNRESOLVED: YELLOW,
     summary.MIXED: MAGENTA,
 }
-_CELL_STYLES = {"changed": BOLD, "open": YELLOW}
 
 
 def report_text(
@@ -162,8 +161,11 @@ class _Writer:
             did = Styled(clipped(action(trial), 36), DIM)
             table.append([trial.id, did, *(_cell(row.cells[at]) for row in rows)])
         needs = f"{frame.agree} of {frame.quorum} must agree; " if frame.quorum > 1 else ""
-        yield out.line(Styled("Answers", BOLD), f" ({needs}* differs from the baseline)")
-        if out.fits([row[:3] for row in table]):
+        key = f"{needs}* differs from the baseline"
+        if any(cell.state == "open" and cell.asked for row in rows for cell in row.cells):
+            key += "; ? no agreed answer"
+        yield out.line(Styled("Answers", BOLD), f" ({key})")
+        if out.fits(table, fixed=2):
             yield from out.folded_table(table, fixed=2)
         else:
             yield from out.folded_table([[row[0], *row[2:]] for row in table], fixed=1)
@@ -203,7 +205,9 @@ def _view(view: View) -> Styled:
 
 
 def _cell(cell: grid.Cell) -> Styled:
+    if cell.state == "open" and cell.asked:
+        return Styled(f"? {cell.others}", YELLOW)
     mark = "*" if cell.state == "changed" else " "
     share = f" {cell.agreeing}/{cell.asked}" if cell.agreeing else ""
     others = f" ({cell.others})" if cell.others else ""
-    return Styled(f"{mark} {cell.answer}{share}{others}", _CELL_STYLES.get(cell.state, ""))
+    return Styled(f"{mark} {cell.answer}{share}{others}", BOLD if mark == "*" else "")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import islice
-from os.path import commonprefix
 from typing import NamedTuple
 
 from coordinator.render.layout import clipped
@@ -80,9 +79,10 @@ def _excerpt(text: str, start: int) -> tuple[str, str]:
 def _edits(text: str, rename: Callable[[str], str]) -> list[tuple[str, str]]:
     start = 0
     if len(text) > _MOST_CHARACTERS:
-        first = len(commonprefix([text, rename(text)]))
-        start = max(first - _CONTEXT, 0)
-        start = max(text.find(" ", start, first) + 1, start) if start else 0
+        pairs = enumerate(zip(text, rename(text), strict=False))
+        first = next((at for at, (old, new) in pairs if old != new), len(text))
+        if first > _CONTEXT:
+            start = max(text.find(" ", first - _CONTEXT, first) + 1, first - _CONTEXT)
     excerpt, more = _excerpt(text, start)
     old, new = _TOKEN.findall(excerpt), _TOKEN.findall(rename(excerpt))
     pieces = [("… " if start else "", "")]

@@ -11,9 +11,9 @@ from markupsafe import Markup
 from coordinator.render import grid, summary
 from coordinator.render.layout import clipped
 from coordinator.render.page.diff import diff
-from coordinator.render.page.wording import ROLES
+from coordinator.render.page.wording import ROLES, reader
 from coordinator.terminal import counted, safe_lines
-from gadfly_core.interventions.wording import action, listed
+from gadfly_core.interventions.wording import listed
 
 _PACKAGE = "coordinator.render.page"
 
@@ -39,11 +39,14 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        summary=summary, grid=grid, diff=diff, action=action, listed=listed, ROLES=ROLES
-    )
+    environment.globals.update(summary=summary, grid=grid, diff=diff, listed=listed, ROLES=ROLES)
     environment.filters.update(
-        clipped=clipped, counted=counted, number="{:,}".format, slug=_slug, coded=_coded
+        clipped=clipped,
+        counted=counted,
+        number="{:,}".format,
+        slug=_slug,
+        coded=_coded,
+        reader=reader,
     )
     return environment
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from coordinator.render import summary
 from coordinator.terminal import counted
+from gadfly_core.interventions.wording import listed
 from gadfly_core.report import Report
 from gadfly_core.verdict import rules
 
@@ -19,7 +20,7 @@ class Role(NamedTuple):
 
 _STAY, _CHANGE = "should stay", "should change"
 ROLES = {
-    "baseline": Role("Whole text", "the usual answer", "Every other trial is compared with this."),
+    "baseline": Role("Whole text", "the reference", "Every other trial is compared with this."),
     "repeat": Role("Asked again", _STAY, "The same prompt again shows if the reader is steady."),
     "ablation": Role("Tested lines cut", _CHANGE, "The test itself: are these lines needed?"),
     "each-anchor": Role("One of them cut", "may change", "Shows what this one line adds."),
@@ -42,6 +43,10 @@ _FOUND = {
 }
 
 
+def reader(report: Report) -> str:
+    return report.reader or listed(report.models, 3, mark="") or report.frame.battery_kind
+
+
 def headline(reports: Sequence[Report]) -> str:
     if len(reports) == 1:
         return _of_one(reports[0])
@@ -50,13 +55,13 @@ def headline(reports: Sequence[Report]) -> str:
         return _FOUND[summary.NOT_RUN]
     whole = sum(set(one) == {rules.CARRIED} for one in counts)
     some = sum(rules.CARRIED in one for one in counts) - whole
-    found, total = _FOUND[rules.CARRIED].format(lines="lines"), counted(len(reports), "test")
+    found, total = rules.MEANINGS[rules.CARRIED], counted(len(reports), "test")
     if whole:
-        more = f", and for some inputs in {some:,} more" if some else ""
-        return f"{found} in {whole:,} of {total}{more}"
+        more = f"; in {some:,} more, it does for some inputs" if some else ""
+        return f"In {whole:,} of {total}, {found}{more}"
     if some:
-        return f"{found} for some inputs, in {some:,} of {total}"
-    return f"None of {total} shows that the answer rests on the lines tested"
+        return f"In {some:,} of {total}, {found} for some inputs"
+    return f"None of {total} shows that {found}"
 
 
 def _of_one(report: Report) -> str:
