@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import islice
 from typing import ClassVar, TypeVar
 
 _Error = TypeVar("_Error", bound=BaseException)
@@ -101,9 +102,15 @@ def brief(value: object) -> str:
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 
+def place(path: Iterable[str | int], at: str = "") -> str:
+    """A path as it reads in a message, such as `inputs[2].id`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{plain(step)[:80]}" for step in path)
+    return (at + "".join(steps)).removeprefix(".") or "the top level"
+
+
 def suggestion(given: str, known: Iterable[str]) -> str:
     """A note naming what a typo probably meant, or else the choices."""
     by_folded = {name.casefold(): name for name in known}
-    if close := get_close_matches(given.casefold()[:100], by_folded, n=1):
+    if close := get_close_matches(given.casefold()[:100], islice(by_folded, 5_000), n=1):
         return f"Did you mean {by_folded[close[0]]!r}?"
     return f"Use one of {quoted(by_folded.values(), 24)}."

@@ -2,10 +2,15 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
+from itertools import count
 from typing import Any, BinaryIO
 
 from gadfly_core import limits
-from gadfly_core.errors import GadflyError, brief
+from gadfly_core.errors import GadflyError, place
+
+# An object takes many times its size in the file, so their number is capped as they are read.
+_MOST_OBJECTS = limits.INPUTS + 2 * limits.SPANS
 
 
 def read_capped(stream: BinaryIO, name: str, refusal: type[GadflyError]) -> bytes:
@@ -22,16 +27,24 @@ def read_capped(stream: BinaryIO, name: str, refusal: type[GadflyError]) -> byte
 
 def parse_json(data: bytes | str, name: str, refusal: type[GadflyError]) -> Any:
     """The JSON value in `data`. A refusal names the line and column, or the repeated key."""
+    objects = count()
+    repeats: list[Any] = []
 
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def noting_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if next(objects) > _MOST_OBJECTS:
+            limit = f"{limits.INPUTS:,} inputs or {limits.SPANS:,} spans"
+            raise refusal(f"{name} is over the limit of {limit}", "Split it into parts.")
         members = dict(pairs)
         if len(members) < len(pairs):
-            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-            raise refusal(f"{name}: the key {brief(key)} is repeated", "Keep one of them.")
+            repeats[:] = members, Counter(key for key, _ in pairs).most_common(1)[0][0]
         return members
 
     try:
-        return json.loads(data, object_pairs_hook=without_repeats)
+        value = json.loads(data, object_pairs_hook=noting_repeats)
+        if repeats:
+            where = place([*next(_paths_to(repeats[0], value)), repeats[1]])
+            raise refusal(f"{name}: {where}: this key is repeated", "Keep one of the two.")
+        return value
     except json.JSONDecodeError as error:
         raise refusal(
             f"{name}, line {error.lineno}, column {error.colno}: not JSON ({error.msg})",
@@ -42,7 +55,18 @@ def parse_json(data: bytes | str, name: str, refusal: type[GadflyError]) -> Any:
         raise refusal(f"{name}, line {line}: not UTF-8 text", "Save the file as UTF-8.") from None
     except RecursionError:
         raise refusal(f"{name}: nested past the limit of {limits.NESTING}", "Flatten it.") from None
+    except MemoryError:
+        raise refusal(f"{name} does not fit in memory", "Split it into parts.") from None
     except GadflyError:
         raise
     except ValueError:
         raise refusal(f"{name}: a number has too many digits", "Write it as a string.") from None
+
+
+def _paths_to(wanted: object, value: object) -> Iterator[tuple[str | int, ...]]:
+    if value is wanted:
+        yield ()
+    elif isinstance(value, dict | list):
+        for step, member in value.items() if isinstance(value, dict) else enumerate(value):
+            for path in _paths_to(wanted, member):
+                yield (step, *path)

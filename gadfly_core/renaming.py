@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 _WORD = re.compile(r"\w")
-_BRANCH_DEPTH = 3
+_FEW_KEYS = 8
+_DEEPEST_BRANCH = 40  # each is a nested group, which `re` compiles by recursion
 
 
 class Renamer:
@@ -55,7 +56,7 @@ def _pattern(keys: tuple[str, ...]) -> re.Pattern[str]:
 
 def _choices(keys: list[str], at: int) -> str:
     """Alternatives for the keys from position `at`, grouped by letter so that few are tried."""
-    if at == _BRANCH_DEPTH:
+    if at == _DEEPEST_BRANCH or (at and len(keys) <= _FEW_KEYS):
         return "(?:" + "|".join(re.escape(key[at:]) + _edge("!", key[-1]) for key in keys) + ")"
     by_letter = defaultdict(list)
     for key in keys:

@@ -1,12 +1,12 @@
 """Checking a value against a pydantic model, with refusals in plain words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
-from gadfly_core.errors import GadflyError, brief, plain, suggestion
+from gadfly_core.errors import GadflyError, brief, place, suggestion
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _MOST_PROBLEMS = 10
@@ -48,12 +48,6 @@ def checked(model: type[_Model], value: object, refusal: type[GadflyError], at: 
     found.sort(key=lambda problem: problem["type"] != "extra_forbidden")
     (fault, remedy), *rest = (_worded(model, problem, at) for problem in found[:_MOST_PROBLEMS])
     raise refusal(fault, remedy, *(f"Also {fault}. {remedy}" for fault, remedy in rest))
-
-
-def place(path: Iterable[str | int], at: str = "") -> str:
-    """A path as it reads in a message, such as `inputs[2].id`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{plain(step)[:80]}" for step in path)
-    return (at + "".join(steps)).removeprefix(".") or "the top level"
 
 
 def _worded(model: type[BaseModel], problem: ErrorDetails, at: str) -> tuple[str, str]:

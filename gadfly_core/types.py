@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from gadfly_core.errors import UsageError
@@ -76,7 +76,10 @@ class Record:
 
     def as_dict(self) -> dict[str, Any]:
         """The record as a line of a records file holds it."""
-        values = asdict(self)
+        values = vars(self) | {
+            "usage": dict(self.usage),
+            "probabilities": dict(self.probabilities or {}),
+        }
         for optional in ("shared", "probabilities"):
             if not values[optional]:
                 del values[optional]

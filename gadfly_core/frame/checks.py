@@ -5,15 +5,18 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NoReturn
 
 from gadfly_core import limits
-from gadfly_core.errors import FrameError, brief, suggestion
+from gadfly_core.errors import FrameError, brief, place, suggestion
 from gadfly_core.frame.model import Frame
 from gadfly_core.frame.shape import FrameShape
 from gadfly_core.hashing import canonical
 from gadfly_core.renaming import Renamer
-from gadfly_core.shapes import checked, place
+from gadfly_core.shapes import checked
+
+_WRITABLE_BITS = 14_000  # Python will not write a number of more than 4,300 digits
 
 
 def checked_frame(raw: Any) -> Frame:
+    _check_counts(raw)
     _check_json(raw, ())
     checked(FrameShape, raw, FrameError)
     text = canonical({key: value for key, value in raw.items() if key != "$schema"})
@@ -36,6 +39,15 @@ def _refuse(where: str, fault: str, remedy: str) -> NoReturn:
     raise FrameError(f"{where}: {fault}", remedy)
 
 
+def _check_counts(raw: object) -> None:
+    """First of all, so that a frame past a limit is refused before it is walked."""
+    match raw:
+        case {"inputs": list(inputs)} if len(inputs) > limits.INPUTS:
+            _refuse("inputs", f"is over the limit of {limits.INPUTS:,}", "Split the frame.")
+        case {"body": {"spans": list(spans)}} if len(spans) > limits.SPANS:
+            _refuse("body.spans", f"is over the limit of {limits.SPANS:,}", "Join some of them.")
+
+
 def _check_json(value: object, path: tuple[str | int, ...]) -> None:
     """Refuse what has no canonical form."""
     if isinstance(value, dict | list):
@@ -52,7 +64,10 @@ def _check_json(value: object, path: tuple[str | int, ...]) -> None:
     elif isinstance(value, float):
         if not math.isfinite(value):
             _refuse(place(path), f"is {value}", "JSON has no NaN or infinity. Write a number.")
-    elif not (value is None or isinstance(value, int)):
+    elif isinstance(value, int):
+        if value.bit_length() > _WRITABLE_BITS:
+            _refuse(place(path), "has too many digits", "Write it as a string.")
+    elif value is not None:
         _refuse(place(path), f"is a {type(value).__name__}", "Use dict, list, str, int or float.")
 
 
@@ -169,12 +184,7 @@ def _check_inversions(frame: Frame, declared: dict[str, Any]) -> None:
 
 def _check_turns(renames: dict[str, str], texts: Sequence[str], where: str, what: str) -> Renamer:
     rename = Renamer(renames)
-    absent = set(renames)
-    for text in texts:
-        absent -= rename.keys_in(text)
-        if not absent:
-            break
-    else:
+    if absent := _absent(renames, texts):
         _refuse(
             where,
             f"{brief(min(absent))} occurs in no {what}",
@@ -183,6 +193,19 @@ def _check_turns(renames: dict[str, str], texts: Sequence[str], where: str, what
     if all(rename(text) == text for text in texts):
         _refuse(where, f"changes no {what}", "Map a phrase to one with another sense.")
     return rename
+
+
+def _absent(renames: dict[str, str], texts: Sequence[str]) -> set[str]:
+    """A phrase that is found may hide one that lies within it, so the rest are sought again."""
+    phrases = set(renames)
+    while True:
+        finder, sought = Renamer(dict.fromkeys(phrases, "")), len(phrases)
+        for text in texts:
+            phrases.difference_update(finder.keys_in(text))
+            if not phrases:
+                return set()
+        if len(phrases) == sought:
+            return phrases
 
 
 def _check_allowed(frame: Frame, allowed: dict[str, Any], declared: dict[str, Any]) -> None:

@@ -1,15 +1,45 @@
 """The plan: which trials a frame has, and the prompt that each gives."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
+from itertools import compress
 
 from gadfly_core.frame import Frame, Span
 from gadfly_core.hashing import canonical_texts
 from gadfly_core.interventions.shams import sham_draws, shams_declared
 from gadfly_core.renaming import Renamer
 from gadfly_core.types import Prompt
+
+
+class Body(tuple[Span, ...]):
+    """Spans that are prepared once, for the many trials that cut a few of them."""
+
+    def text_without(self, removed: Collection[str]) -> str:
+        return "\n".join(compress(self._texts, self._staying(removed)))
+
+    def hash_without(self, removed: Collection[str]) -> str:
+        pairs = b",".join(compress(self._canonical_pairs, self._staying(removed)))
+        return sha256(b"[%b]" % pairs).hexdigest()
+
+    def _staying(self, removed: Collection[str]) -> bytearray:
+        staying = bytearray(b"\1") * len(self)
+        for name in removed:
+            staying[self._places[name]] = False
+        return staying
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {span.id: at for at, span in enumerate(self)}
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [span.text for span in self]
+
+    @cached_property
+    def _canonical_pairs(self) -> list[bytes]:
+        return [canonical_texts((span.id, span.text)) for span in self]
 
 
 @dataclass(frozen=True)
@@ -21,7 +51,7 @@ class Trial:
 
     id: str
     kind: str
-    source: tuple[Span, ...] = field(repr=False)
+    source: Body = field(repr=False, hash=False)
     removed: tuple[str, ...] = ()
     moved: tuple[str, str] | None = None
     rename_body: Renamer | None = field(default=None, repr=False, compare=False)
@@ -29,31 +59,30 @@ class Trial:
 
     @property
     def spans(self) -> tuple[Span, ...]:
-        if self.moved:
-            return place(self.source, *self.moved)
-        if self.rename_body:
-            return self._renamed
-        return without(self.source, self.removed)
+        return without(self._uncut, self.removed)
 
     @property
     def text(self) -> str:
-        return "\n".join([span.text for span in self.spans])
+        return self._uncut.text_without(self.removed)
 
     @cached_property
     def body_hash(self) -> str:
-        return sha256(canonical_texts([(span.id, span.text) for span in self.spans])).hexdigest()
+        return self._uncut.hash_without(self.removed)
 
     def input_text(self, text: str) -> str:
         """An input's text as the scorer reads it in this trial."""
         return self.rename_input(text) if self.rename_input else text
 
     @cached_property
-    def _renamed(self) -> tuple[Span, ...]:
-        rename = self.rename_body or str
-        return tuple(
-            span if (text := rename(span.text)) == span.text else replace(span, text=text)
-            for span in self.source
-        )
+    def _uncut(self) -> Body:
+        if self.moved:
+            return Body(place(self.source, *self.moved))
+        if rename := self.rename_body:
+            return Body(
+                span if (text := rename(span.text)) == span.text else Span(span.id, text, span.kind)
+                for span in self.source
+            )
+        return self.source
 
 
 def without(spans: Iterable[Span], removed: Collection[str]) -> tuple[Span, ...]:
@@ -90,7 +119,7 @@ def _planned(frame: Frame) -> tuple[Trial, ...]:
 
 
 def _trials(frame: Frame) -> Iterator[Trial]:
-    declared, spans = frame.interventions, frame.spans
+    declared, spans = frame.interventions, Body(frame.spans)
     yield Trial("baseline", "baseline", spans)
     if declared.get("repeat"):
         yield Trial("repeat", "repeat", spans)

@@ -20,19 +20,27 @@ class Lane:
         self._choices = choices
         self._adaptive = choices.settle or choices.stop_unresolved
         self._cursor: Iterator[Cell] = iter(())
+        self._paused: tuple[Cell, list[int]] | None = None
         self._due: deque[Cell] = deque()
         self._later: deque[Cell] = deque()
         self._awaited: set[Cell] = set()
         self._runs_out: dict[Cell, int] = {}
 
     def next_cell(self) -> tuple[Cell, list[int]] | None:
-        """A cell with runs to ask now. Give it to `put_back` or `leave` afterwards."""
+        """A cell with runs to ask now. Give it to `pause_at`, `put_back` or `leave` afterwards."""
+        if paused := self._paused:
+            self._paused = None
+            return paused
         while cell := self._pop():
             work, case, trial = cell
             if runs := work.wanted(case, trial, self._runs_out.get(cell, 0)):
                 return cell, runs
             self.leave(cell)
         return None
+
+    def pause_at(self, cell: Cell, runs: list[int]) -> None:
+        """These runs come next. They were sure to be needed, so no answer can change that."""
+        self._paused = cell, runs
 
     def put_back(self, cell: Cell) -> None:
         self._due.appendleft(cell)
@@ -49,7 +57,7 @@ class Lane:
 
     def has_work(self) -> bool:
         if found := self.next_cell():
-            self.put_back(found[0])
+            self.pause_at(*found)
         return bool(found)
 
     def is_out(self, cell: Cell, run: int) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from msgspec import UNSET
 
 from gadfly_core.frame import Frame
-from gadfly_core.hashing import PromptHasher, canonical
+from gadfly_core.hashing import canonical
 from gadfly_core.records import Line
 from gadfly_core.schedule.crashes import Crashes, Lost
 from gadfly_core.schedule.lane import Lane
@@ -15,7 +15,6 @@ from gadfly_core.schedule.ledger import Ledger
 from gadfly_core.schedule.sharing import Extras, Sharing
 from gadfly_core.schedule.work import Cell, Choices, Work
 from gadfly_core.types import Answer, Job, Observation, Service
-from gadfly_core.verdict.levels import MISSING
 from gadfly_core.verdict.tally import Tally
 
 _MOST_CELLS_PASSED_OVER = 1_000
@@ -68,6 +67,7 @@ class Schedule:
         self._sharing: dict[Work, Sharing] = {}
         self._out: dict[int, tuple[Queue, Lane, str, _Slots]] = {}
         self._body = lru_cache(maxsize=32)(_body)
+        self._prompt = lru_cache(maxsize=8)(self._prompt_of)
         for tally in tallies:
             self._add(Work(tally, choices), service_of(tally.frame))
         if choices.share:
@@ -184,16 +184,22 @@ class Schedule:
                 queue.solo = bool(room)
             else:
                 queue.solo = False
-            if self._issue(queue, lane, cell, runs[:room], jobs) < len(runs):
-                lane.put_back(cell)
+            del runs[: self._issue(queue, lane, cell, runs[:room], jobs)]
+            if runs:
+                lane.pause_at(cell, runs)
                 return
             lane.leave(cell)
 
-    def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
+    def _prompt_of(self, cell: Cell) -> tuple[str, str, str]:
+        """The body, the input's text and the prompt's hash."""
         work, case, trial = cell
-        body, hasher = self._body(work, trial)
         text = work.tally.trials[trial].input_text(work.frame.input_texts[case])
-        prompt_hash, sharing, before = hasher(text), self._sharing.get(work), len(jobs)
+        return self._body(work, trial), text, work.tally.prompt_hash(trial, text)
+
+    def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
+        body, text, prompt_hash = self._prompt(cell)
+        work, before = cell[0], len(jobs)
+        sharing = self._sharing.get(work)
         for run in runs:
             if self._cancelled and self._cancelled():
                 self.stop("cancelled")
@@ -258,9 +264,8 @@ def _record(slots: _Slots, prompt_hash: str, seen: Observation, lines: list[Line
         usage, shared = {}, True
 
 
-def _body(work: Work, trial: int) -> tuple[str, PromptHasher]:
-    text = work.tally.trials[trial].text
-    return text, PromptHasher(text)
+def _body(work: Work, trial: int) -> str:
+    return work.tally.trials[trial].text
 
 
 def _text_of(cell: Cell) -> str:
@@ -269,7 +274,7 @@ def _text_of(cell: Cell) -> str:
 
 def _is_free(lane: Lane, cell: Cell, run: int) -> bool:
     work, case, trial = cell
-    return work.tally.answers(case, trial)[run] is MISSING and not lane.is_out(cell, run)
+    return not (work.tally.answered(case, trial, run) or lane.is_out(cell, run))
 
 
 def _unsuspected(lane: Lane, suspects: set[str]) -> tuple[Cell, list[int]] | None:

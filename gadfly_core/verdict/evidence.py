@@ -104,6 +104,10 @@ class Account:
             votes = self._votes[trial.id]
             if votes.level is None and votes.asked:
                 need = f"one label needs {self._frame.agree} of {self._frame.quorum}"
+                if sum(count >= self._frame.agree for _, count in votes.counts) > 1:
+                    need = f"only one label may reach {self._frame.agree}"
+                elif votes.missing:
+                    need = "the missing calls could still decide it" if votes.needed else need
                 yield f"{trial.id} has no level: it got {votes}, and {need}."
 
     def _each_anchor(self, reading: Reading) -> Iterator[str]:

@@ -140,5 +140,6 @@ def category_of(reading: Reading) -> str:
 def check_named_in(obligation: str) -> str:
     """The check that an obligation's line is about, even behind an input's id."""
     parts = obligation.split(": ")[:2]
-    named = (name for part in parts for name in REMEDIES if part.startswith(name))
-    return next(named, obligation)
+    exact = (part for part in parts if part in REMEDIES)
+    begun = (name for part in reversed(parts) for name in REMEDIES if part.startswith(name))
+    return next(exact, None) or next(begun, obligation)

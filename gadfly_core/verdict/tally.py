@@ -81,11 +81,15 @@ class Tally:
         """As `add`, for a record that stands in for a call: its prompt must be the planned one."""
         self.add(line)
         at = self._trial_at[line.trial]
-        if at not in self._hashers:
-            self._hashers[at] = PromptHasher(self.trials[at].text)
         text = self.trials[at].input_text(self.frame.input_texts[self._input_at[line.input]])
-        if line.prompt != self._hashers[at](text):
+        if line.prompt != self.prompt_hash(at, text):
             raise RecordsError(f"{_call(line)} has another prompt than is planned", _SAME_FRAME)
+
+    def prompt_hash(self, trial: int, text: str) -> str:
+        """For an input's text as this trial gives it."""
+        if trial not in self._hashers:
+            self._hashers[trial] = PromptHasher(self.trials[trial].text)
+        return self._hashers[trial](text)
 
     def put(self, case: int, trial: int, line: Line) -> None:
         """Count a record that is known to fit the frame."""
@@ -113,7 +117,11 @@ class Tally:
         case, trial = self._input_at.get(line.input), self._trial_at.get(line.trial)
         if case is None or trial is None or not 0 <= line.run < self.frame.quorum:
             return False
-        return self.answers(case, trial)[line.run] is not MISSING
+        return self.answered(case, trial, line.run)
+
+    def answered(self, case: int, trial: int, run: int) -> bool:
+        row = self._rows[case]
+        return row is not None and row[trial * self.frame.quorum + run] is not MISSING
 
     def answers(self, case: int, trial: int) -> tuple[str | None, ...]:
         """By run: a label, OPENING or MISSING."""
