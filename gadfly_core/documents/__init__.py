@@ -1,0 +1,1 @@
+"""From a document and its cases to spans, frames and sweeps."""
