@@ -9,7 +9,7 @@ from gadfly_core.frame import Span
 from gadfly_core.interventions.wording import listed
 from gadfly_core.report import Report
 from gadfly_core.verdict import rules
-from gadfly_core.verdict.findings import spread
+from gadfly_core.verdict.findings import Finding, spread
 
 MIXED = "inputs differ"
 NOT_RUN = "not run"
@@ -71,11 +71,16 @@ def met(reports: Sequence[Report]) -> list[str]:
     return [name for name in rules.CATEGORIES if name in names]
 
 
+def is_fragile(report: Report, finding: Finding) -> bool:
+    """With one call a trial, nearly every finding is, so a mark would tell nothing."""
+    return finding.fragile and report.frame.quorum > 1
+
+
 def marks(report: Report) -> list[str]:
     """A word for each reason to doubt a frame's outcome."""
     if not report.tally.records:
         return []
-    fragile = sum(finding.fragile for finding in report.findings)
+    fragile = sum(is_fragile(report, finding) for finding in report.findings)
     doubts = {
         "several models": len(report.models) > 1,
         "partial": report.partial,

@@ -1,6 +1,7 @@
 """Verdicts, for the terminal."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TypeVar
 
 from coordinator.render import grid, summary
@@ -19,6 +20,7 @@ from coordinator.render.layout import (
     clipped,
 )
 from coordinator.terminal import counted
+from gadfly_core.interventions import Trial
 from gadfly_core.interventions.wording import action, listed
 from gadfly_core.report import Report
 from gadfly_core.verdict import rules
@@ -27,6 +29,7 @@ _Item = TypeVar("_Item")
 _FEW_FRAMES = 3
 _FEW_ROWS = 6
 _FEW_COMPARED = 20
+_LONGEST_ACTION = 36
 _COLOURS = {
     rules.CARRIED: GREEN,
     rules.COOLED: BLUE,
@@ -58,7 +61,7 @@ class _Writer:
         yield from self._outcomes(reports)
         if comparison or len(reports) <= _FEW_FRAMES:
             yield from self._meanings(reports)
-        for report in reports if in_full else ():
+        for report in chain(*summary.by_heading(reports).values()) if in_full else ():
             if report.tally.records:
                 yield from self._frame(report, alone=len(reports) == 1)
         yield from self._totals(summary.Totals(reports))
@@ -153,13 +156,13 @@ class _Writer:
     def _votes(self, report: Report, rows: Sequence[grid.Row]) -> Iterator[str]:
         frame, out = report.frame, self._out
         heads = [
-            row.finding.input + (f" +{len(row.cases) - 1:,}" if len(row.cases) > 1 else "")
+            row.finding.input + (f" and {more:,} more" if (more := len(row.cases) - 1) else "")
             for row in rows
         ]
         table: list[list[Piece]] = [["", "", *(Styled(f"  {head}", BOLD) for head in heads)]]
         for at, trial in enumerate(report.tally.trials):
-            did = Styled(clipped(action(trial), 36), DIM)
-            table.append([trial.id, did, *(_cell(row.cells[at]) for row in rows)])
+            cells = [_cell(row.cells[at], frame.quorum) for row in rows]
+            table.append([trial.id, Styled(_briefly(trial), DIM), *cells])
         needs = f"{frame.agree} of {frame.quorum} must agree; " if frame.quorum > 1 else ""
         key = f"{needs}* differs from the baseline"
         if any(cell.state == "open" and cell.asked for row in rows for cell in row.cells):
@@ -204,10 +207,16 @@ def _view(view: View) -> Styled:
     return Styled(view.category + answer, _COLOURS.get(view.category, ""))
 
 
-def _cell(cell: grid.Cell) -> Styled:
+def _briefly(trial: Trial) -> str:
+    if len(did := action(trial)) <= _LONGEST_ACTION or len(trial.removed) < 2:
+        return clipped(did, _LONGEST_ACTION)
+    return f"cutting {len(trial.removed):,} lines"
+
+
+def _cell(cell: grid.Cell, quorum: int) -> Styled:
     if cell.state == "open" and cell.asked:
         return Styled(f"? {cell.others}", YELLOW)
     mark = "*" if cell.state == "changed" else " "
-    share = f" {cell.agreeing}/{cell.asked}" if cell.agreeing else ""
+    share = f" {cell.agreeing}/{cell.asked}" if cell.agreeing and quorum > 1 else ""
     others = f" ({cell.others})" if cell.others else ""
     return Styled(f"{mark} {cell.answer}{share}{others}", BOLD if mark == "*" else "")

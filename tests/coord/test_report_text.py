@@ -50,10 +50,16 @@ def test_a_small_run_has_its_outcome_then_its_votes():
     assert "Cutting `window` changed the answer from grant to unclear" in shown
 
 
+@pytest.mark.parametrize(("quorum", "agree", "marked"), [(5, 5, 1), (5, 4, 0), (1, 1, 0)])
+def test_a_fragile_finding_is_marked_where_that_tells_something(quorum, agree, marked):
+    shown = text(report_of(CARRIED, standing={"quorum": quorum, "agree": agree}))
+    assert shown.count("[fragile]") == marked
+
+
 def test_inputs_that_differ_lead_with_their_shares():
     shown = text(report_of(*[COOLED] * 37, *[CARRIED] * 3))
     assert shown.startswith("refund  carried on 3 of 40, cooled on 37 (overall unresolved)\n")
-    assert cells(shown, "case-37") == ["case-37 +2", "case-0 +36"]
+    assert cells(shown, "case-37") == ["case-37 and 2 more", "case-0 and 36 more"]
     assert cells(shown, "ablation")[2:] == ["* unclear 5/5", "grant 5/5"]
 
 
@@ -116,7 +122,7 @@ def test_a_swapped_model_is_named_at_the_top_even_among_many_cautions(other, war
 
 
 def test_readers_stand_in_columns_with_disagreements_first():
-    turned = {trial: "deny" for trial in ("baseline", "repeat", "sham-1", "presentation")}
+    turned = dict.fromkeys(("baseline", "repeat", "sham-1", "presentation"), "deny")
     shown = text(
         read_by("small", CARRIED, CARRIED, CARRIED),
         read_by("large", CARRIED, COOLED, CARRIED | turned),

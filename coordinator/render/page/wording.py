@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from coordinator.render import summary
+from coordinator.render.layout import clipped
 from coordinator.terminal import counted
 from gadfly_core.interventions.wording import listed
 from gadfly_core.report import Report
@@ -18,6 +19,7 @@ class Role(NamedTuple):
     purpose: str
 
 
+_LONGEST_MODEL = 40  # a name may end in a long hash; "Served by" has all of it
 _STAY, _CHANGE = "should stay", "should change"
 ROLES = {
     "baseline": Role("Whole text", "the reference", "Every other trial is compared with this."),
@@ -44,7 +46,8 @@ _FOUND = {
 
 
 def reader(report: Report) -> str:
-    return report.reader or listed(report.models, 3, mark="") or report.frame.battery_kind
+    models = [clipped(model, _LONGEST_MODEL) for model in report.models]
+    return report.reader or listed(models, 3, mark="") or report.frame.battery_kind
 
 
 def headline(reports: Sequence[Report]) -> str:
