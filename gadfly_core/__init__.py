@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from gadfly_core.frame import Frame, Span, canonical, digest, load, parse, schema
     from gadfly_core.interventions import Trial, plan
     from gadfly_core.pipeline import RunResult, calls_needed, run, situate
+    from gadfly_core.records import load_records
+    from gadfly_core.testing import assert_verdict
     from gadfly_core.types import Battery, Budget, Observation, Prompt, Record
     from gadfly_core.verdict import Finding, Overall, judge, overall, unreachable
 
@@ -43,11 +45,13 @@ __all__ = [
     "StoppedWarning",
     "Trial",
     "UsageError",
+    "assert_verdict",
     "calls_needed",
     "canonical",
     "digest",
     "judge",
     "load",
+    "load_records",
     "overall",
     "parse",
     "plan",
@@ -56,7 +60,17 @@ __all__ = [
     "situate",
     "unreachable",
 ]
-_MODULES = ("errors", "types", "frame", "interventions", "verdict", "portfolio", "pipeline")
+_MODULES = (
+    "errors",
+    "types",
+    "frame",
+    "interventions",
+    "records",
+    "verdict",
+    "portfolio",
+    "pipeline",
+    "testing",
+)
 
 
 def __getattr__(name: str) -> object:

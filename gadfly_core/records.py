@@ -2,15 +2,18 @@
 
 import codecs
 import json
+import warnings
 from collections.abc import Iterator, Mapping
 from functools import partial
+from io import BytesIO
 from itertools import chain
+from os import PathLike, fspath
 from typing import Any, BinaryIO
 
 import msgspec
 
 from gadfly_core import limits
-from gadfly_core.errors import RecordsError, notes_of
+from gadfly_core.errors import RecordsError, StoppedWarning, notes_of
 from gadfly_core.types import Record
 
 _SHAPE = "Each record is one JSON object, as `run` writes it."
@@ -48,8 +51,10 @@ def as_line(record: Record | Mapping[str, Any] | Line) -> Line:
 
 
 def as_record(line: Line) -> Record:
-    *required, shared, chances = msgspec.structs.astuple(line)
-    return Record(*required, shared is True, chances if isinstance(chances, dict) else None)  # type: ignore[call-arg]
+    """The usage is copied, since a battery may use one dict for all its calls."""
+    *first, usage, served, shared, chances = msgspec.structs.astuple(line)
+    chances = chances if isinstance(chances, dict) else None
+    return Record(*first, dict(usage), served, shared is True, chances)  # type: ignore[call-arg]
 
 
 class RecordsReader:
@@ -91,9 +96,10 @@ class RecordsReader:
             chunks = (decoder.decode(chunk).encode() for chunk in chunks)
         rest = b""
         for chunk in chunks:
-            # Splitting bytes, unlike text, leaves U+2028 and U+0085 inside their line.
-            *lines, rest = (rest + chunk).splitlines(keepends=True) or [b""]
-            if len(lines[0] if lines else rest) > limits.RECORD_BYTES:
+            lines = _split(rest + chunk)
+            rest = lines.pop() if lines else b""
+            # Only the first line can be longer than a chunk.
+            if len((lines[0] if lines else rest).rstrip(b"\r\n")) > limits.RECORD_BYTES:
                 self.number += 1
                 raise self.located(RecordsError("over the limit of 1 MiB for a line", _SHAPE))
             yield lines
@@ -126,3 +132,20 @@ class RecordsReader:
     def _is_cut_short(self) -> bool:
         text = self.text.rstrip()
         return text.endswith(b"\0") or (text.startswith(b'{"') and not text.endswith(b"}"))
+
+
+def _split(data: bytes) -> list[bytes]:
+    """Splitting bytes, unlike text, leaves U+2028 and U+0085 inside their line."""
+    # `readlines` is several times quicker, and knows only of "\n".
+    return data.splitlines(keepends=True) if b"\r" in data else BytesIO(data).readlines()
+
+
+def load_records(path: str | PathLike[str]) -> list[Record]:
+    """All the records in a file. A torn last line is left out, with a warning."""
+    with open(path, "rb") as file:
+        reader = RecordsReader(file, fspath(path))
+        records = list(map(as_record, reader))
+    if reader.torn_line:
+        said = f"{reader.name}: the last line, {reader.torn_line}, is torn and is left out"
+        warnings.warn(said, StoppedWarning, stacklevel=2)
+    return records

@@ -54,5 +54,5 @@ def check_records(
     `bodies` gives body hashes by trial id, for a caller that has them already.
     """
     tally = Tally(frame)
-    tally.bodies.update(bodies or {})
+    tally.expect_bodies(bodies or {})
     tally.add_all(records)

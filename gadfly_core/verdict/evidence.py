@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from gadfly_core.frame import Frame
-from gadfly_core.interventions import Trial
+from gadfly_core.interventions import plan
 from gadfly_core.interventions.wording import action, listed
 from gadfly_core.verdict import rules
+from gadfly_core.verdict.judgement import Judgement
 from gadfly_core.verdict.levels import Votes
 from gadfly_core.verdict.reading import STABLE_PAIR, Design, Reading, Shift
 
@@ -25,37 +26,41 @@ _RULE_WORDS = {
 
 
 class Account:
-    """One input's votes, told in words."""
+    """One input's votes, told in words. Trials are named by their place in the plan."""
 
-    def __init__(self, frame: Frame, votes: Sequence[Votes], turned: bool) -> None:
-        self._frame, self._turned = frame, turned
-        self._design = design = frame.derived(Design)
+    def __init__(
+        self, frame: Frame, votes: Sequence[Votes], turned: bool, judgement: Judgement
+    ) -> None:
+        self._frame, self._votes, self._turned, self._judgement = frame, votes, turned, judgement
+        self._design = frame.derived(Design)
         self._base = votes[0].level
-        self._votes = {trial.id: one for trial, one in zip(design.trials, votes, strict=True)}
-        self._read = [design.trials[at] for at in design.read_trials(turned)]
 
-    def evidence(self, reading: Reading, rule: rules.Rule) -> list[str]:
+    def evidence(self) -> list[str]:
+        reading, rule, _, held, _ = self._judgement
         if rule.name == "excluded":
             lines = [f"The frame declares this outside scope: {self._frame.outside_scope}"]
         else:
             lines = [_RULE_WORDS[rule.name], *self._grounds(rule.name, reading)]
-        if rule.name in rules.READS_ABLATION:
+        if "each-anchor" in self._design.places_of and rule.name in rules.READS_ABLATION:
             lines += self._each_anchor(reading)
-        if held := rules.held_back_by(reading, rule):
+        if held:
             names = listed(held, len(held), mark="")
             lines.append(f"It would be {rule.category}, but an open check held it back: {names}.")
-        if "input-inversion" in self._votes and not self._turned and rule.name != "excluded":
+        set_aside = "input-inversion" in self._design.places_of and not self._turned
+        if set_aside and rule.name != "excluded":
             lines.append("input-inversion leaves this input's text unchanged, so it is set aside.")
-        return lines + list(self._unasked())
+        return lines + self._unasked()
 
-    def obligation(self, check: str, reading: Reading) -> str:
-        return f"{check}: {self._why_open(check, reading)}"
+    def obligations(self) -> list[str]:
+        reading, checks = self._judgement.reading, self._judgement.open_checks
+        return [f"{check}: {self._why_open(check, reading)}" for check in checks]
 
     def _grounds(self, rule: str, reading: Reading) -> list[str]:
         if rule == "no level":
-            return [*self._unlevelled(), *self._told(["repeat", "sham"], *_MOVED)]
+            moved = [kind for kind in ("repeat", "sham") if reading.moves(kind)]
+            return [*self._unlevelled(), *self._told(moved, *_MOVED)]
         if rule == "split":
-            return [f"{name} got {self._votes[name]}." for name in STABLE_PAIR]
+            return [f"{name} got {self._votes[at]}." for at, name in enumerate(STABLE_PAIR)]
         if rule == "repeat moves":
             return self._told(["repeat"])
         if rule == "surface moves":
@@ -71,24 +76,29 @@ class Account:
         elif rule == "inversion misses":
             lines += self._told(rules.INVERSIONS, Shift.STAYS, Shift.STRAYS)
         elif rule == "ablation carries":
-            steady = ("repeat", "sham", "presentation", "placement")
-            if held := [trial.id for trial in self._read if trial.kind in steady]:
-                lines.append(f"It held at {self._base} under {listed(held, 8, mark='')}.")
+            if steady := self._frame.derived(_steady_trials):
+                lines.append(f"It held at {self._base} under {steady}.")
             lines += self._told([*rules.INVERSIONS, "bypass", "control"])
         return lines
 
-    def _shift(self, trial: Trial) -> Shift:
-        return self._design.shift(trial.kind, self._base, self._votes[trial.id].level)
+    def _shift(self, at: int) -> Shift:
+        return self._design.shift(self._design.trials[at].kind, self._base, self._votes[at].level)
 
-    def _trials(self, kinds: Sequence[str], *shifts: Shift) -> list[Trial]:
-        chosen = (trial for trial in self._read if trial.kind in kinds)
-        return [trial for trial in chosen if not shifts or self._shift(trial) in shifts]
+    def _places(self, kinds: Sequence[str], shifts: Sequence[Shift]) -> list[int]:
+        """The trials of these kinds that the rules read. No `shifts` means any."""
+        return [
+            at
+            for kind in kinds
+            if self._turned or kind != "input-inversion"
+            for at in self._design.places_of.get(kind, ())
+            if not shifts or self._shift(at) in shifts
+        ]
 
     def _told(self, kinds: Sequence[str], *shifts: Shift) -> list[str]:
-        return [self._sentence(trial) for trial in self._trials(kinds, *shifts)]
+        return list(map(self._sentence, self._places(kinds, shifts)))
 
-    def _sentence(self, trial: Trial) -> str:
-        votes, shift, did = self._votes[trial.id], self._shift(trial), action(trial)
+    def _sentence(self, at: int) -> str:
+        trial, votes, shift = self._design.trials[at], self._votes[at], self._shift(at)
         share = f"({trial.id}, {votes.counts[0][1]} of {votes.asked})"
         if shift is Shift.STAYS:
             result = f"left the answer at {self._base} {share}"
@@ -97,24 +107,23 @@ class Account:
         if shift is Shift.STRAYS:
             allowed = self._design.allowed_labels(trial.kind, self._base)
             result += f"; the frame allows {listed(allowed, mark='', last='or') or 'no move'}"
-        return f"{did[0].upper()}{did[1:]} {result}."
+        return f"{self._frame.derived(_actions)[at]} {result}."
 
     def _unlevelled(self) -> Iterator[str]:
-        for trial in self._read:
-            votes = self._votes[trial.id]
+        for at in self._design.read_trials(self._turned):
+            votes = self._votes[at]
             if votes.level is None and votes.asked:
                 need = f"one label needs {self._frame.agree} of {self._frame.quorum}"
-                if sum(count >= self._frame.agree for _, count in votes.counts) > 1:
+                if votes.needed:
+                    need = "the missing calls are needed"
+                elif votes.counts and votes.counts[0][1] >= self._frame.agree:
                     need = f"only one label may reach {self._frame.agree}"
-                elif votes.missing:
-                    need = "the missing calls could still decide it" if votes.needed else need
-                yield f"{trial.id} has no level: it got {votes}, and {need}."
+                yield f"{self._design.trials[at].id} has no level: it got {votes}, and {need}."
 
     def _each_anchor(self, reading: Reading) -> Iterator[str]:
         alone: dict[Shift, list[str]] = {}
-        for trial in self._design.trials:
-            if trial.kind == "each-anchor":
-                alone.setdefault(self._shift(trial), []).extend(trial.removed)
+        for at in self._design.places_of["each-anchor"]:
+            alone.setdefault(self._shift(at), []).extend(self._design.trials[at].removed)
         for shift, words in (
             (Shift.MOVES, "Cut alone, each of these moves the answer"),
             (Shift.STAYS, "Cut alone, each of these adds nothing"),
@@ -125,11 +134,13 @@ class Account:
         if reading.moves("ablation") and list(alone) == [Shift.STAYS]:
             yield "No anchor moves it alone: whichever one is cut, the others suffice."
 
-    def _unasked(self) -> Iterator[str]:
-        unfinished = {name: votes.asked for name, votes in self._votes.items() if votes.missing}
-        for begun, words in ((False, "Never asked"), (True, "Not asked to the end")):
-            if names := [name for name, asked in unfinished.items() if bool(asked) == begun]:
-                yield f"{words}: {listed(names, 20, mark='')}."
+    def _unasked(self) -> list[str]:
+        unfinished: dict[str, list[str]] = {"Never asked": [], "Not asked to the end": []}
+        for at, votes in enumerate(self._votes):
+            if votes.missing:
+                words = "Not asked to the end" if votes.asked else "Never asked"
+                unfinished[words].append(self._design.trials[at].id)
+        return [f"{words}: {listed(ids, 20, mark='')}." for words, ids in unfinished.items() if ids]
 
     def _why_open(self, check: str, reading: Reading) -> str:
         if check == "no hidden fallback":
@@ -142,8 +153,8 @@ class Account:
             }[reading["bypass"]]
         if check == "specificity":
             drawn, declared = reading.terms.shams_drawn, reading.terms.shams_declared
-            if moved := self._trials(["sham"], *_MOVED):
-                return f"{listed([trial.id for trial in moved], mark='')} moved the answer too"
+            if moved := [self._design.trials[at].id for at in self._places(["sham"], _MOVED)]:
+                return f"{listed(moved, mark='')} moved the answer too"
             short = f"only {drawn} of {declared} shams could be drawn"
             return short if declared else "there is no sham trial"
         if check == "discrimination":
@@ -158,3 +169,13 @@ class Account:
             "materialization": "the frame does not say that the recipient gets the label itself",
             "independent scope check": "the receiving owner has not confirmed the exclusion",
         }[check]
+
+
+def _actions(frame: Frame) -> list[str]:
+    return [did[0].upper() + did[1:] for did in map(action, plan(frame))]
+
+
+def _steady_trials(frame: Frame) -> str:
+    """The trials that should leave the answer as it is."""
+    steady = ("repeat", "sham", "presentation", "placement")
+    return listed([trial.id for trial in plan(frame) if trial.kind in steady], 8, mark="")

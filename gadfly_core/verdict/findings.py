@@ -10,6 +10,7 @@ from gadfly_core.frame import Frame
 from gadfly_core.verdict import rules
 from gadfly_core.verdict.evidence import Account
 from gadfly_core.verdict.firmness import fragile_trial
+from gadfly_core.verdict.judgement import judged
 from gadfly_core.verdict.levels import Votes
 from gadfly_core.verdict.outlook import unneeded_trials
 from gadfly_core.verdict.reading import Design
@@ -48,32 +49,24 @@ class Overall:
 
 def find_all(frame: Frame, votes: Iterable[tuple[Votes, ...]]) -> Iterator[Finding]:
     """The findings, from each input's votes. Inputs that voted alike are judged once."""
-    design, find = frame.derived(Design), lru_cache(maxsize=4096)(partial(_find, frame))
+    design = frame.derived(Design)
+    find = lru_cache(maxsize=4096)(partial(_find, frame, design))
     for name, text, own in zip(frame.input_ids, frame.input_texts, votes, strict=True):
         like = find(own, design.turns(text))
         lines = like.evidence.copy(), like.obligations.copy()
         yield Finding(name, like.category, like.levels.copy(), *lines, like.fragile)
 
 
-def _find(frame: Frame, votes: tuple[Votes, ...], turned: bool) -> Finding:
-    design, account = frame.derived(Design), Account(frame, votes, turned)
-    reading = design.read(votes, turned)
-    rule, category = rules.first_rule(reading), rules.category_of(reading)
-    evidence = account.evidence(reading, rule)
+def _find(frame: Frame, design: Design, votes: tuple[Votes, ...], turned: bool) -> Finding:
+    levels = {trial.id: one.level for trial, one in zip(design.trials, votes, strict=True)}
+    judgement = judged(design, tuple(levels.values()), design.is_split(votes), turned)
+    account = Account(frame, votes, turned, judgement)
+    evidence = account.evidence()
     if any(one.needed for one in votes) and unneeded_trials(design, votes, turned):
         evidence.append("No answers to the missing calls could resolve it.")
-    if fragile := fragile_trial(design, votes, turned, category):
+    if fragile := fragile_trial(design, votes, turned, judgement.category):
         evidence.append(f"One changed answer, as in {fragile}, would change this category.")
-    return Finding(
-        input="",
-        category=category,
-        levels={trial.id: one.level for trial, one in zip(design.trials, votes, strict=True)},
-        evidence=evidence,
-        obligations=[
-            account.obligation(name, reading) for name in rules.open_checks(reading, rule)
-        ],
-        fragile=bool(fragile),
-    )
+    return Finding("", judgement.category, levels, evidence, account.obligations(), bool(fragile))
 
 
 def overall(findings: Iterable[Finding]) -> Overall:

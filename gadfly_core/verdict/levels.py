@@ -23,10 +23,7 @@ class Votes:
     missing: int
     needed: int
     level: str | None
-
-    @property
-    def asked(self) -> int:
-        return self.openings + sum(count for _, count in self.counts)
+    asked: int
 
     def answers(self) -> list[str | None]:
         labels: list[str | None] = [label for label, count in self.counts for _ in range(count)]
@@ -54,7 +51,8 @@ def _votes(
     first, second, *_ = [count for _, count in ranked] + [0, 0]
     needed = missing if whole_only else _needed(first, second, missing, agree)
     agreed = ranked[0][0] if not needed and first >= agree > second else None
-    return Votes(ranked, openings, missing, needed, agreed)
+    asked = openings + sum(count for _, count in ranked)
+    return Votes(ranked, openings, missing, needed, agreed, asked)
 
 
 def _needed(first: int, second: int, missing: int, agree: int) -> int:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import repeat
+from typing import Any
+from weakref import WeakValueDictionary
 
 from gadfly_core.errors import UsageError, suggestion
 from gadfly_core.frame import Frame
+from gadfly_core.hashing import canonical
 from gadfly_core.interventions import plan
 from gadfly_core.interventions.shams import shams_declared
-from gadfly_core.verdict.levels import Votes, count_votes
+from gadfly_core.verdict.levels import OPENING, Votes, count_votes
 
 STABLE_PAIR = ("baseline", "repeat")
 
@@ -60,6 +64,14 @@ class Reading(dict[str, Shift]):
         return self[kind] is Shift.ABSENT
 
 
+class _Memo(dict[object, Any]):
+    """A dict that can be weakly referred to."""
+
+
+# Frames that differ only in their texts are judged alike, so they pool what has been worked out.
+_judgements_by_outline: WeakValueDictionary[object, _Memo] = WeakValueDictionary()
+
+
 class Design:
     """One frame's trials, and what each is allowed to do. Get it with `frame.derived(Design)`."""
 
@@ -68,11 +80,15 @@ class Design:
         self.labels, self.quorum, self.agree = frame.labels, frame.quorum, frame.agree
         self.stable = frame.stable
         self.rank = {label: rank for rank, label in enumerate(frame.order or ())}
+        allowed = frame.allowed
         self.allowed: dict[str, str | dict[str, None]] = {
             _kind(key): value if isinstance(value, str) else dict.fromkeys(value)
-            for key, value in frame.allowed.items()
+            for key, value in allowed.items()
         }
         self.whole_only = [frame.stable and trial.id in STABLE_PAIR for trial in self.trials]
+        self.places_of: dict[str, list[int]] = {}
+        for at, trial in enumerate(self.trials):
+            self.places_of.setdefault(trial.kind, []).append(at)
         by_kind = {trial.kind: trial for trial in self.trials}
         self._input_inversion = by_kind.get("input-inversion")
         control = by_kind.get("control")
@@ -85,20 +101,26 @@ class Design:
             shams_drawn=sum(trial.kind == "sham" for trial in self.trials),
             control_cuts_anchors=bool(control and set(frame.anchors) <= set(control.removed)),
         )
+        kinds = tuple([trial.kind for trial in self.trials])
+        self._read_trials = [
+            tuple([at for at, kind in enumerate(kinds) if kind not in aside])
+            for aside in (("each-anchor", "input-inversion"), ("each-anchor",))
+        ]
+        outline = self.terms, kinds, frame.order, canonical(allowed)
+        self.judgements = _judgements_by_outline.setdefault(outline, _Memo())
 
     def turns(self, text: str) -> bool:
         """Whether an input inversion changes this input. If not, that trial is set aside."""
         return bool(self._input_inversion and self._input_inversion.input_text(text) != text)
 
-    def read_trials(self, turned: bool) -> list[int]:
+    def read_trials(self, turned: bool) -> tuple[int, ...]:
         """The places in the plan of the trials that the rules read."""
-        aside = ("each-anchor",) if turned else ("each-anchor", "input-inversion")
-        return [at for at, trial in enumerate(self.trials) if trial.kind not in aside]
+        return self._read_trials[turned]
 
     def votes(self, answers: Sequence[str | None]) -> tuple[Votes, ...]:
         """An input's slots, trial after trial, counted for each trial."""
         runs = zip(*[iter(answers)] * self.quorum, strict=True)
-        return tuple(map(count_votes, runs, [self.agree] * len(self.trials), self.whole_only))
+        return tuple(map(count_votes, runs, repeat(self.agree), self.whole_only))
 
     def allows(self, kind: str, base: str | None, label: str) -> bool:
         allowed = self.allowed.get(kind)
@@ -123,20 +145,25 @@ class Design:
             return Shift.STAYS
         return Shift.MOVES if self.allows(kind, base, level) else Shift.STRAYS
 
-    def read(self, votes: Sequence[Votes], turned: bool) -> Reading:
-        reading, base = Reading(self.terms), votes[0].level
+    def is_split(self, votes: Sequence[Votes]) -> bool:
+        """Whether a stable frame's baseline and repeat, which come first, got unlike answers."""
+        return self.stable and len(answers_given(votes[:2])) > 1
+
+    def read(self, levels: Sequence[str | None], split: bool, turned: bool) -> Reading:
+        reading, base = Reading(self.terms), levels[0]
         for at in self.read_trials(turned):
-            kind, level = self.trials[at].kind, votes[at].level
+            kind, level = self.trials[at].kind, levels[at]
             reading.unlevelled |= level is None
             if not reading.moves(kind):
                 reading[kind] = self.shift(kind, base, level)
-        reading.split = self.stable and len(answers_given(votes[:2])) > 1
+        reading.split = split
         return reading
 
 
 def answers_given(votes: Sequence[Votes]) -> set[str]:
     """The distinct answers in these trials, with an opening as one of them."""
-    return {answer for one in votes for answer in one.answers() if answer is not None}
+    labels = {label for one in votes for label, _ in one.counts}
+    return labels | {OPENING for one in votes if one.openings}
 
 
 def allowed_for(frame: Frame, base: str | None, trial: str = "ablation") -> list[str]:

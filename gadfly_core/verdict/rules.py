@@ -132,11 +132,6 @@ def held_back_by(reading: Reading, rule: Rule) -> list[str]:
     return [name for name in names if rule.category != COOLED or name == "discrimination"]
 
 
-def category_of(reading: Reading) -> str:
-    rule = first_rule(reading)
-    return UNRESOLVED if held_back_by(reading, rule) else rule.category
-
-
 def check_named_in(obligation: str) -> str:
     """The check that an obligation's line is about, even behind an input's id."""
     parts = obligation.split(": ")[:2]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any, NoReturn
 
 from gadfly_core.errors import RecordsError, UsageError, brief, notes_of
@@ -36,10 +35,13 @@ class Tally:
         self.usage: dict[str, int] = {}
         self.openings: Counter[str] = Counter()
         self.served: set[str] = set()
-        self.bodies: dict[str, str] = {}
         self._rows: list[list[str | None] | None] = [None] * len(frame.input_ids)
+        self._quorum = frame.quorum
         self._labels = {label: label for label in frame.labels}
         self._trial_at = {trial.id: at for at, trial in enumerate(self.trials)}
+        # These two are filled as records call for them. A new run needs neither.
+        self._input_at: dict[str, int] = {}
+        self._body_hashes: list[str | None] = [None] * len(self.trials)
         self._hashers: dict[int, PromptHasher] = {}
 
     @classmethod
@@ -48,9 +50,9 @@ class Tally:
         tally.add_all(records)
         return tally
 
-    @cached_property
-    def _input_at(self) -> dict[str, int]:
-        return {name: at for at, name in enumerate(self.frame.input_ids)}
+    def expect_bodies(self, hashes: Mapping[str, str]) -> None:
+        """Take body hashes, by trial id, from a caller that has them already."""
+        self._body_hashes = [hashes.get(trial.id) for trial in self.trials]
 
     def add_all(self, records: Iterable[Record | Mapping[str, Any]], kept: bool = False) -> None:
         for number, record in enumerate(records):
@@ -65,14 +67,17 @@ class Tally:
         try:
             case, trial = self._input_at[line.input], self._trial_at[line.trial]
         except KeyError:
-            self._refuse(line)
+            case, trial = self._place_of(line) or self._refuse(line)
         if not (
             line.frame == frame.hash
             and line.battery == frame.battery_kind
-            and line.body == (self.bodies.get(line.trial) or self._body_hash(trial))
-            and 0 <= line.run < frame.quorum
-            and (line.observation is None) is not (line.opening is None)
-            and (line.observation in self._labels or line.opening)
+            and line.body == (self._body_hashes[trial] or self._body_hash(trial))
+            and 0 <= line.run < self._quorum
+            and (
+                line.observation in self._labels
+                if line.opening is None
+                else line.opening and line.observation is None
+            )
         ):
             self._refuse(line)
         self.put(case, trial, line)
@@ -96,7 +101,7 @@ class Tally:
         row = self._rows[case]
         if row is None:
             row = self._rows[case] = [MISSING] * self.width
-        slot = trial * self.frame.quorum + line.run
+        slot = trial * self._quorum + line.run
         if row[slot] is not MISSING:
             raise RecordsError(f"{_call(line)} has a second record", "Keep one of the two.")
         if line.observation is None:
@@ -108,20 +113,19 @@ class Tally:
         self.records += 1
         if line.shared is True:
             self.shared += 1
-        usage = self.usage
-        for name, count in line.usage.items():
-            usage[name] = usage.get(name, 0) + count
+        if spent := line.usage:
+            usage = self.usage
+            for name in spent:
+                usage[name] = usage.get(name, 0) + spent[name]
 
     def has(self, line: Line) -> bool:
         """Whether the call that this record is of has been counted."""
-        case, trial = self._input_at.get(line.input), self._trial_at.get(line.trial)
-        if case is None or trial is None or not 0 <= line.run < self.frame.quorum:
-            return False
-        return self.answered(case, trial, line.run)
+        place = self._place_of(line)
+        return bool(place and 0 <= line.run < self._quorum and self.answered(*place, line.run))
 
     def answered(self, case: int, trial: int, run: int) -> bool:
         row = self._rows[case]
-        return row is not None and row[trial * self.frame.quorum + run] is not MISSING
+        return row is not None and row[trial * self._quorum + run] is not MISSING
 
     def answers(self, case: int, trial: int) -> tuple[str | None, ...]:
         """By run: a label, OPENING or MISSING."""
@@ -159,7 +163,14 @@ class Tally:
         return list(find_all(self.frame, map(self.votes, range(len(self._rows)))))
 
     def _body_hash(self, trial: int) -> str:
-        return self.bodies.setdefault(self.trials[trial].id, self.trials[trial].body_hash)
+        known = self._body_hashes[trial] = self._body_hashes[trial] or self.trials[trial].body_hash
+        return known
+
+    def _place_of(self, line: Line) -> tuple[int, int] | None:
+        if not self._input_at:
+            self._input_at = {name: at for at, name in enumerate(self.frame.input_ids)}
+        case, trial = self._input_at.get(line.input), self._trial_at.get(line.trial)
+        return None if case is None or trial is None else (case, trial)
 
     def _refuse(self, line: Line) -> NoReturn:
         frame, remedy = self.frame, _SAME_FRAME

@@ -1,0 +1,32 @@
+"""What the rules make of an input's levels, worked out once for each pattern of levels."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gadfly_core.verdict import rules
+from gadfly_core.verdict.reading import Design, Reading
+
+_MOST_REMEMBERED = 2048
+
+
+class Judgement(NamedTuple):
+    reading: Reading
+    rule: rules.Rule
+    category: str
+    held_back_by: Sequence[str]
+    open_checks: Sequence[str]
+
+
+def judged(design: Design, levels: tuple[str | None, ...], split: bool, turned: bool) -> Judgement:
+    known: dict[object, Judgement] = design.judgements
+    if judgement := known.get((levels, split, turned)):
+        return judgement
+    reading = design.read(levels, split, turned)
+    rule = rules.first_rule(reading)
+    held = rules.held_back_by(reading, rule)
+    category = rules.UNRESOLVED if held else rule.category
+    judgement = Judgement(reading, rule, category, held, rules.open_checks(reading, rule))
+    if len(known) >= _MOST_REMEMBERED:
+        known.clear()
+    known[levels, split, turned] = judgement
+    return judgement
