@@ -1,7 +1,11 @@
 """What holds for every test: the same examples on every run, and none of the user's settings."""
 
+from contextlib import closing
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support.commands import Shell, until
 
 settings.register_profile(
     "quick",
@@ -17,3 +21,11 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def no_user_settings(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
+@pytest.fixture
+def shell(tmp_path, no_user_settings):
+    """Runs the commands in `tmp_path`. A test fails if they leave a process or a socket."""
+    with closing(Shell(tmp_path)) as shell:
+        yield shell
+        until(lambda: not shell.leftovers(), seconds=10)

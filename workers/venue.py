@@ -8,6 +8,7 @@ import fcntl
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +33,7 @@ class Venue:
             parent = parent if _is_short(parent) else Path("/tmp")
         elif cls.find(parent := listen.absolute()):
             raise UsageError(f"another run is listening in {listen}", "Give each its own folder.")
+        _remove_abandoned(parent)
         venue = cls(Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)))
         venue.announce(COORDINATOR)
         return venue
@@ -47,11 +49,7 @@ class Venue:
         parent.mkdir(0o700, parents=True, exist_ok=True)
         if parent.stat().st_uid not in (0, os.geteuid()):
             raise UsageError(f"{parent} belongs to another user", "Use a folder of your own.")
-        for folder in parent.glob(f"{_PREFIX}*"):
-            with suppress(OSError):
-                if folder.lstat().st_uid == os.geteuid() and cls(folder).lives(COORDINATOR):
-                    return cls(folder)
-        return None
+        return next((venue for venue in _own_venues(parent) if venue.lives(COORDINATOR)), None)
 
     def address(self, name: str) -> str:
         """The socket that the process `name` reads."""
@@ -80,6 +78,20 @@ class Venue:
 
     def _lock(self, name: str) -> Path:
         return self.folder / f"{name}.lock"
+
+
+def _own_venues(parent: Path) -> Iterator[Venue]:
+    for folder in parent.glob(f"{_PREFIX}{'?' * 8}"):
+        with suppress(OSError):
+            if folder.lstat().st_uid == os.geteuid() and (folder / COORDINATOR).is_socket():
+                yield Venue(folder)
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """One is left when a coordinator and all its workers are killed together."""
+    for venue in _own_venues(parent):
+        if not venue.lives(COORDINATOR):
+            venue.remove()
 
 
 def _is_short(parent: Path) -> bool:

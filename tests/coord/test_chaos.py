@@ -1,0 +1,98 @@
+"""Runs that are disturbed at random moments and resumed until whole. `make chaos` has 100."""
+
+import os
+import random
+import signal
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+import gadfly_core
+from tests.support.commands import slots, until
+from tests.support.evaluator import Evaluator
+from tests.support.frames import carrying, cases
+
+ROUNDS = int(os.environ.get("GADFLY_CHAOS_ROUNDS", "4"))
+PLANNED = 4 * 3 * 35
+
+
+def kill_coordinator(running, services, draw):
+    running.kill()
+
+
+def kill_worker(running, services, draw):
+    with suppress(IndexError, psutil.Error):
+        draw.choice(running.workers).kill()
+
+
+def restart_service(running, services, draw):
+    service = draw.choice(services)
+    service.stop()
+    time.sleep(draw.uniform(0, 0.2))
+    service.start()
+
+
+def send_signals(running, services, draw):
+    for _ in range(draw.choice([1, 1, 2])):
+        with suppress(ProcessLookupError):
+            os.killpg(running.pid, draw.choice([signal.SIGINT, signal.SIGTERM]))
+        time.sleep(draw.uniform(0, 0.05))
+
+
+DISTURBANCES = [kill_coordinator, kill_worker, restart_service, send_signals]
+
+
+def slowly(call):
+    time.sleep(0.005)
+    call.score()
+
+
+def disturbed_invocation(shell, services, draw, disturb):
+    """Gives the run's status. Its budget is just what the plan still needs."""
+    before = shell.whole_lines("out.jsonl")
+    arrived = sum(len(service.arrivals) for service in services)
+    records = shell.records()
+    sharers = {gadfly_core.load(shell.folder / "frames" / f"{name}.json").hash for name in "ab"}
+    missing = PLANNED - len(records)
+    # One call answers both of the frames that share.
+    budget = missing - (105 - len({slot[1:] for slot in slots(records) if slot[0] in sharers}))
+    running = shell.start_run("--resume", "--parallel", draw.choice([1, 3, "auto"]), calls=budget)
+    if disturb:
+        moment = len(before) + draw.choice([0, draw.randint(1, missing or 1)])
+        until(lambda: running.poll() is not None or running.workers)
+        until(lambda: running.poll() is not None or len(shell.whole_lines("out.jsonl")) >= moment)
+        time.sleep(draw.uniform(0, 0.03))
+        before = shell.whole_lines("out.jsonl")
+        disturb(running, services, draw)
+    done = running.end()
+    until(lambda: not shell.leftovers(), seconds=10)
+    assert "Traceback" not in done.err
+    assert shell.whole_lines("out.jsonl")[: len(before)] == before
+    assert sum(len(service.arrivals) for service in services) - arrived <= budget
+    return done.status
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_a_disturbed_run_ends_as_an_undisturbed_one(shell, seed):
+    draw = random.Random(seed)
+    with Evaluator(slowly) as one, Evaluator(slowly) as two:
+        changes = {"a": {}, "b": {}, "c": {"anchors": ["hours"]}, "d": {"anchors": ["post"]}}
+        batteries = [one.battery, one.battery, two.battery, two.battery | {"timeout": 29}]
+        paths = [
+            shell.frame(name, battery=battery, inputs=cases(3), **changes[name])
+            for name, battery in zip(changes, batteries, strict=True)
+        ]
+        plan = [DISTURBANCES[seed % 4], *draw.choices(DISTURBANCES, k=2), None]
+        for disturb in plan:
+            if (status := disturbed_invocation(shell, [one, two], draw, disturb)) == 0:
+                break
+        assert status == 0
+        assert len(set(slots(shell.records()))) == len(shell.records()) == PLANNED
+        mended = shell.run("--kept", "out.jsonl", "--retry-openings", out="mended.jsonl")
+    assert (mended.status, mended.json["openings"]) == (0, {})
+    for frame in map(gadfly_core.load, paths):
+        undisturbed = gadfly_core.run(frame, carrying, gadfly_core.Budget(105)).records
+        records = [line for line in shell.records("mended.jsonl") if line["frame"] == frame.hash]
+        assert gadfly_core.judge(frame, records) == gadfly_core.judge(frame, undisturbed)
