@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise, repeat
 
 from gadfly_core import limits
 from gadfly_core.documents.outline import Line, outline
@@ -22,6 +22,8 @@ _SENTENCE_END = re.compile(
 )
 _CLOSED = re.compile(r"""[.!?:\u3002\uff01\uff1f]["')\]*_\u201d\u2019]*\s*$""")
 _PROSE = ("text", "item", "quote")
+
+Passages = str | Sequence[str] | Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +53,11 @@ class Document:
     passages: tuple[Passage, ...]
 
 
-def document_of(source: str | Sequence[str] | Mapping[str, str], grain: str = "line") -> Document:
-    """A text is split at the grain. A list of passages, or a mapping by id, is taken as it is."""
+def document_of(source: Passages, grain: str = "line") -> Document:
+    """A text is split at the grain. A list of passages, or a mapping by id, is taken as it is.
+
+    Each of those has its place in the list, from 1, as its `line`.
+    """
     if isinstance(source, str):
         return split(source, grain)
     texts = list(source.values() if isinstance(source, Mapping) else source)
@@ -60,7 +65,7 @@ def document_of(source: str | Sequence[str] | Mapping[str, str], grain: str = "l
         if not (isinstance(text, str) and text.strip()):
             raise UsageError(f"passages[{at}] is {brief(text)}", "Give each passage as text.")
     ids = source if isinstance(source, Mapping) else readable_ids(texts)
-    return _checked(PASSAGE, map(Passage, ids, texts, [PASSAGE] * len(texts), first_lines(texts)))
+    return _checked(PASSAGE, map(Passage, ids, texts, repeat(PASSAGE), count(1)))
 
 
 def split(text: str, grain: str = "line") -> Document:
@@ -71,9 +76,9 @@ def split(text: str, grain: str = "line") -> Document:
     if grain in ("line", "sentence") and len(texts) > 10 * limits.SPANS:
         raise _too_many()
     lines = outline(texts)
-    starts = [now for before, now in pairwise([None, *lines]) if _starts(grain, before, now)]
+    starts = lines[:1] + [line for before, line in pairwise(lines) if _starts(grain, before, line)]
     bounds = [0, *(line.at for line in starts[1:]), len(texts)]
-    pieces = []
+    pieces: list[tuple[str, str, int]] = []
     for first, (start, end) in zip(starts, pairwise(bounds), strict=False):
         whole = "\n".join(texts[start:end])
         if grain == "sentence" and first.kind in _PROSE:
@@ -84,7 +89,7 @@ def split(text: str, grain: str = "line") -> Document:
     return _checked(grain, (Passage(name, *piece) for name, piece in zip(ids, pieces, strict=True)))
 
 
-def first_lines(texts: Iterable[str], grain: str = PASSAGE) -> Iterator[int]:
+def first_lines(texts: Iterable[str], grain: str) -> Iterator[int]:
     """Where each of these spans starts. A sentence that ends in a space shares its line."""
     line = 1
     for text in texts:
@@ -96,7 +101,10 @@ def readable_ids(texts: Iterable[str], taken: Iterable[str] = ()) -> Iterator[st
     """Each text's first words, such as `refunds-are-granted-within-30`. Repeats get a number."""
     used, repeats = set(taken), Counter[str]()
     for text in texts:
-        words = islice(_WORD.finditer(text, after_marker(text)), _ID_WORDS)
+        start = after_marker(text)
+        # A section is named by its heading alone.
+        end = text.find("\n", start) if "#" in text[:start] else -1
+        words = islice(_WORD.finditer(text, start, len(text) if end < 0 else end), _ID_WORDS)
         stem = "-".join(word[0] for word in words).lower()[:_ID_CHARACTERS].rstrip("-") or "span"
         name = stem
         while name in used:
@@ -106,9 +114,7 @@ def readable_ids(texts: Iterable[str], taken: Iterable[str] = ()) -> Iterator[st
         yield name
 
 
-def _starts(grain: str, before: Line | None, line: Line) -> bool:
-    if before is None:
-        return True
+def _starts(grain: str, before: Line, line: Line) -> bool:
     if grain == "section":
         return line.kind == "heading" and not line.joined
     if grain == "line" or line.joined:

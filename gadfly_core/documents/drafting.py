@@ -1,0 +1,202 @@
+"""Writing frames for a document, so that nobody has to type one."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from gadfly_core.documents.cases import Case, Cases, cases_of
+from gadfly_core.documents.spans import Document, Passage, Passages, document_of
+from gadfly_core.errors import UsageError, brief, quoted
+from gadfly_core.frame import Frame, parse
+from gadfly_core.types import require_count
+
+INSTRUCTION = "Decide the case by the text alone."
+SHAMS = 2
+FUNCTION = "function"
+# Shams are drawn by kind, so a span of this kind is never one.
+RESTED_ON = "rested-on"
+_MOST_NAMES = 3
+
+# A line number, a span's id, or words that only one span has.
+Place = int | str
+
+
+class Drafter:
+    """What all the frames of one document have in common. `reader` is their `battery` object."""
+
+    def __init__(
+        self,
+        document: Document,
+        labels: Sequence[str],
+        reader: Mapping[str, Any],
+        instruction: str = INSTRUCTION,
+        quorum: int | None = None,
+        agree: int | None = None,
+    ) -> None:
+        if isinstance(labels, str):
+            labels = [label.strip() for label in labels.split(",") if label.strip()]
+        if len(labels) < 2 or len(set(labels)) < len(labels):
+            raise UsageError(
+                f"the labels are {quoted(labels) or 'missing'}",
+                "Give two or more different answers, such as grant,deny,unclear.",
+            )
+        self.document = document
+        self.quorum, self.agree = _standing(quorum, agree, reader.get("kind") == "embedded")
+        self._kinds = Counter(passage.kind for passage in document.passages)
+        self.template: dict[str, Any] = {
+            "relation": "The answer to each case rests on the anchors.",
+            "locus": "the document, as the reader is given it",
+            "role": "the reader named under `battery`",
+            "grain": document.grain,
+            "purpose": "to learn which parts of the document decide each case",
+            "trajectory": "from the document and a case, through the reader, to a label",
+            "crossing": "from the written rule to the answer",
+            "promise": "The answer changes when the anchors are cut, and not when others are.",
+            "baseline": "the whole document, with the same instruction and reader",
+            "observe": {"labels": list(labels), "instruction": instruction},
+            "allowed": {"ablation": list(labels)},
+            "standing": {"quorum": self.quorum, "agree": self.agree},
+            "battery": dict(reader),
+            "carriage": "listed",
+        }
+
+    def frame(
+        self,
+        anchors: Sequence[Passage],
+        cases: Iterable[Case],
+        not_shams: Collection[Passage] = (),
+        name: str | None = None,
+    ) -> Frame:
+        passages, ids = self.document.passages, [anchor.id for anchor in anchors]
+        barred = {passage.id: passage for passage in not_shams if passage.id not in ids}
+        trials: dict[str, Any] = {"repeat": True, "ablation": True}
+        trials["sham"] = self._sham(anchors, barred.values())
+        if len(anchors) > 1:
+            trials["eachAnchor"] = True
+        if len(anchors) < len(passages):
+            trials["control"] = [passage.id for passage in passages]
+        spans = [
+            {"id": one.id, "text": one.text, "kind": RESTED_ON if one.id in barred else one.kind}
+            for one in passages
+        ]
+        return parse(
+            self.template
+            | {
+                "name": name or name_for(anchors),
+                "body": {"spans": spans},
+                "anchors": ids,
+                "inputs": [case._asdict() for case in cases],
+                "interventions": trials,
+            }
+        )
+
+    def check(self, cases: Iterable[Case]) -> Frame:
+        """Refuse now what any later frame would be refused for. Gives one to show a battery."""
+        return self.frame(self.document.passages[:1], cases, name="the sweep")
+
+    def _sham(self, anchors: Sequence[Passage], barred: Iterable[Passage]) -> dict[str, Any]:
+        """An anchor whose own kind has too few spans left takes its shams from the commonest."""
+        free = self._kinds - Counter(passage.kind for passage in (*anchors, *barred))
+        borrowed = {}
+        for anchor in anchors:
+            kind = anchor.kind
+            if free[kind] < SHAMS and free and free.most_common(1)[0][1] > max(free[kind], 0):
+                kind = borrowed[anchor.id] = free.most_common(1)[0][0]
+            free[kind] -= SHAMS
+        return {"draws": SHAMS, "kind": borrowed} if borrowed else {"draws": SHAMS}
+
+
+def name_for(anchors: Sequence[Passage]) -> str:
+    more = [f"{len(anchors) - _MOST_NAMES}-more"] if len(anchors) > _MOST_NAMES else []
+    return "+".join([anchor.id for anchor in anchors[:_MOST_NAMES]] + more)
+
+
+def named(groups: Iterable[Sequence[Passage]]) -> dict[str, Sequence[Passage]]:
+    """Each distinct group of anchors, under a name of its own."""
+    by_name: dict[str, Sequence[Passage]] = {}
+    for anchors in dict.fromkeys(map(tuple, groups)):
+        by_name[unused_name(anchors, by_name)] = anchors
+    return by_name
+
+
+def unused_name(anchors: Sequence[Passage], taken: Collection[str]) -> str:
+    name, number = name_for(anchors), 1
+    while name in taken:
+        name = f"{name_for(anchors)}.{(number := number + 1)}"
+    return name
+
+
+def locate(document: Document, places: Place | Iterable[Place]) -> list[Passage]:
+    """The spans that these places name, in the document's order."""
+    places = [places] if isinstance(places, Place) else list(places)
+    found = {passage for place in places for passage in _spans_at(document.passages, place)}
+    return [passage for passage in document.passages if passage in found]
+
+
+def _spans_at(passages: Sequence[Passage], place: Place) -> list[Passage]:
+    if isinstance(place, int):
+        found = [one for one in passages if one.line == place]
+        found = found or [one for one in passages if one.line < place <= one.last_line]
+        if not found:
+            last = passages[-1].last_line
+            fault = "is blank" if 1 <= place <= last else f"is not among lines 1 to {last:,}"
+            raise UsageError(f"the anchor, line {place}, {fault}", "Name a line that has text.")
+        return found
+    found = [one for one in passages if one.id == place]
+    found = found or [one for one in passages if place.casefold() in one.text.casefold()]
+    if len(found) != 1:
+        where = f"lines {quoted(one.line for one in found)}" if found else "no line"
+        raise UsageError(
+            f"the anchor {brief(place)} is in {where}",
+            "Give its line number, or words that no other line has.",
+        )
+    return found
+
+
+def _standing(quorum: int | None, agree: int | None, is_steady: bool) -> tuple[int, int]:
+    quorum = (1 if is_steady else 7) if quorum is None else quorum
+    require_count("the quorum", quorum, least=1)
+    agree = -(-2 * quorum // 3) if agree is None else agree
+    require_count("agree", agree, least=1)
+    if agree > quorum:
+        raise UsageError(
+            f"{agree} answers cannot agree in a quorum of {quorum}",
+            "Raise the quorum, or ask fewer to agree.",
+        )
+    return quorum, agree
+
+
+def reader_of(reader: object) -> Mapping[str, Any]:
+    """A frame's `battery` object, from one, from a kind, or from a battery or function."""
+    if isinstance(reader, Mapping):
+        return reader
+    return {"kind": reader if isinstance(reader, str) else getattr(reader, "name", FUNCTION)}
+
+
+def draft(
+    passages: Passages,
+    cases: Cases,
+    *,
+    labels: Sequence[str],
+    anchors: Place | Iterable[Place | Iterable[Place]] | None = None,
+    instruction: str = INSTRUCTION,
+    reader: object = FUNCTION,
+    grain: str = "line",
+    quorum: int | None = None,
+    agree: int | None = None,
+) -> list[Frame]:
+    """A checked frame for each of `anchors`, or for every span if there are none.
+
+    `passages` is a text to split at the grain, a list of passages, or a mapping by id. An anchor
+    is a line number (a passage's place, from 1), an id, words that only one span has, or a list
+    of those to cut together. `reader` is a `battery` object, a kind or a battery.
+    """
+    document, inputs = document_of(passages, grain), cases_of(cases)
+    drafter = Drafter(document, labels, reader_of(reader), instruction, quorum, agree)
+    if anchors is None:
+        groups = [[passage] for passage in document.passages]
+    else:
+        groups = [
+            locate(document, one) for one in ([anchors] if isinstance(anchors, Place) else anchors)
+        ]
+    return [drafter.frame(group, inputs, name=name) for name, group in named(groups).items()]

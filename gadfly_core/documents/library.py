@@ -1,0 +1,77 @@
+"""`sweep` in this process, on passages and cases in memory."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from gadfly_core.calls.caller import PATIENCE
+from gadfly_core.documents.cases import Cases, cases_of
+from gadfly_core.documents.drafting import INSTRUCTION, Drafter, reader_of
+from gadfly_core.documents.result import SweepResult
+from gadfly_core.documents.spans import Passages, document_of
+from gadfly_core.documents.sweeping import Sweep
+from gadfly_core.errors import OpeningWarning, StoppedWarning
+from gadfly_core.frame import Frame
+from gadfly_core.runner import Parallel, Reader, Runner, as_battery
+from gadfly_core.schedule import Choices
+from gadfly_core.types import Budget, Record
+from gadfly_core.verdict.tally import Tally
+
+
+class _InProcess:
+    earlier_frames = ()
+
+    def __init__(self, runner: Runner) -> None:
+        self.ledger = runner.ledger
+        self.records: list[Record] = []
+        self._runner = runner
+
+    def recall(self, frame: Frame) -> Tally:
+        return Tally(frame)
+
+    def ask(self, tallies: Sequence[Tally], choices: Choices, confirming: bool) -> str | None:
+        schedule = self._runner.schedule(tallies, choices)
+        self._runner.run(schedule, self.records.append if confirming else lambda record: None)
+        return schedule.stopped
+
+
+def sweep(
+    passages: Passages,
+    cases: Cases,
+    battery: Reader,
+    budget: Budget | int,
+    *,
+    labels: Sequence[str],
+    instruction: str = INSTRUCTION,
+    reader: Mapping[str, Any] | None = None,
+    grain: str = "line",
+    quorum: int | None = None,
+    agree: int | None = None,
+    exhaustive: bool = False,
+    cancelled: Callable[[], object] = lambda: False,
+    parallel: Parallel = 1,
+    patience: float = PATIENCE,
+) -> SweepResult:
+    """Find the passages that each case's answer rests on, and confirm them on fresh calls.
+
+    `battery` may be a function `(body, case) -> label`, and `budget` a number of calls. `reader`
+    is the frames' `battery` object, for a battery that takes options. The rest is as for `draft`
+    and `run`.
+    """
+    document, inputs = document_of(passages, grain), cases_of(cases)
+    drafter = Drafter(document, labels, reader_of(reader or battery), instruction, quorum, agree)
+    scorer = as_battery(battery, drafter.check(inputs).battery_kind)
+    budget = Budget(budget) if isinstance(budget, int) else budget
+    with Runner(
+        scorer, budget, parallel=parallel, patience=patience, cancelled=cancelled
+    ) as runner:
+        bench = _InProcess(runner)
+        result = Sweep(drafter, inputs, bench, exhaustive).run("the document")
+    if result.openings:
+        count, reason = sum(result.openings.values()), next(iter(result.openings))
+        said = f"{count:,} of {runner.ledger.made:,} calls gave no label, most often: {reason}"
+        warnings.warn(said, OpeningWarning, stacklevel=2)
+    if result.stopped:
+        warnings.warn(f"the sweep stopped early: {result.stopped}", StoppedWarning, stacklevel=2)
+    return replace(result, records=tuple(bench.records))
