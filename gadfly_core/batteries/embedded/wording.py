@@ -26,7 +26,7 @@ def plain_punctuation(text: str) -> str:
 def question(body: str, case: str, instruction: str, answers: Iterable[str]) -> str:
     """One prompt, laid out like the inference tasks that FLAN-T5 was tuned on."""
     options = " ".join(f"- {answer}" for answer in answers)
-    return f"Premise: {body} Hypothesis: {case} {instruction} OPTIONS: {options}"
+    return f"{instruction} Premise: {body} Hypothesis: {case} OPTIONS: {options}"
 
 
 def answers_for(labels: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
