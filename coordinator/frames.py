@@ -1,10 +1,11 @@
-"""From a command's FRAMES, `--reader` and `--shard` to the frames that it works on."""
+"""From a command's FRAMES, `--document`, `--reader` and `--shard` to the frames that it works on."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from coordinator.inputs import name_of, opened
 from coordinator.readers import Reader, load_readers
@@ -13,6 +14,9 @@ from gadfly_core.errors import FrameError, UsageError, brief, notes_of
 from gadfly_core.files import read_capped
 from gadfly_core.frame import Frame, loads, parse
 from gadfly_core.interventions import plan
+
+if TYPE_CHECKING:
+    from gadfly_core.expect.lines import Revision
 
 
 @dataclass(frozen=True)
@@ -23,28 +27,46 @@ class Titled:
     path: Path
     title: str
     reader: str = ""
+    revision: "Revision | None" = field(default=None, compare=False)
+
+    @property
+    def is_gone(self) -> bool:
+        return self.revision is not None and self.revision.rebuilt.frame is None
 
 
-def load_frames(
-    paths: Sequence[Path], readers: Sequence[str] | None = None, shard: str | None = None
-) -> list[Titled]:
+class Suite(NamedTuple):
+    """This shard's `frames`, those of it whose anchor is `gone`, and the `whole` of all shards."""
+
+    frames: list[Titled]
+    gone: list[Titled]
+    whole: list[Titled]
+
+
+def load_suite(
+    paths: Sequence[Path],
+    readers: Sequence[str] | None = None,
+    shard: str | None = None,
+    document: Path | None = None,
+) -> Suite:
     """Each distinct frame once, in the order given. All problems are raised together."""
     part = _part(shard) if shard else None
     loaded, errors = read_frames(paths)
     raise_together(errors)
+    if document:
+        from coordinator.revising import revised  # the Markdown parser is slow to import
+
+        loaded = revised(loaded, document)
     wanted = load_readers(readers or ())
     versions: dict[Frame, tuple[Titled, list[Titled]]] = {}
     for given in loaded:
         own = [_read_by(given, reader, len(wanted) > 1) for reader in wanted] or [given]
         versions.setdefault(own[0].frame, (given, own))
     chosen = _shard([given for given, _ in versions.values()], *part) if part else None
-    return told_apart(
-        [
-            one
-            for given, own in versions.values()
-            if chosen is None or given in chosen
-            for one in own
-        ]
+    pairs = [(given, one) for given, own in versions.values() for one in own]
+    whole = [one for _, one in pairs]
+    ours = told_apart([one for given, one in pairs if chosen is None or given in chosen])
+    return Suite(
+        [one for one in ours if not one.is_gone], [one for one in ours if one.is_gone], whole
     )
 
 

@@ -27,6 +27,16 @@ Readers = Annotated[
     flag("--reader", "JSON|FILE", "Put this in place of each frame's `battery`. Repeatable."),
 ]
 Shard = Annotated[str | None, flag("--shard", "K/N", "Only the K-th of N parts of the frames.")]
+Document = Annotated[
+    Path | None, flag("--document", "FILE", "Rebuild drafted frames from this text as it is now.")
+]
+Expect = Annotated[
+    str | None,
+    flag(
+        "--expect", "CATEGORY|FILE", "Exit 8 unless each input is as this, or a kept report, says."
+    ),
+]
+Junit = Annotated[Path | None, flag("--junit", "FILE", "Also write a test case for each input.")]
 Html = Annotated[Path | None, flag("--html", "FILE", "Also write the report as one page.")]
 Detail = Annotated[bool, flag("--detail", None, "Show every input's votes, even in a large run.")]
 

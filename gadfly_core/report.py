@@ -65,6 +65,7 @@ class Report:
         return {
             "frame": self.frame.name,
             "hash": self.frame.hash,
+            **({"reader": self.reader} if self.reader else {}),
             "cautions": self.cautions,
             "records": tally.records,
             "planned": tally.planned,

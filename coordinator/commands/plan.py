@@ -5,23 +5,31 @@ from typing import Annotated, Any
 
 from coordinator import options, terminal
 from coordinator.forecast import Forecast, forecast
-from coordinator.frames import Titled, load_frames
+from coordinator.frames import Titled, load_suite
 from coordinator.options import flag
+from coordinator.render.chances_text import chances_dict, chances_lines
 from coordinator.render.plan_text import plan_lines
 from coordinator.spend import spend
 from coordinator.terminal import safe, safe_lines
+from gadfly_core.chances import Chances
 from gadfly_core.interventions import prompt
 from gadfly_core.schedule import Choices
 from gadfly_core.verdict import unreachable
 from gadfly_core.verdict.tally import Tally
 
 Show = Annotated[str | None, flag("--show", "TRIAL", "Print this trial's exact prompts.")]
+Agreement = Annotated[
+    float | None,
+    flag("--agreement", "SHARE", "For a reader this consistent, such as 0.95: the quorum needed."),
+]
 
 
 def command(
     frames: options.Frames,
     show: Show = None,
+    agreement: Agreement = None,
     readers: options.Readers = None,
+    document: options.Document = None,
     shard: options.Shard = None,
     config: options.Config = None,
     as_json: options.Json = False,
@@ -34,8 +42,9 @@ def command(
     Example:
       gadfly plan examples/embedded/refund.json --show ablation
     """
-    titled = load_frames(frames, readers, shard)
+    titled = load_suite(frames, readers, shard, document).frames
     tallies = [Tally(one.frame) for one in titled]
+    chances = None if agreement is None else Chances((one.frame for one in titled), agreement)
     if show is not None:
         Choices(only=[show]).check(tallies)
         _show_prompts(titled, tallies, show, as_json)
@@ -44,10 +53,12 @@ def command(
     for notice in ahead.notices:
         terminal.say(safe(notice))
     if as_json:
+        of_suite = {"agreement": chances_dict(chances)} if chances else {}
         for tally in tallies:
-            terminal.show_json(_as_dict(tally, ahead))
+            terminal.show_json(_as_dict(tally, ahead) | of_suite)
     else:
-        terminal.show("\n".join(plan_lines(titled, tallies, ahead)))
+        lines = [*plan_lines(titled, tallies, ahead), *(chances_lines(chances) if chances else ())]
+        terminal.show("\n".join(lines))
 
 
 def _as_dict(tally: Tally, ahead: Forecast) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument
 
 from coordinator import options, terminal, verdicts
-from coordinator.frames import load_frames
+from coordinator.frames import load_suite
+from coordinator.gate import Gate
 from coordinator.kept import count_records
 from gadfly_core.verdict.tally import Tally
 
@@ -18,7 +19,10 @@ def command(
     frames: options.Frames,
     records: Records,
     readers: options.Readers = None,
+    document: options.Document = None,
     shard: options.Shard = None,
+    expect: options.Expect = None,
+    junit: options.Junit = None,
     html: options.Html = None,
     detail: options.Detail = False,
     as_json: options.Json = False,
@@ -29,8 +33,10 @@ def command(
     Example:
       gadfly report examples/embedded records.jsonl --html report.html
     """
-    options.writable(html, "--html", records, *frames)
-    titled = load_frames(frames, readers, shard)
+    suite = load_suite(frames, readers, shard, document)
+    gate, titled = Gate(suite, expect, junit), suite.frames
+    options.writable(html, "--html", records, *gate.files)
+    options.writable(junit, "--junit", records, html, *gate.files)
     tallies = [Tally(one.frame) for one in titled]
     count_records(records, tallies)
     reports = verdicts.reports_of(titled, tallies)
@@ -40,4 +46,4 @@ def command(
             terminal.show_json(report.as_dict())
     elif reports:
         verdicts.show_verdicts(reports, detail, sys.stdout)
-    return 0
+    return gate.conclude(reports, sys.stderr if as_json else sys.stdout, detail)

@@ -42,6 +42,7 @@ def command(
     retry_openings: Retry = False,
     batteries: options.Batteries = None,
     readers: options.Readers = None,
+    document: options.Document = None,
     only: Only = None,
     settle: Settle = False,
     stop_unresolved: StopUnresolved = False,
@@ -56,6 +57,8 @@ def command(
     listen: options.Listen = None,
     shard: options.Shard = None,
     config: options.Config = None,
+    expect: options.Expect = None,
+    junit: options.Junit = None,
     html: options.Html = None,
     detail: options.Detail = False,
     as_json: options.Json = False,
@@ -70,21 +73,27 @@ def command(
     budget = Budget(sys.maxsize if most == "auto" else most, token_budget, output_tokens)
     if retry_openings and not kept:
         raise UsageError("--retry-openings needs --kept", "Use --kept OLD.jsonl --out NEW.jsonl.")
-    options.writable(html, "--html", out, *frames, *(kept or ()))
     pool = PoolOptions.from_flags(
         batteries, parallel, workers, rate, patience, call_timeout, listen, config
     )
     with open_pool(pool, budget) as dispatch:
         # Imported only now, so that the workers start meanwhile.
         from coordinator import running, verdicts
-        from coordinator.frames import load_frames
+        from coordinator.frames import load_suite
+        from coordinator.gate import Gate
         from gadfly_core.schedule import Choices
 
-        titled = load_frames(frames, readers, shard)
+        suite = load_suite(frames, readers, shard, document)
+        gate, titled = Gate(suite, expect, junit), suite.frames
+        options.writable(html, "--html", out, *(kept or ()), *gate.files)
+        options.writable(junit, "--junit", out, html, *(kept or ()), *gate.files)
         trials = running.trials_named(only, titled)
         choices = Choices(trials, settle, stop_unresolved, share=not no_share)
         records = running.Records(out, resume, kept or [], retry_openings)
         run = running.run_frames(dispatch, titled, choices, records, fit_budget=most == "auto")
         verdicts.write_page(run.reports, html)
         run.show(as_json, detail)
-    return run.status
+        missed = gate.conclude(
+            run.reports, sys.stderr if as_json or run.file.is_stdout else sys.stdout, detail
+        )
+    return run.status or missed

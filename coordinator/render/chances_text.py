@@ -1,0 +1,43 @@
+"""What `plan --agreement` adds."""
+
+from collections.abc import Iterator
+from math import floor
+from typing import Any
+
+from coordinator.terminal import counted
+from gadfly_core import limits
+from gadfly_core.chances import TARGET, Chances, two_thirds
+
+
+def chances_lines(chances: Chances) -> Iterator[str]:
+    yield ""
+    yield f"If the reader gives its usual answer in {chances.agreement * 100:g}% of calls:"
+    trials, chance = counted(chances.trials, "trial"), _percent(chances.of_every_level())
+    yield f"  The chance that all {trials} reach their level is {chance}."
+    if chances.any_stable:
+        yield "  Under `stable`, every call of baseline and repeat must agree: more calls hurt."
+    if (least := chances.smallest()) is None:
+        yield f"  No quorum up to {limits.QUORUM:,} makes it {TARGET:.0%}. Use a steadier reader."
+        return
+    yield (
+        f"  The smallest quorum that makes it {TARGET:.0%} is {least.quorum},"
+        f" of which {least.agree} must agree."
+    )
+    if (strict := chances.smallest(two_thirds)) and strict != least:
+        yield f"  If two thirds must agree, it takes {strict}."
+
+
+def chances_dict(chances: Chances) -> dict[str, Any]:
+    least, strict = chances.smallest(), chances.smallest(two_thirds)
+    return {
+        "share": chances.agreement,
+        "trials": chances.trials,
+        "chance": chances.of_every_level(),
+        "smallest": least and least._asdict(),
+        "smallest_at_two_thirds": strict and strict._asdict(),
+    }
+
+
+def _percent(chance: float) -> str:
+    """Rounded down where rounding up would claim the target, or certainty."""
+    return f"{chance:.0%}" if chance < 0.98 else f"{floor(chance * 1000) / 10:g}%"

@@ -1,0 +1,50 @@
+"""`--document`: frames rebuilt from their document as it is now."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coordinator.inputs import name_of, opened
+from coordinator.refusals import raise_together
+from coordinator.terminal import safe, say
+from gadfly_core.documents.rebuild import rebuild
+from gadfly_core.documents.text import read_document
+from gadfly_core.errors import FrameError
+from gadfly_core.expect.lines import Revision, edited_lines, gone_lines
+
+if TYPE_CHECKING:
+    from coordinator.frames import Titled
+
+_MOST_NOTICES = 20
+
+
+def revised(frames: Sequence[Titled], document: Path) -> list[Titled]:
+    """Says which lines were edited, and which anchors are gone. Those frames stay as they were."""
+    name = name_of(document)
+    with opened(document) as stream:
+        text = read_document(stream, name)
+    titled, errors, gone = [], [], []
+    edited: dict[str, None] = {}
+    for one in frames:
+        try:
+            revision = Revision(name, rebuild(one.frame, text))
+        except FrameError as error:
+            errors.append(error)
+            continue
+        titled.append(replace(one, frame=revision.rebuilt.frame or one.frame, revision=revision))
+        edited |= dict.fromkeys(edited_lines(revision))
+        gone += [f"{one.title} is left out. Anchor {line}" for line in gone_lines(revision)]
+    raise_together(errors)
+    _say_some(list(edited), "edited")
+    _say_some(gone, "gone")
+    return titled
+
+
+def _say_some(notices: list[str], what: str) -> None:
+    for notice in notices[:_MOST_NOTICES]:
+        say(safe(notice))
+    if len(notices) > _MOST_NOTICES:
+        say(f"... and {len(notices) - _MOST_NOTICES:,} more {what}")
