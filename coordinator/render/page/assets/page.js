@@ -1,7 +1,7 @@
 // The page is whole without this script, which adds the filter and makes links open their target.
 //
 // data-item   a frame, or a line of the document; data-words is the text that names it
-// data-part   an input within an item
+// data-part   an input or case, within an item or on its own
 // data-group  anything that is hidden once all within it is
 // data-kind   what the filter's menu chooses by
 "use strict";
@@ -22,7 +22,8 @@ function indexed() {
       kind: part.closest("[data-kind]")?.dataset.kind,
     })),
   }));
-  return { items, groups: all("[data-group]").reverse() };
+  const loose = all("[data-part]:not([data-item] *)").map((element) => ({ element, words: wordsOf(element) }));
+  return { items, loose, groups: all("[data-group]").reverse() };
 }
 
 function filter() {
@@ -43,18 +44,21 @@ function filter() {
     item.element.hidden = !alone && (otherKind || !(named || parts.length));
     if (!item.element.hidden) shown.push(alone ? parts : item);
   }
+  for (const part of index.loose) part.element.hidden = !part.words.includes(words);
   for (const group of index.groups) {
-    const member = group.closest("[data-item]") ? "[data-part]" : "[data-item]";
+    const member = group.querySelector("[data-item]") ? "[data-item]" : "[data-part]";
     group.hidden = !group.querySelector(`${member}:not([hidden])`);
   }
-  announce(shown.flat(), Boolean(words || kind));
+  const found = shown.flat();
+  const loose = words ? index.loose.filter((part) => !part.element.hidden) : [];
+  const count = `${found.length.toLocaleString("en")} ${form.dataset.noun}${found.length === 1 ? "" : "s"}`;
+  form.querySelector("output").value = words || kind ? count : "";
+  bringOut(words || kind ? [...found.slice(0, 20), ...loose.slice(0, 20)] : []);
 }
 
-function announce(shown, isFiltered) {
+function bringOut(matches) {
   for (const details of opened) details.open = false;
-  opened = isFiltered ? shown.slice(0, 20).flatMap(({ element }) => unfold(element.parentElement)) : [];
-  const count = `${shown.length.toLocaleString("en")} ${form.dataset.noun}`;
-  form.querySelector("output").value = isFiltered ? count + (shown.length === 1 ? "" : "s") : "";
+  opened = matches.flatMap(({ element }) => unfold(element.parentElement));
 }
 
 function unfold(element) {
