@@ -37,8 +37,11 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signals.install()
     try:
-        status = _status_of(sys.argv[1:])
-        sys.stdout.flush()
+        try:
+            status = _status_of(sys.argv[1:])
+            sys.stdout.flush()
+        finally:
+            signals.uninstall()
     except signals.Interrupted as interrupted:
         status = interrupted.status
     except BrokenPipeError:

@@ -8,14 +8,14 @@ from gadfly_core.errors import BatteryError, noted, notes_of
 
 FILE_STATUS = 7
 _MOST_PROBLEMS = 50
-_SECTIONS = {2: "usage", 3: "stopped-early", 4: "frames", 5: "records", 6: "batteries", 7: "files"}
+SECTIONS = {2: "usage", 3: "stopped-early", 4: "frames", 5: "records", 6: "batteries", 7: "files"}
 
 
 def refuse(error: Exception, as_json: bool) -> int:
     """Say it, and give the exit status."""
     status: int = getattr(error, "status", FILE_STATUS)
     message, notes = fault_of(error), notes_of(error)
-    section = f"docs/troubleshooting.md#{_SECTIONS[status]}"
+    section = f"docs/troubleshooting.md#{SECTIONS[status]}"
     if as_json:
         refusal = {"type": type(error).__name__, "status": status, "message": message}
         show_json(refusal | {"notes": notes, "help": section}, sys.stderr)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _ECHO_SECONDS = 0.02  # `timeout` and `make` pass on a signal that the group also got
@@ -33,6 +34,12 @@ def install() -> None:
             signal.signal(number, _handle)
 
 
+def uninstall() -> None:
+    """Once the outcome is known, a signal could only garble how it is told."""
+    for number in _STOPPING:
+        signal.signal(number, signal.SIG_IGN)
+
+
 def received() -> signal.Signals | None:
     """The first signal, if one has come."""
     return _state.first
@@ -58,6 +65,7 @@ def ignored() -> Iterator[None]:
         _state.ignoring = False
 
 
+@cache
 def wake_descriptor() -> int:
     """Turns readable at the first signal, which ends a `select` that Python would restart."""
     reading, writing = os.pipe()

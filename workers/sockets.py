@@ -13,7 +13,7 @@ class Inbox:
 
     def __init__(self, address: str) -> None:
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PULL)
-        self._socket.linger = 0
+        self._socket.set(zmq.LINGER, 0)
         self._socket.bind(address)
         self.descriptor: int = self._socket.fileno()
 
@@ -33,9 +33,9 @@ class Outbox:
 
     def __init__(self, address: str, linger_ms: int = 0) -> None:
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PUSH)
-        self._socket.linger = linger_ms
-        self._socket.sndhwm = 0
-        self._socket.reconnect_ivl = _RECONNECT_MS
+        self._socket.set(zmq.LINGER, linger_ms)
+        self._socket.set(zmq.SNDHWM, 0)
+        self._socket.set(zmq.RECONNECT_IVL, _RECONNECT_MS)
         self._socket.connect(address)
 
     def send(self, data: bytes) -> None:

@@ -1,0 +1,92 @@
+"""Keeping connections open must never cost a call, an opening or time."""
+
+import socket
+import time
+
+import pytest
+
+from gadfly_core import Budget, OpeningWarning, calls_needed, run
+from gadfly_core.batteries.local_json import LocalJSON
+from gadfly_core.calls.concurrency import Concurrency
+from tests.support.evaluator import Evaluator
+from tests.support.frames import cases, make_frame
+
+
+def run_against(service, inputs, parallel, **options):
+    frame = make_frame(battery=service.battery | options, inputs=cases(inputs))
+    return run(frame, LocalJSON(), Budget(calls_needed(frame)), parallel=parallel).records
+
+
+def openings(records):
+    return [record.opening for record in records if record.opening]
+
+
+def test_a_quick_service_keeps_its_connections():
+    with Evaluator() as service:
+        records = run_against(service, 20, 1)
+    assert (len(records), openings(records)) == (700, [])
+    assert len(service.connections) < 700
+
+
+def test_a_slow_service_gets_a_connection_a_call():
+    def slowly(call):
+        time.sleep(0.01)
+        call.score()
+
+    with Evaluator(slowly) as service:
+        run_against(service, 1, 1)
+    assert len(service.connections) == 35
+
+
+def test_a_server_that_stalls_on_a_kept_connection_gets_a_connection_a_call():
+    with Evaluator(nagle=True) as service:
+        records = run_against(service, 10, 1)
+    assert openings(records) == []
+    assert len(service.connections) > 330
+
+
+@pytest.mark.parametrize("protocol", ["HTTP/1.0", "HTTP/1.1"])
+def test_a_single_threaded_server_gives_no_opening(protocol):
+    with Evaluator(threads=False, protocol=protocol) as service:
+        records = run_against(service, 30, "auto", timeout=5)
+    assert (len(records), openings(records)) == (1050, [])
+
+
+def test_a_call_whose_kept_connection_dies_is_an_opening_and_is_not_sent_again():
+    died = []
+
+    def dies_once_kept(call):
+        call.uses = getattr(call, "uses", 0) + 1
+        if call.uses == 2:
+            died.append(call.number)
+            call.connection.shutdown(socket.SHUT_RDWR)
+        else:
+            call.score()
+
+    with Evaluator(dies_once_kept) as service, pytest.warns(OpeningWarning):
+        records = run_against(service, 20, 1)
+    assert len(service.arrivals) == len(records) == 700
+    assert len(died) == len(openings(records)) == 1
+
+
+def limits_for(slots, latency, deadline=30):
+    """The limit in each of 60 rounds of calls, to a service that serves `slots` at a time."""
+    concurrency, now, limits = Concurrency(None), 0.0, []
+    for _ in range(60):
+        limits.append(limit := concurrency.limit)
+        start = now
+        for call in range(limit):
+            now = start + latency * (call // slots + 1)
+            concurrency.answered(start, now, limit, deadline)
+    return limits
+
+
+@pytest.mark.parametrize("slots", [1, 4, 64])
+def test_auto_finds_how_many_calls_a_service_takes(slots):
+    later = limits_for(slots, 0.05)[20:]
+    assert (min(later), max(set(later), key=later.count)) == (slots, slots)
+
+
+@pytest.mark.parametrize(("latency", "most"), [(8, 1), (5, 2), (1, 8)])
+def test_auto_queues_no_more_than_a_serial_service_could_answer_in_half_the_deadline(latency, most):
+    assert max(limits_for(64, latency)) == most
