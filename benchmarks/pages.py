@@ -1,12 +1,15 @@
-"""How large reports grow, and how soon the page opens: python -m benchmarks.pages"""
+"""How large the pages grow, and how soon they open: python -m benchmarks.pages"""
 
+import itertools
 import random
 import tempfile
 import time
 from pathlib import Path
 
-from coordinator.render.page import run_page
-from coordinator.render.text import report_text
+from coordinator.render.page import run_page, sweep_page
+from coordinator.terminal import counted
+from gadfly_core.documents.result import SEARCHED, CaseResult, Find, SweepResult
+from gadfly_core.documents.spans import split
 from gadfly_core.records import Line
 from gadfly_core.report import Report
 from gadfly_core.verdict.tally import Tally
@@ -20,6 +23,7 @@ RUNS = [  # frames, inputs in each, the share of answers that are wrong
     (1, 10_000, 0.0),
     (1, 10_000, 0.05),
 ]
+SWEEPS = [(200, 10_000), (10_000, 1_000)]  # lines, cases
 FILLER = {f"rule-{n}": f"Rule {n}: orders of kind {n} go to desk {n % 7}." for n in range(195)}
 BODY = {"spans": [{"id": name, "text": text} for name, text in (SPANS | FILLER).items()]}
 AFTER_PAINT = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
@@ -43,24 +47,41 @@ def judged(number: int, inputs: int, noise: float) -> Report:
     return report
 
 
+def swept(lines: int, count: int) -> SweepResult:
+    """Each case rests on one line, and on a pair as well, out of a fifth of the document."""
+    passages = split("\n".join(f"Orders of kind {n} go to desk 7." for n in range(lines))).passages
+    chance, results = random.Random(0), []
+    for case in cases(count):
+        alone, pair = (5 * chance.randrange(lines // 5) for _ in range(2))
+        cuts = passages[alone : alone + 1], passages[pair + 1 : pair + 3]
+        finds = tuple(Find(cut, "carried", "grant", "unclear") for cut in cuts)
+        results.append(CaseResult(case["id"], case["text"], "grant", SEARCHED, finds))
+    return SweepResult("policy.md", "line", passages, tuple(results), None, 0, 0)
+
+
+def measure(chromium, path: Path, name: str, render, subject) -> None:
+    start = time.perf_counter()
+    page = render(subject).encode()
+    written = time.perf_counter() - start
+    path.write_bytes(page)
+    browser.visit(chromium, path)
+    opens, filters = map(chromium.execute_async_script, (AFTER_PAINT, FILTER))
+    figures = written, len(page) / 1e6, opens / 1e3, filters / 1e3
+    print(f"| {name} | {' | '.join(f'{one:.2f}' for one in figures)} |", flush=True)
+
+
 def main() -> None:
-    print("| Frames | Inputs each | Noise | Text, s | Page, s | MB | Opens, s | Filters, s |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| Page | Written, s | MB | Opens, s | Filters, s |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, browser.start() as chromium:
+        paths = (Path(folder, f"{number}.html") for number in itertools.count())
         for frames, inputs, noise in RUNS:
             reports = [judged(number, inputs, noise) for number in range(frames)]
-            start = time.perf_counter()
-            report_text(reports, colour=True, width=100)
-            text_done = time.perf_counter()
-            page = run_page(reports).encode()
-            page_done = time.perf_counter()
-            path = Path(folder, f"{frames}-{inputs}-{noise}.html")
-            path.write_bytes(page)
-            browser.visit(chromium, path)
-            opens, filters = map(chromium.execute_async_script, (AFTER_PAINT, FILTER))
-            figures = [text_done - start, page_done - text_done, len(page) / 1e6]
-            row = " | ".join(f"{one:.2f}" for one in [*figures, opens / 1e3, filters / 1e3])
-            print(f"| {frames:,} | {inputs:,} | {noise:.0%} | {row} |")
+            name = f"{counted(frames, 'frame')} of {inputs:,} inputs, {noise:.0%} noise"
+            measure(chromium, next(paths), name, run_page, reports)
+        for lines, count in SWEEPS:
+            name = f"a sweep of {lines:,} lines and {count:,} cases"
+            measure(chromium, next(paths), name, sweep_page, swept(lines, count))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 import pytest
 from selenium.webdriver import Keys
 
-from coordinator.render.page import run_page
+from coordinator.render.page import run_page, sweep_page
 from gadfly_core.verdict.rules import REMEDIES
 from tests.support import browser
 from tests.support.frames import SPANS, raw_frame
@@ -10,13 +10,17 @@ from tests.support.reports import (
     CARRIED,
     COOLED,
     FIELDS,
+    HANDBOOK,
     MISALIGNED,
     SPELLED,
     SPLIT,
+    SWEEP_FIELDS,
     hostile,
     hostile_report,
+    hostile_sweep,
     read_by,
     report_of,
+    swept,
 )
 
 pytestmark = pytest.mark.skipif(bool(browser.MISSING), reason=browser.MISSING)
@@ -62,6 +66,8 @@ PAGES = {
     "one frame": lambda: run_page([report_of(CARRIED, COOLED, SPLIT, MISALIGNED)]),
     "suite": lambda: run_page([*suite(), hostile_report()]),
     "readers": lambda: run_page(compared()),
+    "sweep": lambda: sweep_page(swept(*["Dogs"] * 4, *["Fares"] * 3, "badge", "badge", "Lunch")),
+    "troubled sweep": lambda: sweep_page(hostile_sweep()),
 }
 
 
@@ -195,6 +201,82 @@ def test_markup_in_every_field_of_a_run_stays_text(show, readers):
     assert [field for field in FIELDS if hostile(field) not in words] == []
     assert all(reader in words for reader in readers)
     assert hostile("opening") + SPELLED in words and "\u202e" not in words
+    assert page.run("return document.querySelectorAll('img, u, script').length") == 1
+
+
+def test_a_sweep_shows_the_document_shaded_by_the_cases_that_rest_on_each_line(show):
+    page = show(sweep_page(swept("Dogs", "Dogs", "Dogs", "Fares", "Cats")))
+    assert page.shown("h1") == ["For 4 of 5 cases, the answer rests on 2 of 8 lines"]
+    assert page.shown("#rest dd") == ["With the other 6 lines cut at once, every answer held."]
+    assert page.shown(".span [data-words]") == [line for line in HANDBOOK.split("\n") if line]
+    assert page.shown("summary.row") == [
+        "3 - Dogs are welcome. 3 of 5 cases",
+        "6 - Fares are paid. 1 of 5 cases",
+    ]
+    assert page.on_first_screen("#span-5")
+    rows = map(page.find, ("#span-2 .row", "#span-5 .row", "#span-4"))
+    assert len({row.value_of_css_property("background-color") for row in rows}) == 3
+    assert page.shown("#cases li")[-1].endswith("answer unclear rests on nothing found")
+
+
+def test_the_keyboard_opens_a_line_onto_its_cases(show):
+    page = show(sweep_page(swept("Fares", "Dogs")))
+    assert not page.shown(".cut")
+    page.tab_to("#span-2 summary")
+    page.press(Keys.ENTER)
+    assert page.shown(".cut") == ["Question 2 on Dogs case-2 with it yes without unclear"]
+
+
+def test_lines_that_back_each_other_up_are_shown_together(show):
+    page = show(sweep_page(swept("badge", "Dogs")))
+    pair = ["- Visitors wear a badge.", "- Every guest gets a badge."]
+    assert page.shown("#backups .text") == pair
+    assert page.shown(".count small") == ["backed up by line 7", "backed up by line 4"]
+    assert page.shown("#cases li")[0].endswith("rests on line 4 or 7")
+    page.find("#cases a").click()
+    assert page.shown("#span-3 .together .text") == pair
+
+
+def test_a_long_sweep_leads_with_its_finds_and_can_be_filtered(show):
+    filler = "".join(f"Filler {n}.\n" for n in range(300))
+    page = show(sweep_page(swept("Fares", *["Dogs"] * 40, document=filler + HANDBOOK)))
+    assert page.on_first_screen("#most")
+    assert page.shown("#most li")[0] == "line 303: - Dogs are welcome. 40 of 41 cases"
+    page.choose("some case rests on it")
+    assert page.shown(".row .number") == ["303", "306"]
+    page.choose("every line")
+    page.search("question 39")
+    assert page.shown(".row .number") == ["303"] and page.shown(".filter output") == ["1 line"]
+    assert page.shown("#cases code") == ["case-39"]
+    page.find("#cases [data-part]:not([hidden]) a").click()
+    assert page.shown(".cut code") == ["case-39"]
+
+
+def test_what_a_sweep_did_not_settle_is_never_shown_as_found(show):
+    page = show(sweep_page(hostile_sweep()))
+    models, partial, unstable, diffuse = page.shown(".cautions li")
+    assert "2 models" in models and partial.startswith("Partial: ")
+    assert "would not settle" in unstable and "too many to pin down" in diffuse
+    assert page.shown("h1") == ["For 1 of 2 cases, the answer rests on 2 of 4 lines"]
+    assert page.shown("#span-3 .count") == ["not confirmed"]
+    assert page.shown("#cases .mark") == ["diffuse", "unstable"]
+    assert "0 of 1 answer held" in page.shown("#rest")[0]
+    assert hostile("changed") in page.shown("#closing .answer b")[0]
+    assert "2 calls gave no label" in page.shown("#calls")[0]
+
+
+def test_a_sweep_that_finds_nothing_says_so(show):
+    page = show(sweep_page(swept("Cats")))
+    assert page.shown("h1") == ["No answer was shown to rest on any of 8 lines"]
+    assert not page.shown("summary.row")
+
+
+def test_markup_in_every_field_of_a_sweep_stays_text(show):
+    page = show(sweep_page(hostile_sweep()))
+    page.unfold()
+    words = page.run("return document.body.textContent")
+    assert [field for field in SWEEP_FIELDS if hostile(field) + SPELLED not in words] == []
+    assert "\u202e" not in words
     assert page.run("return document.querySelectorAll('img, u, script').length") == 1
 
 

@@ -1,6 +1,8 @@
-"""Reports made from given answers, and text that tries not to stay text."""
+"""Reports made from given answers, sweeps, and text that tries not to stay text."""
 
 from gadfly_core import plan
+from gadfly_core.documents import library, result
+from gadfly_core.documents.spans import Passage
 from gadfly_core.report import Report
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame, records_of
@@ -85,3 +87,60 @@ def hostile_report(reader=""):
         record["opening"] = record["opening"] and hostile("opening") + CONTROLS
         record["usage"] = {hostile("usage") + CONTROLS: 1}
     return Report(Tally.of(frame, records), reader=reader)
+
+
+HANDBOOK = """# Handbook
+
+- Dogs are welcome.
+- Visitors wear a badge.
+- Lunch is free.
+- Fares are paid.
+- Every guest gets a badge.
+- The desk opens at nine.
+- Letters go by post."""
+
+
+def swept(*topics, document=HANDBOOK):
+    """A real sweep. Its reader says yes while the text names the case's topic."""
+    return library.sweep(
+        document,
+        [f"Question {n} on {topic}" for n, topic in enumerate(topics, 1)],
+        lambda body, case: "yes" if case.split()[-1] in body else "unclear",
+        100_000,
+        labels=["yes", "unclear"],
+        quorum=1,
+    )
+
+
+SWEEP_FIELDS = (
+    *("document", "line", "backup", "doubted", "unused", "case id", "case text", "baseline"),
+    *("answer", "without", "note", "changed", "stopped", "opening", "instruction", "served"),
+)
+
+
+def hostile_sweep():
+    """Every part of a sweep's result, with markup in each of SWEEP_FIELDS."""
+    says = {field: hostile(field) + CONTROLS for field in SWEEP_FIELDS}
+    line, backup, doubted, unused = passages = tuple(
+        Passage(hostile(f"{field} id"), says[field], hostile("kind"), number)
+        for number, field in enumerate(SWEEP_FIELDS[1:5], 1)
+    )
+    answers = says["answer"], says["without"]
+    finds = (
+        result.Find((line,), "carried", *answers),
+        result.Find((line, backup), "carried", *answers),
+        result.Find((doubted,), "unresolved", says["answer"], None, note=says["note"]),
+    )
+    case = result.CaseResult(says["case id"], says["case text"], says["baseline"], "diffuse", finds)
+    return result.SweepResult(
+        name=says["document"],
+        grain="line",
+        passages=passages,
+        cases=(case, result.CaseResult("shaky", "A coin toss.", None, "unstable")),
+        closing=result.Closing((unused,), (), {case.id: says["changed"]}, ()),
+        search_calls=30,
+        confirm_calls=20,
+        stopped=says["stopped"],
+        openings={says["opening"]: 2},
+        reports=(hostile_report(),),
+    )

@@ -29,6 +29,12 @@ class Row(NamedTuple):
     shade: int
     cuts: list[Shared]
 
+    @property
+    def partners(self) -> list[int]:
+        """The lines that back this one up, for some case."""
+        together = {passage for cut in self.cuts if cut.confirmed for passage in cut.passages}
+        return sorted({passage.line for passage in together - {self.passage}})
+
 
 def sweep_page(result: SweepResult) -> str:
     cuts = _cuts(result)

@@ -23,7 +23,11 @@ function indexed() {
     })),
   }));
   const loose = all("[data-part]:not([data-item] *)").map((element) => ({ element, words: wordsOf(element) }));
-  return { items, loose, groups: all("[data-group]").reverse() };
+  const groups = all("[data-group]").flatMap((element) => {
+    const member = ["[data-item]", "[data-part]"].find((one) => element.querySelector(one));
+    return member ? [{ element, member }] : [];
+  });
+  return { items, loose, groups };
 }
 
 function filter() {
@@ -33,6 +37,7 @@ function filter() {
   // With one frame on the page, it is the inputs that are chosen among.
   const alone = form.dataset.noun === "input";
   const shown = [];
+  const matches = [];
   for (const item of index.items) {
     const named = item.words.includes(words);
     for (const part of item.parts) {
@@ -43,27 +48,26 @@ function filter() {
     const otherKind = kind !== "" && item.element.dataset.kind !== kind;
     item.element.hidden = !alone && (otherKind || !(named || parts.length));
     if (!item.element.hidden) shown.push(alone ? parts : item);
+    if (alone ? words || kind : !named) matches.push(parts.slice(0, 20));
   }
   for (const part of index.loose) part.element.hidden = !part.words.includes(words);
-  for (const group of index.groups) {
-    const member = group.querySelector("[data-item]") ? "[data-item]" : "[data-part]";
-    group.hidden = !group.querySelector(`${member}:not([hidden])`);
+  for (const { element, member } of index.groups) {
+    element.hidden = !element.querySelector(`${member}:not([hidden])`);
   }
-  const found = shown.flat();
-  const loose = words ? index.loose.filter((part) => !part.element.hidden) : [];
-  const count = `${found.length.toLocaleString("en")} ${form.dataset.noun}${found.length === 1 ? "" : "s"}`;
-  form.querySelector("output").value = words || kind ? count : "";
-  bringOut(words || kind ? [...found.slice(0, 20), ...loose.slice(0, 20)] : []);
-}
-
-function bringOut(matches) {
+  if (words) matches.push(index.loose.filter((part) => !part.element.hidden).slice(0, 20));
   for (const details of opened) details.open = false;
-  opened = matches.flatMap(({ element }) => unfold(element.parentElement));
+  opened = matches.flat().flatMap(({ element }) => unfold(element, ".more"));
+  announce(shown.flat().length, words || kind);
 }
 
-function unfold(element) {
+function announce(count, isFiltered) {
+  const said = `${count.toLocaleString("en")} ${form.dataset.noun}${count === 1 ? "" : "s"}`;
+  form.querySelector("output").value = isFiltered ? said : "";
+}
+
+function unfold(element, folds = "details") {
   const unfolded = [];
-  for (let details; (details = element.closest("details:not([open])")); ) {
+  for (let details; (details = element.closest(`${folds}:not([open])`)); ) {
     details.open = true;
     unfolded.push(details);
   }
