@@ -1,8 +1,8 @@
-"""From a command's FRAMES, `--document`, `--reader` and `--shard` to the frames that it works on."""
+"""From a command's FRAMES, `--document`, `--reader` and `--shard` to the frames it works on."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +11,7 @@ from coordinator.inputs import name_of, opened
 from coordinator.readers import Reader, load_readers
 from coordinator.refusals import raise_together
 from gadfly_core.errors import FrameError, UsageError, brief, notes_of
-from gadfly_core.files import read_capped
+from gadfly_core.files import frame_files, read_capped
 from gadfly_core.frame import Frame, loads, parse
 from gadfly_core.interventions import plan
 
@@ -74,7 +74,7 @@ def read_frames(paths: Sequence[Path]) -> tuple[list[Titled], list[Exception]]:
     """The frames that can be read, and the errors of the rest."""
     found: dict[Frame, Titled] = {}
     errors: list[Exception] = []
-    for path in dict.fromkeys(_files(paths)):
+    for path in dict.fromkeys(file for given in paths for file in frame_files(given)):
         try:
             with opened(path) as stream:
                 frame = loads(read_capped(stream, name_of(path), FrameError), name_of(path))
@@ -82,22 +82,6 @@ def read_frames(paths: Sequence[Path]) -> tuple[list[Titled], list[Exception]]:
         except (FrameError, OSError) as error:
             errors.append(error)
     return list(found.values()), errors
-
-
-def _files(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        if not path.is_dir():
-            yield path
-        elif inside := sorted(filter(_is_frame_file, path.iterdir())):
-            yield from inside
-        else:
-            raise UsageError(
-                f"the folder {path} holds no frame", "Frames are the *.json files directly in it."
-            )
-
-
-def _is_frame_file(path: Path) -> bool:
-    return path.suffix.lower() == ".json" and not path.name.startswith(".") and not path.is_dir()
 
 
 def _read_by(given: Titled, reader: Reader, is_compared: bool) -> Titled:

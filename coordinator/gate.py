@@ -10,7 +10,7 @@ from coordinator.frames import Suite
 from coordinator.inputs import name_of
 from coordinator.render.gate_text import gate_text
 from coordinator.verdicts import write_output
-from gadfly_core.expect.comparing import check_absent, check_gone, check_report, is_met
+from gadfly_core.expect.comparing import check_absent, check_gone, check_reports, is_met
 from gadfly_core.expect.expectation import Expectation, expectation_of, read_expectation
 from gadfly_core.report import Report
 
@@ -41,8 +41,8 @@ class Gate:
         if not (expectation or self._junit):
             return 0
         checked = [check_gone(one.frame, one.title, one.revision) for one in suite.gone]
-        for one, report in zip(suite.frames, reports, strict=True):
-            checked.append(check_report(report, expectation, one.revision))
+        revisions = [one.revision for one in suite.frames]
+        checked += check_reports(list(zip(reports, revisions, strict=True)), expectation)
         if expectation:
             checked += check_absent(expectation, self._names)
         if self._junit:
@@ -51,7 +51,7 @@ class Gate:
             write_output(self._junit, junit_xml(checked, is_gated=expectation is not None))
         if expectation is None:
             return 0
-        terminal.show(gate_text(checked, expectation.source, detail), stream)
+        terminal.show(gate_text(checked, expectation, detail), stream)
         return 0 if is_met(checked) else NOT_MET
 
 

@@ -1,16 +1,32 @@
-"""Reading a JSON file, however an editor or a shell saved it."""
+"""Finding and reading JSON files, however an editor or a shell saved them."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from gadfly_core import limits
-from gadfly_core.errors import GadflyError, place
+from gadfly_core.errors import GadflyError, UsageError, place
 
 # An object takes many times its size in the file, so their number is capped as they are read.
 _MOST_OBJECTS = limits.INPUTS + 2 * limits.SPANS
+
+
+def frame_files(path: Path) -> list[Path]:
+    """The file itself, or a folder's frames in name order."""
+    if not path.is_dir():
+        return [path]
+    if inside := sorted(filter(_is_frame_file, path.iterdir())):
+        return inside
+    raise UsageError(
+        f"the folder {path} holds no frame", "Frames are the *.json files directly in it."
+    )
+
+
+def _is_frame_file(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and not path.name.startswith(".") and not path.is_dir()
 
 
 def read_capped(stream: BinaryIO, name: str, refusal: type[GadflyError]) -> bytes:

@@ -1,18 +1,18 @@
 """Comparing reports with an expectation, input by input."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from itertools import islice
 
 from gadfly_core.expect.expectation import Expectation, Wanted
 from gadfly_core.expect.lines import Revision, lines_behind
-from gadfly_core.frame import Frame
+from gadfly_core.frame import Frame, canonical
 from gadfly_core.interventions.wording import listed
 from gadfly_core.report import Report
-from gadfly_core.verdict import UNRESOLVED, Finding
-from gadfly_core.verdict.levels import possible_levels
+from gadfly_core.verdict import UNRESOLVED
+from gadfly_core.verdict.levels import Votes, possible_levels
 
 _MOST_REASONS = 3
 
@@ -44,19 +44,19 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Checked:
-    """One frame's outcomes. `frame` is None if only the expectation has it."""
+    """One frame's outcomes. `frame` is None if only the expectation has it, `report` if not run."""
 
     title: str
     outcomes: list[Outcome]
     frame: Frame | None = None
     revision: Revision | None = None
-    openings: Mapping[str, int] = field(default_factory=dict)
+    report: Report | None = None
 
     @cached_property
     def lines(self) -> list[str]:
         """What the frame tests, how its document has changed, and why calls gave no label."""
         lines = lines_behind(self.frame, self.revision) if self.frame else []
-        commonest = islice(self.openings.items(), _MOST_REASONS)
+        commonest = islice(self.report.openings.items(), _MOST_REASONS) if self.report else ()
         return lines + [f"no label, {count:,} x {reason}" for reason, count in commonest]
 
     @property
@@ -73,19 +73,18 @@ def is_met(checked: Sequence[Checked]) -> bool:
     return bool(checked) and not any(one.fails for one in checked)
 
 
-def check_report(
-    report: Report, expectation: Expectation | None, revision: Revision | None = None
-) -> Checked:
+def check_reports(
+    runs: Sequence[tuple[Report, Revision | None]], expectation: Expectation | None
+) -> Iterator[Checked]:
     """With no expectation, an input fails only if its finding cannot be trusted."""
-    kept = expectation.inputs_of(report.frame.name, report.reader) if expectation else {}
-    outcomes = []
-    for case, finding in enumerate(report.findings):
-        every = expectation.every if expectation else Wanted(finding.category)
-        wanted = every or kept.get(finding.input)
-        status, detail = _untrusted(report, case) or _compared(report, case, wanted)
-        outcomes.append(Outcome(finding.input, status, detail, finding.evidence))
-    outcomes += _missing(kept, set(report.frame.input_ids), "the frame has no such input now")
-    return Checked(report.title, outcomes, report.frame, revision, report.openings)
+    # A model swapped between two frames leaves each of them with the labels of just one.
+    models: dict[str, set[str]] = {}
+    batteries = [canonical(report.frame.battery) for report, _ in runs]
+    for battery, (report, _) in zip(batteries, runs, strict=True):
+        models.setdefault(battery, set()).update(report.models)
+    for battery, (report, revision) in zip(batteries, runs, strict=True):
+        outcomes = _outcomes(report, expectation, sorted(models[battery]))
+        yield Checked(report.title, outcomes, report.frame, revision, report)
 
 
 def check_gone(frame: Frame, title: str, revision: Revision | None) -> Checked:
@@ -105,16 +104,28 @@ def check_absent(expectation: Expectation, suite: Iterable[tuple[str, str]]) -> 
                 yield Checked(f"{name} ({reader})" if reader else name, outcomes)
 
 
-def _untrusted(report: Report, case: int) -> tuple[Status, str] | None:
+def _outcomes(report: Report, expectation: Expectation | None, models: list[str]) -> list[Outcome]:
+    kept = expectation.inputs_of(report.frame.name, report.reader) if expectation else {}
+    outcomes = []
+    for case, finding in enumerate(report.findings):
+        every = expectation.every if expectation else Wanted(finding.category)
+        wanted = every or kept.get(finding.input)
+        status, detail = _untrusted(report, case, models) or _compared(report, case, wanted)
+        outcomes.append(Outcome(finding.input, status, detail, finding.evidence))
+    return outcomes + _missing(kept, set(report.frame.input_ids), "the frame has no such input now")
+
+
+def _untrusted(report: Report, case: int, models: list[str]) -> tuple[Status, str] | None:
     """Why an input meets no expectation, not even `unresolved`."""
     tally = report.tally
     if not tally.records:
         return Status.INCOMPLETE, "the frame was not run, or has changed since"
-    if report.partial and tally.wants_calls(case):
+    baseline = tally.trial_votes(case, 0)
+    if not baseline.asked or (report.partial and tally.wants_calls(case)):
         return Status.INCOMPLETE, "calls that its verdict needs have no record"
-    if len(models := report.models) > 1:
-        return Status.MIXED_MODELS, f"the frame's labels came from {listed(models, mark='')}"
-    if tally.openings and not tally.trial_votes(case, 0).counts:
+    if len(models) > 1:
+        return Status.MIXED_MODELS, f"this reader's labels came from {listed(models, mark='')}"
+    if not baseline.counts:
         return Status.NO_AGREED_ANSWER, "no call of its baseline gave a label"
     return None
 
@@ -123,24 +134,32 @@ def _compared(report: Report, case: int, wanted: Wanted | None) -> tuple[Status,
     finding = report.findings[case]
     answer = finding.levels["baseline"]
     found = _described(Wanted(finding.category, answer, pins_answer=True))
-    if wanted is None:
-        return Status.NEW, found
-    other_answer = wanted.pins_answer and answer != wanted.answer
-    if finding.category == wanted.category and not other_answer:
-        return Status.MET, found
-    # An agreed answer that differs is a change, however the other trials went.
-    is_noise = not (other_answer and answer) and _lacks_agreement(report, case, finding)
-    status = Status.NO_AGREED_ANSWER if is_noise else Status.CHANGED
-    return status, f"expected {_described(wanted)}; got {found}"
+    unagreed = _without_agreement(report, case) if finding.category == UNRESOLVED else {}
+    other_answer = wanted and wanted.pins_answer and answer != wanted.answer
+    if wanted and (other_answer or finding.category != wanted.category):
+        # An agreed answer that differs is a change, however the other trials went.
+        is_noise = unagreed and not (other_answer and answer)
+        status = Status.NO_AGREED_ANSWER if is_noise else Status.CHANGED
+        return status, f"expected {_described(wanted)}; got {found}"
+    if failed := [name for name, votes in unagreed.items() if _is_lost(votes, report.frame.agree)]:
+        return Status.NO_AGREED_ANSWER, f"too few calls gave a label in {listed(failed, mark='')}"
+    return Status.MET if wanted else Status.NEW, found
 
 
-def _lacks_agreement(report: Report, case: int, finding: Finding) -> bool:
-    """Whether a trial that the rules read is past reaching a level. A skipped one is not."""
+def _without_agreement(report: Report, case: int) -> dict[str, Votes]:
+    """The trials that the rules read and that are past reaching a level. A skipped one is not."""
     design, votes = report.tally.design, report.tally.votes(case)
     read = design.read_trials(design.turns(report.frame.input_texts[case]))
-    return finding.category == UNRESOLVED and not all(
-        possible_levels(votes[at], design.agree, design.labels) for at in read
-    )
+    return {
+        design.trials[at].id: votes[at]
+        for at in read
+        if not possible_levels(votes[at], design.agree, design.labels)
+    }
+
+
+def _is_lost(votes: Votes, agree: int) -> bool:
+    """Whether failed calls alone rule a level out, so that it says nothing of the reader."""
+    return votes.asked + votes.missing - votes.openings < agree
 
 
 def _missing(kept: Mapping[str, Wanted], present: Collection[str], why: str) -> list[Outcome]:

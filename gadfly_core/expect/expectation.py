@@ -23,11 +23,15 @@ class Wanted(NamedTuple):
 
 @dataclass(frozen=True)
 class Expectation:
-    """Either `every` input is held to one thing, or `kept` has each by frame name and reader."""
+    """Either `every` input is held to one thing, or `kept` has each by frame name and reader.
+
+    `models` are those that gave the kept reports' labels.
+    """
 
     source: str
     every: Wanted | None = None
     kept: Mapping[str, Mapping[str, Mapping[str, Wanted]]] = field(default_factory=dict)
+    models: frozenset[str] = frozenset()
 
     def inputs_of(self, frame: str, reader: str) -> Mapping[str, Wanted]:
         """A report kept from a lone reader holds for every reader."""
@@ -61,6 +65,7 @@ class _KeptReport(msgspec.Struct):
     frame: str
     findings: list[_KeptFinding]
     reader: str = ""
+    models: tuple[str, ...] = ()
 
 
 def expectation_of(given: str | PathLike[str]) -> Expectation:
@@ -84,9 +89,11 @@ def expectation_of(given: str | PathLike[str]) -> Expectation:
 def read_expectation(stream: BinaryIO, name: str) -> Expectation:
     """From what `report --json` printed."""
     kept: dict[str, dict[str, dict[str, Wanted]]] = {}
+    models: set[str] = set()
     for number, document in enumerate(read_reports(stream, name), 1):
         where = f"{name}, report {number}"
         report = _checked(document, where)
+        models.update(report.models)
         inputs = {
             one.input: Wanted(one.category, one.levels["baseline"], pins_answer=True)
             for one in report.findings
@@ -96,7 +103,7 @@ def read_expectation(stream: BinaryIO, name: str) -> Expectation:
                 f"{where}: a second, different report of {brief(report.frame)}",
                 "Frames are matched by name. Keep one report of each, or rename one frame.",
             )
-    return Expectation(name, kept=kept)
+    return Expectation(name, kept=kept, models=frozenset(models))
 
 
 def _checked(document: Mapping[str, Any], where: str) -> _KeptReport:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
+from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
 
 from gadfly_core.frame import Frame
@@ -37,6 +39,13 @@ def lines_behind(frame: Frame, revision: Revision | None) -> list[str]:
     unchanged = [f"{revision.document} has no edited, added or removed line"]
     gone = gone_lines(revision)
     return [*gone, *_tested(frame, places), *(changes if changes or gone else unchanged)]
+
+
+def is_drafted(frame: Frame) -> bool:
+    """Whether its spans are a document's, split at a grain."""
+    from gadfly_core.documents.spans import GRAINS  # the Markdown parser is slow to import
+
+    return frame.raw["grain"] in GRAINS
 
 
 def gone_lines(revision: Revision) -> list[str]:
@@ -84,8 +93,22 @@ def _changes(frame: Frame, revision: Revision) -> Iterator[str]:
         yield f"and {len(changes) - _MOST:,} more edited, added or removed"
 
 
-def _edits(rebuilt: "Rebuilt") -> list[_Change]:
-    return [_Change(now.line, "edited", now.text, was.text) for was, now in rebuilt.edited]
+def _edits(rebuilt: "Rebuilt") -> Iterator[_Change]:
+    """In a span of many lines, such as a section, only the stretch that differs."""
+    for was, now in rebuilt.edited:
+        old, new = was.shown.split("\n"), now.shown.split("\n")
+        head = _alike(old, new)
+        tail = _alike(old[head:][::-1], new[head:][::-1])
+        before, after = ("\n".join(lines[head : len(lines) - tail]) for lines in (old, new))
+        if after:
+            yield _Change(now.line + head, "edited" if before else "added", after, before)
+        else:
+            yield _Change(was.line + head, "removed", before)
+
+
+def _alike(old: list[str], new: list[str]) -> int:
+    """How many lines both start with."""
+    return sum(takewhile(bool, map(eq, old, new)))
 
 
 def _told(change: _Change, document: str) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gadfly_core.expect.comparing import Checked, Outcome, Status, is_met
+from gadfly_core.expect.expectation import Expectation
 from gadfly_core.interventions.wording import listed
 
 
@@ -26,6 +27,14 @@ def difference_lines(checked: Checked, most: int) -> Iterator[str]:
             differ = any(one.evidence != first.evidence for one in outcomes)
             yield from [f"    For {first.input}:"] * differ
             yield from (f"    - {line}" for line in first.evidence)
+
+
+def model_change(checked: Sequence[Checked], expectation: Expectation) -> Iterator[str]:
+    """Another model may meet an expectation, which is how a change of model is tried."""
+    models = {name for one in checked if one.report for name in one.report.models}
+    if expectation.models and (new := models - expectation.models):
+        now, then = (listed(sorted(names), mark="") for names in (new, expectation.models))
+        yield f"The model has changed: {now} answered, where {expectation.source} has {then}."
 
 
 def conclusion(checked: Sequence[Checked], source: str) -> str:

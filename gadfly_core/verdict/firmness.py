@@ -33,7 +33,9 @@ def _changes_that_show(
     votes: Votes, agree: int, labels: tuple[str, ...], whole_only: bool
 ) -> tuple[Votes, ...]:
     """One of each outcome that the rules can tell apart: they see levels, and a split."""
-    changes = _with_one_change(votes, agree, labels, whole_only)
+    # Where calls were skipped, a change that unsettles the trial would only have more asked.
+    every = _with_one_change(votes, agree, labels, whole_only)
+    changes = (one for one in every if votes.needed or not one.needed)
     if whole_only:
         return tuple(dict.fromkeys(changes))
     return tuple({one.level: one for one in changes if one.level != votes.level}.values())

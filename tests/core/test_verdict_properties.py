@@ -85,6 +85,9 @@ def test_fragile_means_that_one_changed_answer_changes_the_category():
             for trial, own in answers.items()
             for run in range(len(own))
             for new in (*frame.labels, None)
+            # A change that unsettles a trial would only have more calls asked.
+            if is_certain([*own[:run], new, *own[run + 1 :]], frame.quorum, frame.agree)
+            or not is_certain(own, frame.quorum, frame.agree)
         }
         finding = judge(frame, records_of(frame, {name: answers}))[frame.input_ids.index(name)]
         assert finding.fragile == (len(categories) > 1), (frame.raw, answers)
