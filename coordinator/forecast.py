@@ -11,7 +11,7 @@ from gadfly_core.schedule import Choices, Ledger, Schedule
 from gadfly_core.types import Budget, Service
 from gadfly_core.verdict.tally import Tally
 
-_CHARACTERS_A_TOKEN = 4
+CHARACTERS_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def forecast(tallies: Sequence[Tally], config: Path | None) -> Forecast:
     for tally in tallies:
         unshared[(service := services[tally.frame]).name] += tally.planned
         if service.metered:
-            tokens[service] += _characters(tally) // _CHARACTERS_A_TOKEN
+            tokens[service] += _characters(tally) // CHARACTERS_A_TOKEN
     for service in tokens:
         tokens[service] = tokens[service] * schedule.queues[service.name].planned
         tokens[service] //= unshared[service.name]

@@ -9,6 +9,7 @@ from gadfly_core.errors import UsageError
 
 PATIENCE = 60.0
 OUTPUT_TOKENS = 64
+MOST_CALLS = 10**15
 
 
 def flag(names: str, metavar: str | None, help: str, **more: Any) -> Any:

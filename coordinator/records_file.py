@@ -19,6 +19,11 @@ _SYNC_SECONDS = 0.5
 _DEFAULT_FOLDER = Path("gadfly-runs")
 
 
+def new_path(ending: str) -> Path:
+    """A name in the default folder that no other run has."""
+    return _DEFAULT_FOLDER / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}{ending}"
+
+
 class RecordsFile:
     """Read all of `existing`, then `open()` and `write`. Until `open`, no file is made or changed.
 
@@ -28,8 +33,7 @@ class RecordsFile:
     def __init__(self, out: Path | None, resume: bool) -> None:
         if resume and (out is None or str(out) == "-"):
             raise UsageError("--resume needs a file to go on with", "Name it with --out.")
-        stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
-        self.path = out or _DEFAULT_FOLDER / f"{stamp}.jsonl"
+        self.path = out or new_path(".jsonl")
         self.is_default = out is None
         self.is_stdout = str(out) == "-"
         self.is_stream = self.is_stdout or self.path.is_char_device() or self.path.is_fifo()

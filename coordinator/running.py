@@ -2,8 +2,9 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
-from contextlib import closing
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -46,9 +47,7 @@ class Run:
 
     @property
     def status(self) -> int:
-        if self.schedule.openings.total() == self.schedule.made > 0:
-            return OpeningWarning.status
-        return StoppedWarning.status if self.stopped else 0
+        return status_of(self.schedule.made, self.schedule.openings, self.stopped)
 
     def show(self, as_json: bool, detail: bool) -> None:
         stream = sys.stderr if self.file.is_stdout else sys.stdout
@@ -84,15 +83,25 @@ class Run:
         made += f", and skipped {skipped:,}" if (skipped := schedule.skipped) else ""
         lines = [f"{made}." if self.file.is_stream else f"{made}. Records: {safe(self.file.path)}"]
         lines += spend_lines(schedule.input_tokens, "Spent")
-        if openings := schedule.openings:
-            reason = safe(openings.most_common(1)[0][0])
-            lines.append(f"{openings.total():,} gave no label (openings), most often: {reason}")
+        if schedule.openings:
+            lines.append(openings_line(schedule.openings))
             if not (self.stopped or self.file.is_stream):
                 again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
                 lines.append(f"To ask those again, run with a new --out and {again}")
         if self.stopped:
             lines += [f"Stopped early: {safe(self.stopped)}", safe(_how_to_resume(self.file))]
         return lines
+
+
+def status_of(made: int, openings: Counter[str], stopped: str | None) -> int:
+    if openings.total() == made > 0:
+        return OpeningWarning.status
+    return StoppedWarning.status if stopped else 0
+
+
+def openings_line(openings: Counter[str]) -> str:
+    reason = safe(openings.most_common(1)[0][0])
+    return f"{openings.total():,} gave no label (openings), most often: {reason}"
 
 
 def trials_named(only: Sequence[str] | None, frames: Sequence[Titled]) -> dict[str, None] | None:
@@ -127,21 +136,32 @@ def run_frames(
                 remedy = f"No call was made. Give --calls {schedule.planned}, or --calls auto."
                 raise OverBudget(schedule.ending or "", remedy)
             file.open(kept)
-            try:
+            with resumable(_how_to_resume(file)):
                 dispatch.run(schedule, file.write)
-            except OSError as error:
-                noted(error, "No further call was made.", _how_to_resume(file))
-                raise
-            except signals.Interrupted:
-                say(safe(_how_to_resume(file)))
-                raise
             dispatch.dismiss()
             return Run(schedule, reports_of(frames, tallies), file, schedule.stopped)
+
+
+@contextmanager
+def resumable(how: str) -> Iterator[None]:
+    """Say `how` to go on, if a full disk or a second signal ends the block."""
+    try:
+        yield
+    except OSError as error:
+        noted(error, "No further call was made.", how)
+        raise
+    except signals.Interrupted:
+        say(safe(how))
+        raise
 
 
 def _how_to_resume(file: RecordsFile) -> str:
     if file.is_stream:
         return "To go on, give the records so far to --kept."
+    return resuming_command(file.path if file.is_default else None)
+
+
+def resuming_command(default_out: Path | None) -> str:
     words = [terminal.program(), *sys.argv[1:]]
-    words += ["--out", str(file.path)] if file.is_default else []
+    words += ["--out", str(default_out)] if default_out else []
     return f"To go on: {shlex.join(words if '--resume' in words else [*words, '--resume'])}"

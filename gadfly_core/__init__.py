@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gadfly_core.documents.library import SweepResult, draft, sweep
     from gadfly_core.errors import (
         BatteryError,
         FrameError,
@@ -43,12 +44,14 @@ __all__ = [
     "RunResult",
     "Span",
     "StoppedWarning",
+    "SweepResult",
     "Trial",
     "UsageError",
     "assert_verdict",
     "calls_needed",
     "canonical",
     "digest",
+    "draft",
     "judge",
     "load",
     "load_records",
@@ -58,6 +61,7 @@ __all__ = [
     "run",
     "schema",
     "situate",
+    "sweep",
     "unreachable",
 ]
 _MODULES = (
@@ -77,7 +81,7 @@ def __getattr__(name: str) -> object:
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
     if name in __all__:
-        for module in _MODULES:
+        for module in (*_MODULES, "documents.library"):
             if found := getattr(import_module(f"{__name__}.{module}"), name, None):
                 globals()[name] = found
                 return found

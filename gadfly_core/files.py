@@ -41,8 +41,8 @@ def read_capped(stream: BinaryIO, name: str, refusal: type[GadflyError]) -> byte
     return b"".join(chunks)
 
 
-def parse_json(data: bytes | str, name: str, refusal: type[GadflyError]) -> Any:
-    """The JSON value in `data`. A refusal names the line and column, or the repeated key."""
+def parse_json(data: bytes | str, name: str, refusal: type[GadflyError], line: int = 1) -> Any:
+    """The JSON value in `data`, which starts on `line`. A refusal says where the fault is."""
     objects = count()
     repeats: list[Any] = []
 
@@ -63,11 +63,11 @@ def parse_json(data: bytes | str, name: str, refusal: type[GadflyError]) -> Any:
         return value
     except json.JSONDecodeError as error:
         raise refusal(
-            f"{name}, line {error.lineno}, column {error.colno}: not JSON ({error.msg})",
+            f"{name}, line {line - 1 + error.lineno}, column {error.colno}: not JSON ({error.msg})",
             "JSON takes straight double quotes, and no comments or trailing commas.",
         ) from None
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line += error.object.count(b"\n", 0, error.start)
         raise refusal(f"{name}, line {line}: not UTF-8 text", "Save the file as UTF-8.") from None
     except RecursionError:
         raise refusal(f"{name}: nested past the limit of {limits.NESTING}", "Flatten it.") from None

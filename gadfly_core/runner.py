@@ -90,6 +90,8 @@ class Runner:
     def schedule(self, tallies: Sequence[Tally], choices: Choices) -> Schedule:
         """Check the frames, and plan their calls. They must all use one service."""
         choices.check(tallies)
+        for caller in self._callers.values():
+            caller.forget_frames()
         for tally in tallies:
             check_frame(self._battery, tally.frame)
             self._caller_for(tally.frame).admit(tally.frame)

@@ -11,8 +11,6 @@ from coordinator.pool.options import CALL_TIMEOUT, count_or_auto
 from gadfly_core.errors import UsageError
 from gadfly_core.types import Budget
 
-_MOST_CALLS = 10**15
-
 Calls = Annotated[
     str, flag("--calls", "N|auto", "The most calls, over all frames. auto is what the plan needs.")
 ]
@@ -69,7 +67,7 @@ def command(
     Example:
       gadfly run examples/embedded --calls auto --out records.jsonl
     """
-    most = count_or_auto("--calls", calls, 0, _MOST_CALLS)
+    most = count_or_auto("--calls", calls, 0, options.MOST_CALLS)
     budget = Budget(sys.maxsize if most == "auto" else most, token_budget, output_tokens)
     if retry_openings and not kept:
         raise UsageError("--retry-openings needs --kept", "Use --kept OLD.jsonl --out NEW.jsonl.")

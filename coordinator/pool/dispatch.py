@@ -45,6 +45,11 @@ class Dispatch:
         self._specs: dict[str, str] = {}
         self._said: set[str] = set()
 
+    def own_kinds(self) -> list[str]:
+        """The kinds that the user's own batteries serve, once their workers have loaded them."""
+        self._await(self._batteries_loaded)
+        return list(self._specs)
+
     def schedule(self, tallies: Sequence[Tally], choices: Choices) -> Schedule:
         """Have every frame checked by its worker, and plan the calls. None is made yet."""
         choices.check(tallies)

@@ -22,11 +22,11 @@ _TRIES_OF_WHOLE = 24
 
 
 class Probe(NamedTuple):
-    """`count` calls with one cut. `before` counts the case's earlier ones, so none is reused."""
+    """Some `calls` with one cut. `before` counts the case's earlier ones, so none is reused."""
 
     cut: Cut
     before: int
-    count: int
+    calls: int
 
 
 _Result = TypeVar("_Result")

@@ -9,9 +9,10 @@ from gadfly_core.documents.cases import Case
 from gadfly_core.documents.cuts import Cut, cut_of, members
 from gadfly_core.documents.drafting import SHAMS, Drafter, unused_name
 from gadfly_core.documents.result import Find
-from gadfly_core.documents.rounds import Bench, Rounds
+from gadfly_core.documents.rounds import SAME_SWEEP, Bench, Rounds
 from gadfly_core.documents.search import Search
 from gadfly_core.documents.spans import Passage
+from gadfly_core.errors import RecordsError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan
 from gadfly_core.report import Report
@@ -42,7 +43,9 @@ class Confirmation:
         self._drafter, self._bench, self._rounds = drafter, bench, rounds
         self._passages = drafter.document.passages
         self._places = {passage.id: at for at, passage in enumerate(self._passages)}
-        self._earlier = [frame for frame in bench.earlier_frames if self._is_ours(frame)]
+        self._earlier = bench.earlier_frames
+        for frame in self._earlier:
+            self._require_ours(frame)
         self._begun = {
             (name, self._cut(frame)) for frame in self._earlier for name in frame.input_ids
         }
@@ -100,10 +103,11 @@ class Confirmation:
             frames.append(self._drafter.frame(self._spans(cut), own, others, name))
         return sorted(frames, key=lambda frame: (members(self._cut(frame)), frame.name))
 
-    def _is_ours(self, frame: Frame) -> bool:
+    def _require_ours(self, frame: Frame) -> None:
         raw, spans = frame.raw, [(span.id, span.text) for span in frame.spans]
         alike = all(raw.get(key) == value for key, value in self._drafter.template.items())
-        return alike and spans == [(passage.id, passage.text) for passage in self._passages]
+        if not alike or spans != [(passage.id, passage.text) for passage in self._passages]:
+            raise RecordsError(f"the frame {brief(frame.name)} is of another sweep", SAME_SWEEP)
 
     def _still_good(self, searches: Mapping[Case, Search]) -> Iterator[Frame]:
         """Earlier frames whose cases have that find, and do not now turn out to rest on a sham."""
@@ -130,7 +134,7 @@ class Confirmation:
         return find
 
     def _put_back(self, case: Case, cut: Cut) -> Step[None]:
-        """No trial of a frame cuts all its anchors but one, so this asks that, a quorum of times."""
+        """No trial of a frame cuts all its anchors but one, so this asks that with probes."""
         find, drafter = self.finds[case.id, cut], self._drafter
         self.finds[case.id, cut] = replace(find, category=UNRESOLVED, note=_NOT_TESTED)
         cuts = [cut ^ 1 << at for at in members(cut)]

@@ -1,24 +1,32 @@
 """Writing frames for a document, so that nobody has to type one."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from gadfly_core.documents.cases import Case, Cases, cases_of
-from gadfly_core.documents.spans import Document, Passage, Passages, document_of
+from gadfly_core.documents.cases import Case
+from gadfly_core.documents.spans import Document, Passage
 from gadfly_core.errors import UsageError, brief, quoted
 from gadfly_core.frame import Frame, parse
+from gadfly_core.limits import MIB
 from gadfly_core.types import require_count
 
 INSTRUCTION = "Decide the case by the text alone."
 SHAMS = 2
-FUNCTION = "function"
+# Only a person can supply what these need.
+OPEN_CHECKS = ("no hidden fallback", "presentation invariance", "materialization")
 # Shams are drawn by kind, so a span of this kind is never one.
 RESTED_ON = "rested-on"
 _MOST_NAMES = 3
+_MOST_BYTES = 1024 * MIB
+_BYTES_AROUND = 60  # the JSON around one span or case
 
 # A line number, a span's id, or words that only one span has.
 Place = int | str
+# A frame for each. Places given together are cut together.
+Anchors = Place | Iterable[Place | Iterable[Place]]
+Drafts = dict[str, Callable[[], Frame]]
 
 
 class Drafter:
@@ -29,7 +37,7 @@ class Drafter:
         document: Document,
         labels: Sequence[str],
         reader: Mapping[str, Any],
-        instruction: str = INSTRUCTION,
+        instruction: str | None = None,
         quorum: int | None = None,
         agree: int | None = None,
     ) -> None:
@@ -53,7 +61,7 @@ class Drafter:
             "crossing": "from the written rule to the answer",
             "promise": "The answer changes when the anchors are cut, and not when others are.",
             "baseline": "the whole document, with the same instruction and reader",
-            "observe": {"labels": list(labels), "instruction": instruction},
+            "observe": {"labels": list(labels), "instruction": instruction or INSTRUCTION},
             "allowed": {"ablation": list(labels)},
             "standing": {"quorum": self.quorum, "agree": self.agree},
             "battery": dict(reader),
@@ -94,6 +102,20 @@ class Drafter:
         """Refuse now what any later frame would be refused for. Gives one to show a battery."""
         return self.frame(self.document.passages[:1], cases, name="the sweep")
 
+    def frames(self, anchors: Anchors | None, cases: Sequence[Case]) -> Drafts:
+        """By name, a function that makes each frame, so that they need not all be in memory."""
+        groups = named(self.document, anchors)
+        spans = sum(len(one.text) + 2 * len(one.id) for one in self.document.passages)
+        inputs = sum(len(case.text) + len(case.id) for case in cases)
+        size = spans + inputs + _BYTES_AROUND * (len(self.document.passages) + len(cases))
+        if len(groups) * size > _MOST_BYTES:
+            raise UsageError(
+                f"{len(groups):,} frames, each with the whole document and every case, "
+                f"would be over the limit of {_MOST_BYTES // MIB:,} MiB",
+                "Name fewer anchors, use a coarser grain, or let `sweep` find those that matter.",
+            )
+        return {name: partial(self.frame, own, cases, name=name) for name, own in groups.items()}
+
     def _sham(self, anchors: Sequence[Passage], barred: Iterable[Passage]) -> dict[str, Any]:
         """An anchor whose own kind has too few spans left takes its shams from the commonest."""
         free = self._kinds - Counter(passage.kind for passage in (*anchors, *barred))
@@ -111,11 +133,16 @@ def name_for(anchors: Sequence[Passage]) -> str:
     return "+".join([anchor.id for anchor in anchors[:_MOST_NAMES]] + more)
 
 
-def named(groups: Iterable[Sequence[Passage]]) -> dict[str, Sequence[Passage]]:
-    """Each distinct group of anchors, under a name of its own."""
+def named(document: Document, anchors: Anchors | None) -> dict[str, Sequence[Passage]]:
+    """The spans of each frame to draft, under a name of its own. None is a frame for every span."""
+    if anchors is None:
+        return {passage.id: [passage] for passage in document.passages}
+    groups = (
+        locate(document, one) for one in ([anchors] if isinstance(anchors, Place) else anchors)
+    )
     by_name: dict[str, Sequence[Passage]] = {}
-    for anchors in dict.fromkeys(map(tuple, groups)):
-        by_name[unused_name(anchors, by_name)] = anchors
+    for group in dict.fromkeys(map(tuple, groups)):
+        by_name[unused_name(group, by_name)] = group
     return by_name
 
 
@@ -164,39 +191,3 @@ def _standing(quorum: int | None, agree: int | None, is_steady: bool) -> tuple[i
             "Raise the quorum, or ask fewer to agree.",
         )
     return quorum, agree
-
-
-def reader_of(reader: object) -> Mapping[str, Any]:
-    """A frame's `battery` object, from one, from a kind, or from a battery or function."""
-    if isinstance(reader, Mapping):
-        return reader
-    return {"kind": reader if isinstance(reader, str) else getattr(reader, "name", FUNCTION)}
-
-
-def draft(
-    passages: Passages,
-    cases: Cases,
-    *,
-    labels: Sequence[str],
-    anchors: Place | Iterable[Place | Iterable[Place]] | None = None,
-    instruction: str = INSTRUCTION,
-    reader: object = FUNCTION,
-    grain: str = "line",
-    quorum: int | None = None,
-    agree: int | None = None,
-) -> list[Frame]:
-    """A checked frame for each of `anchors`, or for every span if there are none.
-
-    `passages` is a text to split at the grain, a list of passages, or a mapping by id. An anchor
-    is a line number (a passage's place, from 1), an id, words that only one span has, or a list
-    of those to cut together. `reader` is a `battery` object, a kind or a battery.
-    """
-    document, inputs = document_of(passages, grain), cases_of(cases)
-    drafter = Drafter(document, labels, reader_of(reader), instruction, quorum, agree)
-    if anchors is None:
-        groups = [[passage] for passage in document.passages]
-    else:
-        groups = [
-            locate(document, one) for one in ([anchors] if isinstance(anchors, Place) else anchors)
-        ]
-    return [drafter.frame(group, inputs, name=name) for name, group in named(groups).items()]

@@ -1,4 +1,4 @@
-"""`sweep` in this process, on passages and cases in memory."""
+"""`draft` and `sweep` in this process, on passages and cases in memory."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from gadfly_core.calls.caller import PATIENCE
 from gadfly_core.documents.cases import Cases, cases_of
-from gadfly_core.documents.drafting import INSTRUCTION, Drafter, reader_of
+from gadfly_core.documents.drafting import INSTRUCTION, Anchors, Drafter
 from gadfly_core.documents.result import SweepResult
 from gadfly_core.documents.spans import Passages, document_of
 from gadfly_core.documents.sweeping import Sweep
@@ -17,6 +17,40 @@ from gadfly_core.runner import Parallel, Reader, Runner, as_battery
 from gadfly_core.schedule import Choices
 from gadfly_core.types import Budget, Record
 from gadfly_core.verdict.tally import Tally
+
+__all__ = ["SweepResult", "draft", "sweep"]
+
+_FUNCTION = "function"
+
+
+def draft(
+    passages: Passages,
+    cases: Cases,
+    *,
+    labels: Sequence[str],
+    anchors: Anchors | None = None,
+    instruction: str = INSTRUCTION,
+    reader: object = _FUNCTION,
+    grain: str = "line",
+    quorum: int | None = None,
+    agree: int | None = None,
+) -> list[Frame]:
+    """A checked frame for each of `anchors`, or for every span if there are none.
+
+    `passages` is a text to split at the grain, a list of passages, or a mapping by id. An anchor
+    is a line number (a passage's place, from 1), an id, words that only one span has, or a list
+    of those to cut together. `reader` is a `battery` object, a kind or a battery.
+    """
+    document, inputs = document_of(passages, grain), cases_of(cases)
+    drafter = Drafter(document, labels, _reader_of(reader), instruction, quorum, agree)
+    return [make() for make in drafter.frames(anchors, inputs).values()]
+
+
+def _reader_of(reader: object) -> Mapping[str, Any]:
+    """A frame's `battery` object, from one, from a kind, or from a battery or function."""
+    if isinstance(reader, Mapping):
+        return reader
+    return {"kind": reader if isinstance(reader, str) else getattr(reader, "name", _FUNCTION)}
 
 
 class _InProcess:
@@ -60,7 +94,7 @@ def sweep(
     and `run`.
     """
     document, inputs = document_of(passages, grain), cases_of(cases)
-    drafter = Drafter(document, labels, reader_of(reader or battery), instruction, quorum, agree)
+    drafter = Drafter(document, labels, _reader_of(reader or battery), instruction, quorum, agree)
     scorer = as_battery(battery, drafter.check(inputs).battery_kind)
     budget = Budget(budget) if isinstance(budget, int) else budget
     with Runner(

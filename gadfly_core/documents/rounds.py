@@ -14,6 +14,10 @@ from gadfly_core.limits import MIB
 from gadfly_core.schedule import Choices, Ledger
 from gadfly_core.verdict.tally import Tally
 
+SAME_SWEEP = (
+    "Resume with the document, cases, labels, instruction, reader and quorum that it began with, "
+    "or start a new one in another folder."
+)
 _PROBING = Choices(only=("ablation",))
 _ABLATION = 1  # its place in a probe's plan
 _MOST_CASES, _ROUND_BYTES = 256, 32 * MIB
@@ -150,7 +154,7 @@ class Rounds:
             "anchors": ["cut"],
             "inputs": [case._asdict()],
             "interventions": {"ablation": True},
-            "standing": {"quorum": probe.count, "agree": probe.count},
+            "standing": {"quorum": probe.calls, "agree": probe.calls},
         }
         return Frame.trusted(canonical(self._drafter.template | own))
 

@@ -54,6 +54,12 @@ class Sweep:
         self._noise = Noise()
         self._found: Cut = 0
 
+    @property
+    def stage(self) -> str:
+        """How far it has got, in words."""
+        searched = len(self._searches) - len(self._under_way)
+        return f"{searched:,} of {len(self._cases):,} cases searched"
+
     def run(self, name: str) -> SweepResult:
         searched = self._search()
         self._confirmation.run(self._searches)

@@ -1,0 +1,109 @@
+"""`sweep`."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from coordinator import options
+from coordinator.documents import flags
+from coordinator.documents.estimate import show_estimate
+from coordinator.documents.files import read_sources
+from coordinator.documents.folder import Folder
+from coordinator.documents.sweeping import Commands, run_sweep
+from coordinator.options import flag
+from coordinator.pool import PoolOptions, open_pool
+from coordinator.pool.options import CALL_TIMEOUT, count_or_auto
+from coordinator.readers import load_reader
+from coordinator.running import resuming_command
+from gadfly_core.documents.drafting import Drafter
+from gadfly_core.documents.sweeping import estimate
+from gadfly_core.errors import UsageError
+from gadfly_core.types import Budget
+
+Calls = Annotated[
+    str | None,
+    flag("--calls", "N|auto", "The most calls. Without it, print an estimate and make none."),
+]
+Out = Annotated[
+    Path | None, flag("--out -o", "DIR", "The sweep's folder. Default: a new one in gadfly-runs/.")
+]
+Exhaustive = Annotated[
+    bool, flag("--exhaustive", None, "Also cut each span alone, and seek exceptions in every case.")
+]
+Detail = Annotated[bool, flag("--detail", None, "Show every line and case, however many.")]
+
+
+def command(
+    document: flags.Document,
+    inputs: flags.Inputs,
+    labels: flags.Labels,
+    calls: Calls = None,
+    instruction: flags.Instruction = None,
+    reader: flags.Reader = None,
+    column: flags.Column = None,
+    grain: flags.Grain = "line",
+    quorum: flags.Quorum = None,
+    agree: flags.Agree = None,
+    exhaustive: Exhaustive = False,
+    out: Out = None,
+    resume: options.Resume = False,
+    batteries: options.Batteries = None,
+    output_tokens: options.OutputTokens = options.OUTPUT_TOKENS,
+    token_budget: options.TokenBudget = None,
+    parallel: options.Parallel = None,
+    workers: options.Workers = 1,
+    rate: options.RateLimit = None,
+    patience: options.Patience = options.PATIENCE,
+    call_timeout: options.CallTimeout = CALL_TIMEOUT,
+    listen: options.Listen = None,
+    config: options.Config = None,
+    detail: Detail = False,
+    as_json: options.Json = False,
+) -> int:
+    """Find the lines that each case's answer rests on, and confirm them on fresh calls.
+
+    \b
+    Example:
+      gadfly sweep policy.md --inputs cases.csv --labels yes,no --calls 500 --out sweep
+    """
+    pool = PoolOptions.from_flags(
+        batteries, parallel, workers, rate, patience, call_timeout, listen, config
+    )
+    spans, cases = read_sources(document, grain, inputs, column)
+    given = load_reader(reader) if reader else None
+    if not given and len(pool.batteries) > 1:
+        raise UsageError("a sweep has one reader", "Give one --battery, or choose with --reader.")
+
+    def drafter_for(own_kinds: Sequence[str]) -> Drafter:
+        battery = given or {"kind": next(iter(own_kinds), "embedded")}
+        return Drafter(spans, labels, battery, instruction, quorum, agree)
+
+    if calls is None:
+        show_estimate(drafter_for(pool.batteries), cases, exhaustive, config, as_json)
+        return 0
+    most = count_or_auto("--calls", calls, 0, options.MOST_CALLS)
+    budget = Budget(0 if most == "auto" else most, token_budget, output_tokens)
+    with closing(Folder(out, resume)) as folder, open_pool(pool, budget) as dispatch:
+        drafter = drafter_for(dispatch.own_kinds())
+        if most == "auto":
+            dispatch.ledger.budget = replace(
+                budget, calls=estimate(drafter, exhaustive).budget * len(cases)
+            )
+        commands = Commands(
+            resuming_command(None if out else folder.path),
+            document,
+            _gate_flags(pool, rate, output_tokens),
+        )
+        swept = run_sweep(dispatch, drafter, cases, folder, commands, exhaustive)
+        swept.show(as_json, detail)
+    return swept.status
+
+
+def _gate_flags(pool: PoolOptions, rate: str | None, output_tokens: int) -> list[str]:
+    """Those without which `run` would not reach the same reader in the same way."""
+    pairs: list[tuple[str, object]] = [("--battery", spec) for spec in pool.batteries]
+    pairs += [("--listen", pool.listen), ("--config", pool.config), ("--rate", rate)]
+    pairs += [("--output-tokens", output_tokens)] * (output_tokens != options.OUTPUT_TOKENS)
+    return [word for name, value in pairs if value for word in (name, str(value))]
