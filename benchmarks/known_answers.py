@@ -8,12 +8,12 @@ import argparse
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from benchmarks import frames
-from gadfly_core import Budget, Frame, calls_needed, judge, run, situate
+from gadfly_core import Budget, Frame, assert_verdict, calls_needed, judge, run, situate
 from gadfly_core.chances import Chances, Standing
-from gadfly_core.testing import assert_verdict
 from gadfly_core.verdict import CARRIED, COOLED, MISALIGNED, UNRESOLVED
 
 LINES = {
@@ -31,7 +31,7 @@ EVERY_CHECK = DRAFTED | {
 }
 NOISES = (0.01, 0.05, 0.10, 0.20)
 STANDINGS = tuple(Standing(*pair) for pair in [(1, 1), (3, 2), (7, 5), (9, 5), (11, 6), (18, 12)])
-ADVISED = Standing(11, 6)
+ADVISED = Standing(18, 12)
 DECIDED = (CARRIED, COOLED, MISALIGNED)
 
 
@@ -94,14 +94,13 @@ def categories(
 
 
 def gate_passes(standing: Standing, noise: float, runs: int) -> int:
-    """Of so many runs of an unchanged suite of 40 cases, with the six trials that `draft` writes."""
+    """Of so many runs of an unchanged suite of 40 cases, with the six trials of a drafted frame."""
     frame, passes = frame_of(40, standing, DRAFTED), 0
     for seed in range(runs):
-        try:
-            assert_verdict(frame, noisy(READERS["the anchor"], noise, seed), answer="grant")
-        except AssertionError:
-            continue
-        passes += 1
+        with suppress(AssertionError):
+            reader = noisy(READERS["the anchor"], noise, seed)
+            assert_verdict(frame, reader, answer="grant", settle=True)
+            passes += 1
     return passes
 
 

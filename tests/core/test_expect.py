@@ -1,0 +1,228 @@
+"""Comparing reports with a category or a kept report, and reading the kept file."""
+
+import io
+import json
+
+import pytest
+
+from gadfly_core import RecordsError, UsageError, plan
+from gadfly_core.expect.comparing import check_absent, check_reports, is_met
+from gadfly_core.expect.expectation import expectation_of, read_expectation
+from gadfly_core.expect.wording import conclusion, difference_lines, model_change
+from gadfly_core.report import Report
+from gadfly_core.verdict.rules import CATEGORIES
+from gadfly_core.verdict.tally import Tally
+from tests.support.frames import cases, make_frame
+from tests.support.reports import CARRIED, COOLED, SPLIT, read_by, records_for, report_of
+
+DENIED = CARRIED | dict.fromkeys(("baseline", "repeat", "sham-1", "presentation"), "deny")
+TORN = ["grant", "grant", "deny", "deny", "unclear"]
+
+
+def read(data):
+    return read_expectation(io.BytesIO(data), "kept.jsonl")
+
+
+def kept(*reports):
+    return read("\n".join(json.dumps(one.as_dict()) for one in reports).encode())
+
+
+def check(expectation, *reports):
+    names = [(one.frame.name, one.reader) for one in reports]
+    expectation.check_matching(names)
+    found = check_reports([(one, None) for one in reports], expectation)
+    return [*found, *check_absent(expectation, names)]
+
+
+def statuses(checked):
+    return [outcome.status for one in checked for outcome in one.outcomes]
+
+
+def served_by(*models, name="refund", **changes):
+    frame = make_frame(name=name, **changes)
+    records = records_for(frame, CARRIED)
+    for at, record in enumerate(records):
+        record["served"] = models[at % len(models)]
+    return Report(Tally.of(frame, records))
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "found", "met"),
+    [
+        ([CARRIED, COOLED], [CARRIED, COOLED], ["met", "met"], True),
+        ([CARRIED, COOLED], [COOLED, CARRIED], ["changed", "changed"], False),
+        ([CARRIED], [DENIED], ["changed"], False),
+        ([CARRIED], [SPLIT], ["no agreed answer"], False),
+        ([CARRIED], [CARRIED | {"baseline": TORN}], ["no agreed answer"], False),
+        ([CARRIED], [DENIED | {"repeat": TORN}], ["changed"], False),
+        ([CARRIED], [CARRIED | {"sham-1": "deny"}], ["changed"], False),
+        ([SPLIT], [SPLIT], ["met"], True),
+        ([CARRIED, CARRIED], [CARRIED], ["met", "missing"], False),
+        ([CARRIED], [CARRIED, COOLED], ["met", "new"], True),
+    ],
+)
+def test_each_input_is_held_to_its_kept_category_and_answer(before, now, found, met):
+    checked = check(kept(report_of(*before)), report_of(*now))
+    assert statuses(checked) == found
+    assert is_met(checked) == met
+
+
+def test_a_category_leaves_the_answer_free():
+    checked = check(expectation_of("carried"), report_of(CARRIED, DENIED, COOLED))
+    assert statuses(checked) == ["met", "met", "changed"]
+
+
+def test_a_renamed_frame_is_missing_though_also_new():
+    checked = check(kept(report_of(CARRIED)), report_of(CARRIED, name="renamed"))
+    assert statuses(checked) == ["new", "missing"]
+    assert not is_met(checked)
+
+
+def unscored():
+    frame = make_frame(inputs=cases(2))
+    whole = records_for(frame, CARRIED, CARRIED)
+    failed = {trial.id: [None] * 5 for trial in plan(frame)}
+    yield "no record", frame, []
+    yield "one input", frame, whole[:35]
+    yield "baselines only", frame, [one for one in whole if one["trial"] == "baseline"]
+    yield "all openings", frame, records_for(frame, failed, failed)
+    late = failed | {"baseline": "grant"}
+    yield "openings after the baseline", frame, records_for(frame, late, late)
+    excluded = make_frame(inputs=cases(2), outsideScope="Not ours.", carriage="listed")
+    yield "outside scope, one input", excluded, records_for(excluded, CARRIED)
+    yield "outside scope, all openings", excluded, records_for(excluded, failed, failed)
+
+
+@pytest.mark.parametrize(
+    ("frame", "records"), [pytest.param(*rest, id=name) for name, *rest in unscored()]
+)
+def test_what_was_not_scored_meets_nothing_not_even_its_own_report(frame, records):
+    report = Report(Tally.of(frame, records))
+    for expectation in (kept(report), *map(expectation_of, CATEGORIES)):
+        assert not is_met(check(expectation, report)), expectation.source
+
+
+def test_no_frame_meets_nothing():
+    assert not is_met(check(expectation_of("carried")))
+    assert conclusion([], "carried") == "Expectation not met (carried). There is no frame to check."
+
+
+def test_an_opening_that_costs_no_level_is_no_failure():
+    report = report_of(CARRIED | {"repeat": [None, *["grant"] * 4]})
+    assert is_met(check(expectation_of("carried"), report))
+
+
+@pytest.mark.parametrize(
+    ("reports", "found"),
+    [
+        ([served_by("old", "new")], ["mixed models"]),
+        ([served_by("old"), served_by("new", name="later")], ["mixed models"] * 2),
+        ([served_by("one via here", "one via there")], ["met"]),
+        ([served_by("old"), served_by("new", name="b", battery={"kind": "other"})], ["met"] * 2),
+    ],
+    ids=["in a frame", "between frames", "two providers", "two readers"],
+)
+def test_one_reader_must_be_one_model(reports, found):
+    assert statuses(check(expectation_of("carried"), *reports)) == found
+
+
+def test_another_model_than_the_kept_one_is_named():
+    expectation = kept(served_by("old"))
+    assert not list(model_change(check(expectation, served_by("old")), expectation))
+    assert list(model_change(check(expectation, served_by("new")), expectation)) == [
+        "The model has changed: new answered, where kept.jsonl has old."
+    ]
+
+
+def test_a_lone_readers_report_holds_every_reader():
+    checked = check(kept(report_of(CARRIED)), read_by("a", CARRIED), read_by("b", COOLED))
+    assert statuses(checked) == ["met", "changed"]
+
+
+def test_reports_kept_by_reader_hold_each_to_its_own():
+    a, b = read_by("a", CARRIED), read_by("b", COOLED)
+    assert statuses(check(kept(a, b), b, a)) == ["met", "met"]
+    assert statuses(check(kept(a, b), a, read_by("c", COOLED))) == ["met", "new", "missing"]
+    with pytest.raises(UsageError, match="by reader"):
+        check(kept(a, b), report_of(CARRIED))
+
+
+def test_names_must_be_distinct_only_to_match_a_file():
+    twins = report_of(CARRIED), report_of(CARRIED, CARRIED)
+    assert is_met(check(expectation_of("carried"), *twins))
+    with pytest.raises(UsageError, match="two frames are named 'refund'"):
+        check(kept(twins[0]), *twins)
+    with pytest.raises(RecordsError, match="report 2: a second, different report"):
+        kept(*twins)
+
+
+def test_inputs_that_differ_alike_are_told_once_with_the_evidence():
+    (checked,) = check(expectation_of("carried"), report_of(COOLED, CARRIED, COOLED))
+    lines = list(difference_lines(checked, most=20))
+    assert lines[:4] == [
+        "FAILED refund",
+        "  tests `window`: Refunds are granted within 30 days.",
+        "  changed: case-0 and case-2",
+        "    expected carried; got cooled, answering grant",
+    ]
+    assert "Cutting `window` left the answer at grant" in "".join(lines[4:])
+
+
+@pytest.mark.parametrize("typed", ["Coupled-but-misaligned", " coupled_but_MISALIGNED"])
+def test_a_category_may_be_typed_loosely(typed):
+    assert expectation_of(typed).every.category == "coupled but misaligned"
+
+
+def test_a_mistyped_category_or_path_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="Did you mean 'carried'"):
+        expectation_of("caried")
+    with pytest.raises(UsageError, match="neither a category nor a file"):
+        expectation_of("")
+    with pytest.raises(FileNotFoundError):
+        expectation_of(str(tmp_path / "expected.jsonl"))
+
+
+TWO = [report_of(CARRIED).as_dict(), report_of(COOLED, name="d\u00e9lai").as_dict()]
+LINES = [json.dumps(one, ensure_ascii=False) for one in TWO]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "\r\n\r\n".join(LINES).encode("utf-16"),
+        b"\n".join(line.encode("utf-8-sig") for line in [*LINES, LINES[0]]),
+        "\n".join(json.dumps(one, indent=2) for one in TWO).encode(),
+        json.dumps(TWO[::-1]).encode(),
+    ],
+    ids=["PowerShell", "joined files", "jq", "an array"],
+)
+def test_a_kept_file_reads_alike_however_it_was_saved(data):
+    assert read(data) == read("\n".join(LINES).encode())
+
+
+def with_findings(*findings):
+    return json.dumps({"frame": "refund", "findings": findings})
+
+
+FINDING = {"input": "a", "category": "carried", "levels": {"baseline": "grant"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        (" \n", "holds no report"),
+        ("[]", "holds no report"),
+        (f"{LINES[0]}\n{LINES[1][:50]}", "line 2, column"),
+        (f"<<<<<<< HEAD\n{LINES[0]}", "line 1, column 1: not JSON"),
+        ("3", "not a report"),
+        ('{"out": "records.jsonl", "frames": []}', "report 1: not a report"),
+        (with_findings(), "no finding"),
+        (with_findings(FINDING, FINDING), "two findings"),
+        (with_findings(FINDING | {"category": "passed"}), "'passed' is not a category"),
+        (with_findings(FINDING | {"levels": {}}), "no levels.baseline"),
+        pytest.param("[" * 100_000, "nested", id="nested"),
+    ],
+)
+def test_a_file_that_could_hold_nothing_to_account_is_refused(text, fault):
+    with pytest.raises(RecordsError, match=fault):
+        read(text.encode())

@@ -1,0 +1,123 @@
+"""A drafted frame on its document as it is now, and the lines that a failure then names."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gadfly_core import FrameError, plan, situate
+from gadfly_core.documents.matching import match
+from gadfly_core.documents.rebuild import rebuild
+from gadfly_core.documents.spans import GRAINS
+from gadfly_core.expect.lines import Revision, lines_behind
+from tests.support.policy import CONTRADICTION, POLICY, RULE, drafted
+
+POST = "- Parcels go by tracked post.\n"
+
+
+def anchored(frame):
+    return [span.text.strip() for span in frame.spans if span.id in frame.anchors]
+
+
+def told(frame, text):
+    return lines_behind(frame, Revision("policy.md", rebuild(frame, text)))
+
+
+@pytest.mark.parametrize("grain", GRAINS)
+def test_an_unchanged_document_gives_the_same_frame(grain):
+    frame = drafted(grain=grain)
+    assert rebuild(frame, POLICY.replace("\n", "\r\n")).frame.hash == frame.hash
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "edits"),
+    [
+        ("Welcome.\n\n" + POLICY, 6, 0),
+        (POLICY.replace(RULE, "") + RULE, 10, 0),
+        (POLICY.replace(POST, ""), 4, 0),
+        (POLICY.replace("granted within", "granted\n  within"), 4, 0),
+        (POLICY.replace("- ", "* "), 4, 5),
+        (POLICY.replace("are granted", "are given"), 4, 1),
+        (POLICY.replace(RULE, "- Your money back, up to 30 days on.\n"), 4, 1),
+        (POLICY.replace(RULE, "- Dogs are welcome.\n" + RULE.replace("granted", "given")), 5, 1),
+    ],
+    ids=["pushed down", "moved", "alone", "wrapped", "bullets", "edited", "reworded", "crowded"],
+)
+def test_the_anchor_is_found_again(text, line, edits):
+    frame = drafted()
+    rebuilt = rebuild(frame, text)
+    now = rebuilt.frame
+    assert (now.name, now.inputs, now.anchors) == (frame.name, frame.inputs, frame.anchors)
+    assert [one.id for one in plan(now)] == [one.id for one in plan(frame)]
+    assert (plan(now)[0].text, plan(now)[-1].text) == (text, "")
+    assert "30 days" in anchored(now)[0]
+    assert (list(rebuilt.anchor_lines.values()), len(rebuilt.edited)) == ([line], edits)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        POLICY.replace(RULE, ""),
+        POLICY.replace(RULE, "") + "- Dogs are welcome.\n",
+        POLICY.replace(RULE, "").replace("tracked post", "post"),
+        POLICY.replace(RULE, "").replace("at nine", "at ten").replace("tracked post", "post"),
+        "Another document altogether.\n",
+    ],
+    ids=["deleted", "and a line added", "and one neighbour edited", "and both", "replaced"],
+)
+def test_no_other_line_takes_a_deleted_anchors_place(text):
+    rebuilt = rebuild(drafted(), text)
+    assert rebuilt.frame is None
+    assert [(one.line, one.text) for one in rebuilt.gone] == [(4, RULE.strip())]
+
+
+def test_a_twin_elsewhere_does_not_stand_in_for_the_anchor():
+    frame = drafted(anchor=4, text=POLICY + RULE + POST[:-2] + " too.\n")
+    assert rebuild(frame, POLICY.replace(RULE, "") + RULE + POST[:-2] + " too.\n").frame is None
+    assert anchored(rebuild(frame, POLICY).frame) == [RULE.strip()]
+
+
+def test_one_of_two_anchors_or_a_span_that_a_trial_names_is_needed_too():
+    both = drafted(anchor=[["30 days", "tracked"]])
+    raw = drafted().raw
+    raw["interventions"]["bypass"] = ["parcels-go-by-tracked-post"]
+    for frame in (both, situate(raw)):
+        assert rebuild(frame, POLICY.replace(POST, "")).frame is None
+
+
+def test_a_frame_that_the_edit_makes_invalid_is_refused():
+    raw = drafted().raw
+    raw["interventions"]["presentation"] = {"shop": "store"}
+    with pytest.raises(FrameError, match="on the document as it is now"):
+        rebuild(situate(raw), POLICY.replace("shop", "desk"))
+
+
+def test_among_many_changes_the_one_on_the_anchors_subject_is_named():
+    filler = "".join(f"- Desk {number} is free.\n" for number in range(30))
+    lines = told(drafted(), POLICY + filler + CONTRADICTION)
+    assert "added policy.md:41: - Refunds are never granted." in lines
+    assert lines[-1] == "and 21 more edited, added or removed"
+
+
+@pytest.mark.parametrize(
+    ("new", "change"),
+    [
+        ("", f"removed from policy.md, where it was line 4: {RULE.strip()}"),
+        (RULE + CONTRADICTION, f"added policy.md:5: {CONTRADICTION.strip()}"),
+        (CONTRADICTION, f"edited policy.md:4: {CONTRADICTION.strip()} (was: {RULE.strip()})"),
+    ],
+)
+def test_a_change_inside_a_section_is_named_by_its_own_line(new, change):
+    assert told(drafted(grain="section"), POLICY.replace(RULE, new))[1:] == [change]
+
+
+texts = st.lists(st.sampled_from(["a b", "a c", "d", "e f g", "e f h", "i"]), max_size=12)
+
+
+@given(texts, texts)
+def test_spans_pair_one_to_one_and_no_text_on_both_sides_is_left_over(old, new):
+    origins = match(old, new)
+    assert len(set(origins.values())) == len(origins)
+    for text in set(old):
+        same = sum(old[before] == new[after] == text for after, before in origins.items())
+        assert same == min(old.count(text), new.count(text))
+    assert match(old, old) == {at: at for at in range(len(old))}
