@@ -7,11 +7,12 @@ There are two labels, so all of a reader's noise goes to one rival, which is the
 import argparse
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from benchmarks import frames
+from benchmarks.tables import show
 from gadfly_core import Budget, Frame, assert_verdict, calls_needed, judge, run, situate
 from gadfly_core.chances import Chances, Standing
 from gadfly_core.verdict import CARRIED, COOLED, MISALIGNED, UNRESOLVED
@@ -140,12 +141,6 @@ def _gate_rows(runs: int) -> Iterator[list[object]]:
     yield [f"Passed, of {runs}", *(gate_passes(one, 0.05, runs) for one in STANDINGS)]
 
 
-def _show(title: str, rows: Iterable[list[object]]) -> None:
-    head, *body = rows
-    lines = [f"| {' | '.join(map(str, row))} |" for row in (head, ["---"] * len(head), *body)]
-    print(title, "", *lines, "", sep="\n", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1000, help="for each reader and setting")
@@ -159,10 +154,10 @@ def main() -> None:
         for noise in NOISES
         for standing in STANDINGS
     }
-    _show("Findings of each category that were wrong", _wrong_rows(results))
-    _show("Cases given the right category, at 5% noise", _reader_rows(results, 0.05))
-    _show("A reader that tosses a coin once the anchor is cut", _torn_rows(flags.cases))
-    _show("An unchanged suite of 40 cases, at 5% noise", _gate_rows(flags.runs))
+    show("Findings of each category that were wrong", _wrong_rows(results))
+    show("Cases given the right category, at 5% noise", _reader_rows(results, 0.05))
+    show("A reader that tosses a coin once the anchor is cut", _torn_rows(flags.cases))
+    show("An unchanged suite of 40 cases, at 5% noise", _gate_rows(flags.runs))
 
 
 if __name__ == "__main__":

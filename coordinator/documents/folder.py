@@ -39,9 +39,8 @@ class Folder:
             for line in file.existing or ():
                 self._kept[line.frame].append(line)
         self._is_open = self._has_recalled = False
-        files = [*self.frames.glob("*.json"), *self._unconfirmed.glob("*.json")]
-        self._files = {file: load(file) for file in sorted(files)}
-        self.earlier_frames = list(dict.fromkeys(self._files.values()))
+        self._files = {file: self._load(file) for file in self._frame_files()}
+        self.earlier_frames = dict.fromkeys(self._files.values()).keys()
 
     def recall(self, frame: Frame) -> Tally:
         tally = Tally(frame)
@@ -98,6 +97,19 @@ class Folder:
         self.search.close()
         self.records.close()
 
+    def _frame_files(self) -> list[Path]:
+        return sorted([*self.frames.glob("*.json"), *self._unconfirmed.glob("*.json")])
+
+    def _load(self, file: Path) -> Frame:
+        """Going on may replace a frame, so none that holds a person's work is accepted."""
+        frame = load(file)
+        if file.parent == self.frames and frame.hash not in self._kept:
+            raise RecordsError(
+                f"{file} has no records here: it was edited, or is not of this sweep",
+                "Move it to another folder, and resume again.",
+            )
+        return frame
+
     def _write(self, path: Path, frame: Frame) -> None:
         write_whole(path, frame_bytes(frame))
         self._files[path] = frame
@@ -106,7 +118,7 @@ class Folder:
         if self.path.is_file():
             raise NotADirectoryError(errno.ENOTDIR, "--out is a file, not a folder", str(self.path))
         own = [self.path / "search.jsonl", self.path / "records.jsonl", self.expected, self.page]
-        for path in [*own, *self.frames.glob("*.json"), *self._unconfirmed.glob("*.json")]:
+        for path in [*own, *self._frame_files()]:
             if path.exists():
                 error = FileExistsError(
                     errno.EEXIST, "exists, and is never written over", str(path)

@@ -33,13 +33,15 @@ def confirming_calls(size: int, quorum: int) -> int:
 class Confirmation:
     """One frame for each find, with the cases that have it. After a resume there may be a second.
 
-    `finds` has the outcome, by case id and cut. `complete` is false if calls were left unmade.
+    `finds` has the outcome, by case id and cut. `complete` is false if calls were left unmade,
+    and `untested_calls` counts those of frames.
     """
 
     def __init__(self, drafter: Drafter, bench: Bench, rounds: Rounds) -> None:
         self.reports: list[Report] = []
         self.finds: dict[tuple[str, Cut], Find] = {}
         self.complete = True
+        self.untested_calls = 0
         self._drafter, self._bench, self._rounds = drafter, bench, rounds
         self._passages = drafter.document.passages
         self._places = {passage.id: at for at, passage in enumerate(self._passages)}
@@ -77,8 +79,9 @@ class Confirmation:
             for cut in search.finds
             if cut.bit_count() > 2 and self.finds[case.id, cut].confirmed
         ]
-        self.complete &= self._rounds.run("put back", wide, self._drafter.quorum)
-        self.complete &= all(tally.records == tally.planned for tally in tallies)
+        put_back = self._rounds.run("put back", wide, self._drafter.quorum)
+        self.untested_calls += sum(tally.planned - tally.records for tally in tallies)
+        self.complete = put_back and not self.untested_calls
 
     def _frames(self, searches: Mapping[Case, Search]) -> list[Frame]:
         frames = list(self._still_good(searches))
@@ -94,7 +97,7 @@ class Confirmation:
                     left -= cost
                     cases[cut].append(case)
                 else:
-                    self.complete = False
+                    self.untested_calls += cost
         taken = {frame.name for frame in frames}
         for cut, own in cases.items():
             found = {at for case in own for at in members(searches[case].found)}

@@ -1,7 +1,7 @@
 """Turning many cases' probes into frames, and asking them together."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import compress, islice
 from typing import Protocol
 
@@ -31,7 +31,7 @@ class Bench(Protocol):
     def ledger(self) -> Ledger: ...
 
     @property
-    def earlier_frames(self) -> Sequence[Frame]:
+    def earlier_frames(self) -> Collection[Frame]:
         """The confirming frames from before a resume."""
 
     def recall(self, frame: Frame) -> Tally:

@@ -144,7 +144,10 @@ class Sweep:
         budget = f"{ledger.budget.calls:,} calls"
         if self._rounds.calls_left < ledger.budget.calls - ledger.made:
             budget = f"{ledger.budget.tokens:,} output tokens"
-        return f"the budget of {budget} does not cover the whole sweep"
+        shortfall = f"the budget of {budget} does not cover the whole sweep"
+        if untested := self._confirmation.untested_calls:
+            return f"{shortfall}, and finds that need {untested:,} calls are still to confirm"
+        return shortfall
 
     def _result(self, case: Case) -> CaseResult:
         if not (search := self._searches.get(case)):
