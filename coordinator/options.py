@@ -17,7 +17,7 @@ def flag(names: str, metavar: str | None, help: str, **more: Any) -> Any:
 
 
 Frames = Annotated[
-    list[Path], Argument(metavar="FRAMES...", help="Frame files, or folders of them.")
+    list[Path], Argument(metavar="FRAMES", help="Frame files, or folders of them.")
 ]
 Json = Annotated[bool, flag("--json", None, "Print JSON.")]
 Config = Annotated[

@@ -21,31 +21,32 @@ _OWN_PART_BYTES = len(f"/{_PREFIX}12345678/gadfly-worker-12345678")
 
 
 class Venue:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.invocation = folder.name
+    """Its `entry` is the folder, or a link to it from a place too deep for a socket's path."""
+
+    def __init__(self, entry: Path) -> None:
+        self._entry = entry
+        self.folder = entry.readlink() if entry.is_symlink() else entry
+        self.invocation = entry.name
 
     @classmethod
     def create(cls, listen: Path | None) -> "Venue":
         """A new one under `listen`, or else among the temporary files."""
-        if listen is None:
-            parent = Path(tempfile.gettempdir())
-            parent = parent if _is_short(parent) else Path("/tmp")
-        elif cls.find(parent := listen.absolute()):
+        if listen and cls.find(listen):
             raise UsageError(f"another run is listening in {listen}", "Give each its own folder.")
-        _remove_abandoned(parent)
-        venue = cls(Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)))
+        places = [listen and listen.absolute(), Path(tempfile.gettempdir()), Path("/tmp")]
+        parent = next(place for place in places if place and _is_short(place))
+        for place in filter(None, {listen, parent}):
+            _remove_abandoned(place)
+        entry = folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+        if listen and parent != listen.absolute():
+            (entry := listen / folder.name).symlink_to(folder)
+        venue = cls(entry)
         venue.announce(COORDINATOR)
         return venue
 
     @classmethod
     def find(cls, parent: Path) -> "Venue | None":
         """The one under `parent` that this user's live coordinator made."""
-        if not _is_short(parent):
-            most = _SOCKET_PATH_BYTES - _OWN_PART_BYTES
-            raise UsageError(
-                f"the path {parent} is too long for a socket", f"Use one of at most {most} bytes."
-            )
         parent.mkdir(0o700, parents=True, exist_ok=True)
         if parent.stat().st_uid not in (0, os.geteuid()):
             raise UsageError(f"{parent} belongs to another user", "Use a folder of your own.")
@@ -75,6 +76,8 @@ class Venue:
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+        with suppress(OSError):
+            self._entry.unlink()
 
     def _lock(self, name: str) -> Path:
         return self.folder / f"{name}.lock"

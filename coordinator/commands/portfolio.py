@@ -14,7 +14,7 @@ from gadfly_core.interventions.wording import listed
 from gadfly_core.portfolio import Entry, entry_from, summarize
 
 Reports = Annotated[
-    list[Path], Argument(metavar="REPORTS...", help="Files that `report --json` printed.")
+    list[Path], Argument(metavar="REPORTS", help="Files that `report --json` printed.")
 ]
 
 

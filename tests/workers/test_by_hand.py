@@ -109,3 +109,11 @@ def test_a_battery_that_will_not_load_is_refused_with_no_run_listening(shell):
     done = start_worker(shell, shell.temp / "pool", "Absent").end()
     assert done.status == 6
     assert "Absent" in done.err
+
+
+def test_the_folder_may_be_too_deep_for_a_socket(shell):
+    deep = shell.folder / ("deep" * 30)
+    shell.frame()
+    worker = start_worker(shell, deep, "Reader")
+    assert shell.run("--listen", deep).categories == ["carried"]
+    assert (worker.end().status, list(deep.iterdir())) == (0, [])
