@@ -241,7 +241,7 @@ def test_a_long_sweep_leads_with_its_finds_and_can_be_filtered(show):
     filler = "".join(f"Filler {n}.\n" for n in range(300))
     page = show(sweep_page(swept("Fares", *["Dogs"] * 40, document=filler + HANDBOOK)))
     assert page.on_first_screen("#most")
-    assert page.shown("#most li")[0] == "line 303: - Dogs are welcome. 40 of 41 cases"
+    assert page.shown("#most li")[0] == "- Dogs are welcome. (line 303) 40 of 41 cases"
     page.choose("some case rests on it")
     assert page.shown(".row .number") == ["303", "306"]
     page.choose("every line")

@@ -1,5 +1,6 @@
 """The page's sentences, for someone who knows none of the method's terms."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ class Role(NamedTuple):
     purpose: str
 
 
-_LONGEST_MODEL = 40  # a name may end in a long hash; "Served by" has all of it
+_LONGEST_MODEL = 60
+_HASH = re.compile(r"@(sha256:)?[0-9a-f]{12,}$")  # "Served by" has it
 _STAY, _CHANGE = "should stay", "should change"
 ROLES = {
     "baseline": Role("Whole text", "the reference", "Every other trial is compared with this."),
@@ -46,7 +48,7 @@ _FOUND = {
 
 
 def reader(report: Report) -> str:
-    models = [clipped(model, _LONGEST_MODEL) for model in report.models]
+    models = [clipped(_HASH.sub("", model), _LONGEST_MODEL) for model in report.models]
     return report.reader or listed(models, 3, mark="") or report.frame.battery_kind
 
 
