@@ -49,7 +49,7 @@ def load_suite(
     document: Path | None = None,
 ) -> Suite:
     """Each distinct frame once, in the order given. All problems are raised together."""
-    part = _part(shard) if shard else None
+    part = None if shard is None else _part(shard)
     loaded, errors = read_frames(paths)
     raise_together(errors)
     if document:

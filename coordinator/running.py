@@ -72,6 +72,7 @@ class Run:
             "stopped": self.stopped,
             "frames": [
                 {"frame": one.frame.name, "hash": one.frame.hash, "category": one.overall.category}
+                | ({"reader": one.reader} if one.reader else {})
                 for one in self.reports
             ],
         }

@@ -54,8 +54,9 @@ def command(
         terminal.say(safe(notice))
     if as_json:
         of_suite = {"agreement": chances_dict(chances)} if chances else {}
-        for tally in tallies:
-            terminal.show_json(_as_dict(tally, ahead) | of_suite)
+        for one, tally in zip(titled, tallies, strict=True):
+            reader = {"reader": one.reader} if one.reader else {}
+            terminal.show_json(_as_dict(tally, ahead) | reader | of_suite)
     else:
         lines = [*plan_lines(titled, tallies, ahead), *(chances_lines(chances) if chances else ())]
         terminal.show("\n".join(lines))

@@ -1,0 +1,221 @@
+"""`--expect`, `--junit` and `--document`, from a sweep to the gate that it prints."""
+
+import json
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support.evaluator import Evaluator
+from tests.support.frames import cases, make_frame
+from tests.support.policy import CASES, CONTRADICTION, POLICY, RULE, follows, heedless
+from tests.support.reports import CARRIED, CONTROLS, COOLED, SPELLED, SPLIT, hostile, records_for
+
+RULE_LINE = f"policy.md:4: {RULE.strip()}"
+
+
+class Model:
+    """A service's script, whose reader and name a test can swap."""
+
+    def __init__(self):
+        self.read, self.name = follows, "first"
+
+    def __call__(self, call):
+        label = self.read(*call.asked["input"].split("\n\n---\n\n"))
+        call.reply(200, {"answer": {"label": label}, "served": self.name})
+
+
+@pytest.fixture
+def model():
+    with Evaluator(model := Model()) as service:
+        model.reader = json.dumps(service.battery)
+        yield model
+
+
+@pytest.fixture
+def gate(shell, model):
+    """Sweeps the policy. Gives a function that runs the command which the sweep printed."""
+    (shell.folder / "policy.md").write_text(POLICY)
+    rows = [json.dumps({"id": name, "text": text}) for name, text in CASES.items()]
+    (shell.folder / "cases.jsonl").write_text("\n".join(rows))
+    swept = shell(
+        *("sweep", "policy.md", "--inputs", "cases.jsonl", "--labels", "yes,no,unclear"),
+        *("--reader", model.reader, "--quorum", 3, "--calls", "auto", "--out", "gate"),
+    )
+    _, *command = shlex.split(swept.err.splitlines()[-1])
+
+    def gate(*flags, text=POLICY):
+        (shell.folder / "policy.md").write_text(text)
+        return shell(*command, *flags)
+
+    return gate
+
+
+def failures(shell):
+    tests = ElementTree.parse(shell.folder / "junit.xml").iter("testcase")
+    return {one.get("name"): [tag.get("type") for tag in one.iter("failure")] for one in tests}
+
+
+def keep(shell, *inputs, name="refund", **changes):
+    """A frame in `frames`, and records of these answers in `kept.jsonl`."""
+    path = shell.frame(name, **{"inputs": cases(len(inputs))} | changes)
+    records = records_for(make_frame(**json.loads(path.read_text())), *inputs)
+    (shell.folder / "kept.jsonl").write_text("".join(f"{json.dumps(one)}\n" for one in records))
+
+
+def test_the_gate_passes_a_harmless_edit_and_names_the_line_behind_each_failure(gate, model, shell):
+    harmless = gate(text="Welcome.\n\n" + POLICY.replace("are granted", "are given"))
+    assert harmless.status == 0
+    assert harmless.out.endswith("Expectation met (gate/expected.jsonl). Inputs: 2 met.\n")
+    assert "edited policy.md:6: - Refunds are given within 30 days." in harmless.err
+
+    deleted = gate("--junit", "junit.xml", text=POLICY.replace(RULE, ""))
+    assert deleted.status == 8
+    assert f"gone from policy.md, where it was line 4: {RULE}" in deleted.out
+    assert failures(shell) == {"refund": ["anchor gone"], "delivery": []}
+
+    contradicted = gate(text=POLICY + CONTRADICTION)
+    assert contradicted.status == 8
+    assert f"tests {RULE_LINE}\n  added policy.md:11: {CONTRADICTION}" in contradicted.out
+
+    model.read, model.name = heedless, "second"
+    unheeded = gate("--junit", "junit.xml")
+    assert unheeded.status == 8
+    assert f"tests {RULE_LINE}\n  policy.md has no edited, added or removed line" in unheeded.out
+    assert "expected carried, answering yes; got cooled, answering yes" in unheeded.out
+    assert "The model has changed: second answered" in unheeded.out
+    assert failures(shell) == {"refund": ["changed"], "delivery": []}
+
+
+def test_a_reversed_rule_a_lost_frame_and_a_replaced_document_all_fail(gate, shell):
+    reversed_rule = gate(text=POLICY.replace(RULE, CONTRADICTION))
+    assert reversed_rule.status == 8
+    assert "got carried, answering no" in reversed_rule.out
+
+    replaced = gate("--json", text="Be nice.\n")
+    assert (replaced.status, replaced.json["made"]) == (8, 0)
+    assert "2 anchor gone" in replaced.err
+
+    next((shell.folder / "gate/frames").glob("refunds*")).unlink()
+    lost = gate()
+    assert lost.status == 8
+    assert "missing: refund" in lost.out
+
+
+def test_old_records_do_not_vouch_for_an_edited_document(gate, shell):
+    report = ("report", "gate/frames", "gate/records.jsonl", "--expect", "gate/expected.jsonl")
+    assert "--document FILE" in shell(*report).out
+    assert shell(*report, "--document", "policy.md").status == 0
+    (shell.folder / "policy.md").write_text(POLICY + CONTRADICTION)
+    assert shell(*report, "--document", "policy.md").status == 5
+
+
+@pytest.mark.parametrize("kept", [10, 18], ids=["in a frame", "between frames"])
+def test_a_resume_on_a_swapped_model_fails(gate, model, shell, kept):
+    assert gate("--out", "out.jsonl", "--no-share").status == 0
+    by_frame = sorted(shell.records(), key=lambda one: one["frame"])
+    (shell.folder / "out.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in by_frame[:kept]))
+    model.name = "second"
+    resumed = gate("--out", "out.jsonl", "--resume")
+    assert resumed.status == 8
+    assert "labels came from first and second" in resumed.out
+
+
+@pytest.mark.parametrize(
+    ("battery", "flags", "status", "failure"),
+    [
+        ("Raises", (), 1, "no agreed answer"),
+        ("Reader", ("--token-budget", 70), 3, "incomplete"),
+        ("Reader", ("--only", "baseline,ablation"), 8, "incomplete"),
+    ],
+)
+def test_a_run_that_left_calls_unscored_is_not_even_unresolved(
+    shell, battery, flags, status, failure
+):
+    shell.frame()
+    gated = ("--expect", "unresolved", "--junit", "junit.xml")
+    assert shell.run(*gated, *flags, battery=battery).status == status
+    assert failures(shell) == {"case-0": [failure]}
+    assert shell("report", "frames", "out.jsonl", *gated).status == 8
+
+
+def test_an_empty_records_file_fails_the_gate_alone(shell):
+    shell.frame()
+    (shell.folder / "none.jsonl").touch()
+    assert shell("report", "frames", "none.jsonl", "--expect", "unresolved").status == 8
+    assert shell("report", "frames", "none.jsonl", "--junit", "junit.xml").status == 0
+    assert ElementTree.parse(shell.folder / "junit.xml").getroot().get("errors") == "1"
+
+
+def test_junit_has_a_case_for_each_input_and_json_stays_json(shell):
+    keep(shell, CARRIED, CARRIED, CARRIED, CARRIED)
+    (shell.folder / "was.jsonl").write_text(shell("report", "frames", "kept.jsonl", "--json").out)
+    keep(shell, CARRIED, COOLED, SPLIT, COOLED, inputs=[*cases(3), {"id": "late", "text": "Now?"}])
+    flags = ("--expect", "was.jsonl", "--junit", "junit.xml", "--json")
+    done = shell("report", "frames", "kept.jsonl", *flags)
+    assert (done.status, done.json["frame"]) == (8, "refund")
+    assert "1 met, 1 changed, 1 no agreed answer, 1 missing, 1 new." in done.err
+    assert failures(shell) == {
+        "case-0": [],
+        "case-1": ["changed"],
+        "case-2": ["no agreed answer"],
+        "case-3": ["missing"],
+        "late": [],
+    }
+    totals = ElementTree.parse(shell.folder / "junit.xml").getroot().attrib
+    assert (totals["tests"], totals["failures"], totals["skipped"]) == ("5", "3", "1")
+
+
+def test_users_text_stays_text_in_the_terminal_and_in_junit(shell):
+    body = make_frame().raw["body"]
+    body["spans"][0]["text"] = hostile("rule") + CONTROLS.replace("\r", "") + "\uffff]]>"
+    keep(shell, COOLED, body=body, inputs=[{"id": hostile("id"), "text": "Well?"}])
+    done = shell("report", "frames", "kept.jsonl", "--expect", "carried", "--junit", "junit.xml")
+    assert failures(shell) == {hostile("id"): ["changed"]}
+    failure = ElementTree.parse(shell.folder / "junit.xml").find(".//failure").text
+    for text in (done.out.partition("FAILED")[2], failure):
+        assert hostile("rule") + SPELLED.replace(r"\r", "") in text
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
+        (("--expect", "caried"), 2),
+        (("--expect", "lost.jsonl"), 7),
+        (("--expect", "frames/refund.json"), 5),
+        (("--junit", "frames/refund.json"), 2),
+        (("--document", "batteries.py"), 4),
+    ],
+)
+def test_a_mistake_costs_no_call(shell, flags, status):
+    shell.frame()
+    done = shell.run(*flags, battery="Reader")
+    assert done.status == done.refusal["status"] == status
+    assert not shell.calls
+
+
+def test_plan_gives_the_chance_of_passing_and_the_quorum_needed(shell):
+    trials = {"ablation": True, "repeat": True, "sham": {"draws": 2}, "control": ["link"]}
+    shell.frame(inputs=cases(40), interventions=trials, standing={"quorum": 7, "agree": 5})
+    said = shell("plan", "frames", "--agreement", 0.95).out
+    assert "all 240 trials reach their level is 41%" in said
+    assert "makes it 99% is 9, of which 5 must agree" in said
+    assert "it takes 12 of 18" in said
+    figures = shell("plan", "frames", "--agreement", 0.95, "--json").json["agreement"]
+    assert figures["smallest"] == {"quorum": 9, "agree": 5}
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+def test_the_docs_workflow_passes_actionlint():
+    page = (Path(__file__).parents[2] / "docs/gate.md").read_text()
+    (workflow,) = [one.content for one in MarkdownIt().parse(page) if one.info.startswith("yaml")]
+
+    def lint(text):
+        return subprocess.run(["actionlint", "-"], input=text, text=True, capture_output=True)
+
+    assert (linted := lint(workflow)).returncode == 0, linted.stdout
+    assert lint(workflow.replace("matrix.part", "matrix.typo")).returncode == 1
