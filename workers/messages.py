@@ -26,10 +26,13 @@ class Frames(NamedTuple):
     texts: Sequence[str]
 
 
-class Jobs(NamedTuple):
-    """A frame hash or a body is None where it is that of the job before."""
+JobRow = tuple[int, str | None, str | None, str | None]
 
-    jobs: Sequence[tuple[int, str | None, str | None, str]]
+
+class Jobs(NamedTuple):
+    """A frame hash, a body or an input is None where it is that of the job before."""
+
+    jobs: Sequence[JobRow]
 
 
 class Cancel(NamedTuple):

@@ -2,7 +2,7 @@
 
 import select
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -11,9 +11,20 @@ from gadfly_core.batteries.checking import check_frame
 from gadfly_core.calls.caller import Caller, has_wire, is_shipped, service_of
 from gadfly_core.calls.pace import Rate
 from gadfly_core.frame import Frame
-from gadfly_core.types import Answer, Battery, Prompt
+from gadfly_core.types import Answer, Battery, Job
 from workers.loading import explained
-from workers.messages import Answers, Cancel, Checked, Frames, Jobs, Message, Serve, Status, Stop
+from workers.messages import (
+    Answers,
+    Cancel,
+    Checked,
+    Frames,
+    JobRow,
+    Jobs,
+    Message,
+    Serve,
+    Status,
+    Stop,
+)
 
 HEARTBEAT_SECONDS = 0.5
 
@@ -32,7 +43,7 @@ class Server:
         self._terms: Serve
         self._caller: Caller | None = None
         self._in_process = True
-        self._frame_hash = self._body = ""
+        self._last = "", "", ""
         self._status: Status | None = None
         self._next_heartbeat = 0.0
 
@@ -56,16 +67,21 @@ class Server:
     def _obey(self, message: Message) -> None:
         match message:
             case Jobs(jobs) if self._caller:
-                for number, frame_hash, body, case in jobs:
-                    self._frame_hash = frame_hash or self._frame_hash
-                    self._body = self._body if body is None else body
-                    self._caller.enqueue(number, self._frame_hash, Prompt(self._body, case))
+                self._caller.submit(self._filled_in(jobs))
             case Cancel() if self._caller:
                 self._caller.cancel()
             case Serve():
                 self._terms = message
             case Frames(texts):
                 self._send(self._check(texts))
+
+    def _filled_in(self, rows: Iterable[JobRow]) -> Iterator[Job]:
+        frame_hash, body, case = self._last
+        for number, new_hash, new_body, new_case in rows:
+            frame_hash, case = new_hash or frame_hash, new_case or case
+            body = body if new_body is None else new_body
+            yield number, frame_hash, body, case
+        self._last = frame_hash, body, case
 
     def _check(self, texts: Sequence[str]) -> Checked:
         services, refusals = [], []

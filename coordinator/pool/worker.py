@@ -27,8 +27,7 @@ class Worker:
     silent: bool = False
     out: set[int] = field(default_factory=set)
     answers: list[Answer] = field(default_factory=list)
-    _frame_hash: str = ""
-    _body: str | None = None
+    _last: tuple[str | None, ...] = (None, None, None)
 
     @property
     def ready(self) -> bool:
@@ -45,13 +44,19 @@ class Worker:
             self.outbox.send(self.codec.encode(self.name, message))
 
     def submit(self, jobs: Iterable[Job]) -> None:
-        rows, last_hash, last_body = [], self._frame_hash, self._body
+        rows, (last_hash, last_body, last_case) = [], self._last
         for number, frame_hash, body, case in jobs:
             self.out.add(number)
-            new_hash = None if frame_hash is last_hash else frame_hash
-            rows.append((number, new_hash, None if body is last_body else body, case))
-            last_hash, last_body = frame_hash, body
-        self._frame_hash, self._body = last_hash, last_body
+            rows.append(
+                (
+                    number,
+                    None if frame_hash is last_hash else frame_hash,
+                    None if body is last_body else body,
+                    None if case is last_case else case,
+                )
+            )
+            last_hash, last_body, last_case = frame_hash, body, case
+        self._last = last_hash, last_body, last_case
         self.send(Jobs(rows))
 
     def hear(self, message: Message, now: float) -> None:

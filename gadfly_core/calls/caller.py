@@ -68,6 +68,7 @@ class Caller:
         self._waiting: deque[Call] = deque()
         self._running: dict[int, Call] = {}
         self._answers: list[Answer] = []
+        self._last_prompt = Prompt("", "")
         self._wake_at: float | None = None
         self._cancelled = self._shown_error = False
         self._engine = self._new_engine()
@@ -122,8 +123,11 @@ class Caller:
         return next((call.stamp[0] for call in self._running.values()), None)
 
     def submit(self, jobs: Iterable[Job]) -> None:
+        prompt = self._last_prompt
         for number, frame_hash, body, case in jobs:
-            self.enqueue(number, frame_hash, Prompt(body, case))
+            if body is not prompt.body or case is not prompt.input:
+                prompt = self._last_prompt = Prompt(body, case)
+            self.enqueue(number, frame_hash, prompt)
 
     def enqueue(self, number: int, frame_hash: str, prompt: str) -> None:
         self._waiting.append(Call(number, self._routes[frame_hash], prompt, []))

@@ -33,6 +33,7 @@ class Transport:
         self._ended_count = 0
         self._quick_calls_wanted: float = _QUICK_CALLS_TO_KEEP
         self._next_look = 0.0
+        self._last: tuple[str, Wire | None, bytes | Observation] = "", None, b""
         self._waiter = Waiter()
 
     def start(self, calls: list[Call]) -> None:
@@ -40,13 +41,14 @@ class Transport:
         if now >= self._next_look:
             self._look_after_connections(now)
         keep = self._quick_calls_wanted <= 0
+        prompt, last_wire, request = self._last
         for call in calls:
             wire = call.route.wire
             assert wire is not None
-            try:
-                request = wire.request(call.prompt)
-            except Exception as error:
-                request = raised(error)
+            # A quorum's calls come together, and have one request.
+            if call.prompt is not prompt or wire is not last_wire:
+                prompt, last_wire, request = call.prompt, wire, _request(wire, call.prompt)
+                self._last = prompt, wire, request
             if isinstance(request, Observation):
                 self._ended.append((call, request))
                 continue
@@ -140,6 +142,13 @@ class Transport:
             if now - connection.since > _STALL_SECONDS and connection.is_new:
                 overtaken = self._ended_count - connection.ended_before > 4 * len(self._busy)
                 self._stop_keeping(inf if overtaken else _QUICK_CALLS_TO_KEEP)
+
+
+def _request(wire: Wire, prompt: str) -> bytes | Observation:
+    try:
+        return wire.request(prompt)
+    except Exception as error:
+        return raised(error)
 
 
 def _read(wire: Wire, reply: Reply) -> Outcome:

@@ -69,7 +69,8 @@ Outcome = Observation | Busy | Unavailable
 class Wire:
     """How one frame's prompts become requests, and replies become outcomes.
 
-    `request` gives the JSON to post, or an opening when there is nothing to ask.
+    `request` gives the JSON to post, or an opening when there is nothing to ask. It depends on
+    the prompt alone, so one request serves a whole quorum.
     """
 
     endpoint: Endpoint
