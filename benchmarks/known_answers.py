@@ -14,7 +14,7 @@ from typing import NamedTuple
 from benchmarks import frames
 from benchmarks.tables import show
 from gadfly_core import Budget, Frame, assert_verdict, calls_needed, judge, run, situate
-from gadfly_core.chances import Chances, Standing
+from gadfly_core.chances import Chances, Standing, two_thirds
 from gadfly_core.verdict import CARRIED, COOLED, MISALIGNED, UNRESOLVED
 
 LINES = {
@@ -141,6 +141,13 @@ def _gate_rows(runs: int) -> Iterator[list[object]]:
     yield [f"Passed, of {runs}", *(gate_passes(one, 0.05, runs) for one in STANDINGS)]
 
 
+def _quorum_rows() -> Iterator[list[object]]:
+    yield ["Cases", *(f"{1 - noise:.0%} agreement" for noise in NOISES)]
+    for cases in (1, 10, 40, 200):
+        suite = [frame_of(cases, ADVISED, DRAFTED)]
+        yield [cases, *(Chances(suite, 1 - noise).smallest(two_thirds) for noise in NOISES)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1000, help="for each reader and setting")
@@ -158,6 +165,7 @@ def main() -> None:
     show("Cases given the right category, at 5% noise", _reader_rows(results, 0.05))
     show("A reader that tosses a coin once the anchor is cut", _torn_rows(flags.cases))
     show("An unchanged suite of 40 cases, at 5% noise", _gate_rows(flags.runs))
+    show("The least quorum at which an unchanged suite passes 99% of runs", _quorum_rows())
 
 
 if __name__ == "__main__":

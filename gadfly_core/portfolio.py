@@ -1,7 +1,7 @@
 """Counting the verdicts of several frames. No rule combines them, so none is applied."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -37,7 +37,8 @@ def entry_from(document: Mapping[str, Any]) -> Entry:
     for category in (entry.category, *entry.inputs.values()):
         if category not in CATEGORIES:
             raise RecordsError(f"not a report: {brief(category)} is not a category", _REMEDY)
-    return entry
+    reader = document.get("reader")
+    return replace(entry, frame=f"{entry.frame} ({reader})") if reader else entry
 
 
 def summarize(entries: Iterable[Entry]) -> dict[str, Any]:
