@@ -1,5 +1,6 @@
 """What holds for every test: the same examples on every run, and none of the user's settings."""
 
+import os
 from contextlib import closing
 
 import pytest
@@ -16,6 +17,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+# Tests run side by side, and NumPy's threads slow the embedded model when they lack free cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,56 @@
+"""The embedded battery's probabilities beside those of transformers, on the same prompts.
+
+With torch and transformers installed: python -m benchmarks.against_transformers
+"""
+
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+from gadfly_core import plan
+from gadfly_core.batteries.embedded import Embedded
+from gadfly_core.batteries.embedded.wording import answers_for, question
+from gadfly_core.frame import load, parse
+from gadfly_core.interventions import prompt
+
+EXAMPLES = Path(__file__).parent.parent / "examples/embedded"
+# Far positions share their buckets, so only a long prompt reaches the last of them.
+FILLER = {"id": "filler", "text": " ".join(f"Desk {n} closes at five." for n in range(55))}
+
+
+def frames(model: str):
+    for path in sorted(EXAMPLES.glob("*.json")):
+        raw = load(path).raw | {"battery": {"kind": "embedded", "model": model}}
+        yield parse(raw)
+    yield parse(raw | {"body": {"spans": [*raw["body"]["spans"], FILLER]}})
+
+
+def compare(name: str) -> str:
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    network, battery = AutoModelForSeq2SeqLM.from_pretrained(name).eval(), Embedded()
+
+    def log_likelihood(text: str, answer: str) -> torch.Tensor:
+        asked = tokenizer(text, text_target=answer, return_tensors="pt")
+        return -network(**asked).loss * asked["labels"].shape[1]
+
+    gaps, same, longest = [], 0, 0
+    for frame in frames(name):
+        answers = answers_for(frame.labels, {})
+        for trial in plan(frame):
+            asked = prompt(frame, trial, frame.inputs[0])
+            ours = battery.observe(frame, asked, 64)
+            text = question(asked.body, asked.input, frame.instruction, answers.values())
+            theirs = torch.stack([log_likelihood(text, one) for one in answers.values()]).softmax(0)
+            gaps.append((theirs - torch.tensor(list(ours.probabilities.values()))).abs().max())
+            same += frame.labels[theirs.argmax()] == ours.label
+            longest = max(longest, ours.usage["input_tokens"])
+    return f"| {name} | {len(gaps)} | {longest} | {same} | {max(gaps):.6f} |"
+
+
+if __name__ == "__main__":
+    print("| Model | Prompts | Longest, tokens | Same label | Widest gap in probability |")
+    print("|---|---|---|---|---|")
+    with torch.no_grad():
+        for size in ("small", "base"):
+            print(compare(f"google/flan-t5-{size}"), flush=True)
