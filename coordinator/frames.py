@@ -33,6 +33,11 @@ class Titled:
     def is_gone(self) -> bool:
         return self.revision is not None and self.revision.rebuilt.frame is None
 
+    @property
+    def why_gone(self) -> list[str]:
+        lines = self.revision.gone_lines if self.revision else []
+        return [f"{self.title} is left out. A span it needs is {line}" for line in lines]
+
 
 class Suite(NamedTuple):
     """This shard's `frames`, those of it whose anchor is `gone`, and the `whole` of all shards."""

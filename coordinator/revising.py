@@ -13,7 +13,7 @@ from coordinator.terminal import safe, say
 from gadfly_core.documents.rebuild import rebuild
 from gadfly_core.documents.text import read_document
 from gadfly_core.errors import FrameError
-from gadfly_core.expect.lines import Revision, edited_lines, gone_lines
+from gadfly_core.expect.lines import Revision
 
 if TYPE_CHECKING:
     from coordinator.frames import Titled
@@ -26,7 +26,7 @@ def revised(frames: Sequence[Titled], document: Path) -> list[Titled]:
     name = name_of(document)
     with opened(document) as stream:
         text = read_document(stream, name)
-    titled, errors, gone = [], [], []
+    titled, errors = [], []
     edited: dict[str, None] = {}
     for one in frames:
         try:
@@ -35,11 +35,10 @@ def revised(frames: Sequence[Titled], document: Path) -> list[Titled]:
             errors.append(error)
             continue
         titled.append(replace(one, frame=revision.rebuilt.frame or one.frame, revision=revision))
-        edited |= dict.fromkeys(edited_lines(revision))
-        gone += [f"{one.title} is left out. Anchor {line}" for line in gone_lines(revision)]
+        edited |= dict.fromkeys(revision.edited_lines)
     raise_together(errors)
     _say_some(list(edited), "edited")
-    _say_some(gone, "gone")
+    _say_some([line for one in titled for line in one.why_gone], "gone")
     return titled
 
 

@@ -40,7 +40,7 @@ def command(
     tallies = [Tally(one.frame) for one in titled]
     count_records(records, tallies)
     reports = verdicts.reports_of(titled, tallies)
-    verdicts.write_page(reports, html)
+    verdicts.write_page(reports, suite.gone, html)
     if as_json:
         for report in reports:
             terminal.show_json(report.as_dict())

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from coordinator.terminal import counted, safe
-from gadfly_core.expect.comparing import Checked
+from gadfly_core.expect.comparing import Checked, Status
 from gadfly_core.expect.expectation import Expectation
 from gadfly_core.expect.lines import is_drafted
 from gadfly_core.expect.wording import conclusion, difference_lines, model_change
@@ -23,6 +23,8 @@ def gate_text(checked: Sequence[Checked], expectation: Expectation, detail: bool
     if rest := len(differing) - len(shown):
         lines += [f"and {counted(rest, 'more frame')} (--detail, --junit FILE)", ""]
     lines += model_change(checked, expectation)
+    if any(each.status is Status.NO_AGREED_ANSWER for one in checked for each in one.outcomes):
+        lines.append("If the reader's answers vary, `plan --agreement` gives the quorum it needs.")
     if any(map(_has_own_copy, checked)):
         lines.append("The frames' own copy of the text was read. To test yours: --document FILE")
     return "\n".join(map(safe, [*lines, conclusion(checked, expectation.source)]))

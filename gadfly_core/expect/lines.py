@@ -21,6 +21,17 @@ class Revision(NamedTuple):
     document: str
     rebuilt: "Rebuilt"
 
+    @property
+    def gone_lines(self) -> list[str]:
+        return [
+            f"gone from {self.document}, where it was line {one.line}: {_short(one.text)}"
+            for one in self.rebuilt.gone[:_MOST]
+        ]
+
+    @property
+    def edited_lines(self) -> list[str]:
+        return [_told(change, self.document) for change in _edits(self.rebuilt)]
+
 
 class _Change(NamedTuple):
     line: int
@@ -37,7 +48,7 @@ def lines_behind(frame: Frame, revision: Revision | None) -> list[str]:
     places = {name: f"{revision.document}:{line}" for name, line in lines.items()}
     changes = list(_changes(frame, revision))
     unchanged = [f"{revision.document} has no edited, added or removed line"]
-    gone = gone_lines(revision)
+    gone = revision.gone_lines
     return [*gone, *_tested(frame, places), *(changes if changes or gone else unchanged)]
 
 
@@ -46,17 +57,6 @@ def is_drafted(frame: Frame) -> bool:
     from gadfly_core.documents.spans import GRAINS  # the Markdown parser is slow to import
 
     return frame.raw["grain"] in GRAINS
-
-
-def gone_lines(revision: Revision) -> list[str]:
-    return [
-        f"gone from {revision.document}, where it was line {one.line}: {_short(one.text)}"
-        for one in revision.rebuilt.gone[:_MOST]
-    ]
-
-
-def edited_lines(revision: Revision) -> list[str]:
-    return [_told(change, revision.document) for change in _edits(revision.rebuilt)]
 
 
 def _places_in_frame(frame: Frame) -> dict[str, str]:

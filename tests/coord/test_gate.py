@@ -73,10 +73,11 @@ def test_the_gate_passes_a_harmless_edit_and_names_the_line_behind_each_failure(
     assert harmless.out.endswith("Expectation met (gate/expected.jsonl). Inputs: 2 met.\n")
     assert "edited policy.md:6: - Refunds are given within 30 days." in harmless.err
 
-    deleted = gate("--junit", "junit.xml", text=POLICY.replace(RULE, ""))
+    deleted = gate("--junit", "junit.xml", "--html", "page.html", text=POLICY.replace(RULE, ""))
     assert deleted.status == 8
     assert f"gone from policy.md, where it was line 4: {RULE}" in deleted.out
     assert failures(shell) == {"refund": ["anchor gone"], "delivery": []}
+    assert "gone from policy.md" in (shell.folder / "page.html").read_text()
 
     contradicted = gate(text=POLICY + CONTRADICTION)
     assert contradicted.status == 8
