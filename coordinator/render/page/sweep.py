@@ -30,6 +30,12 @@ class Row(NamedTuple):
     cuts: list[Shared]
 
     @property
+    def finding(self) -> str:
+        if self.count:
+            return "some case rests on it"
+        return "not confirmed" if self.cuts else "nothing found"
+
+    @property
     def partners(self) -> list[int]:
         """The lines that back this one up, for some case."""
         together = {passage for cut in self.cuts if cut.confirmed for passage in cut.passages}

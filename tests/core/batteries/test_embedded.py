@@ -43,7 +43,7 @@ def varied(hours=None, case=None, options=None, observe=None, trials=None, **cha
 
 
 def labelled(*labels, **options):
-    allowed = dict.fromkeys(("ablation", "inversion"), list(labels[1:]))
+    allowed = {key: list(labels[1:]) for key in ("ablation", "inversion")}
     return varied(observe={"labels": list(labels)}, allowed=allowed, options=options)
 
 
