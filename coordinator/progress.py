@@ -21,10 +21,7 @@ _BAR = 20
 
 
 class Progress:
-    """`stage` goes before each line, for a command that has several."""
-
     def __init__(self) -> None:
-        self.stage = ""
         self._live = terminal.is_terminal(sys.stderr)
         self._gap = _REDRAW_SECONDS if self._live else _FIRST_LOG_SECONDS
         self._due: float | None = None
@@ -67,6 +64,4 @@ class Progress:
         parts.append(terminal.counted(queue.openings, "opening"))
         done = round(_BAR * queue.made / max(queue.planned, 1))
         bar = f"[{'#' * done:.<{_BAR}}]" if self._live else ""
-        return " ".join(
-            filter(None, [self.stage, f"{terminal.safe(name)}:", bar, ", ".join(parts)])
-        )
+        return " ".join(filter(None, [f"{terminal.safe(name)}:", bar, ", ".join(parts)]))

@@ -14,7 +14,6 @@ from gadfly_core.documents.result import (
     Find,
     SweepResult,
 )
-from gadfly_core.documents.spans import Passage
 from gadfly_core.interventions.wording import listed
 
 _FEW_SPANS, _FEW_CASES = 300, 40
@@ -88,25 +87,19 @@ def _needs_a_look(case: CaseResult) -> bool:
 def _findings(case: CaseResult) -> Iterator[tuple[str, str]]:
     for find in case.finds:
         yield _said(find, case), "" if find.confirmed else YELLOW
-    lead = f"{case.baseline}; " if case.baseline and not case.finds else ""
     if case.status != SEARCHED:
-        yield f"{lead}{case.status}: {STATUS_MEANINGS[case.status]}.", YELLOW
+        lead = f'The answer is "{case.baseline}". ' if case.baseline and not case.finds else ""
+        yield f"{lead}{case.status.capitalize()}: {STATUS_MEANINGS[case.status]}.", YELLOW
     elif not case.finds:
-        yield f"{lead}no cut that was tried changed it.", DIM
+        yield f'"{case.baseline}" stayed the same under every cut that was tried.', DIM
 
 
 def _said(find: Find, case: CaseResult) -> str:
+    lines = f"line {listed(list(map(str, find.lines)), mark='', last='or')}"
     if not find.confirmed:
-        return f"{case.baseline} may rest on {_lines(find.passages)}: not confirmed. {find.note}"
-    if len(find.passages) == 1:
-        return f"{find.answer} rests on {_lines(find.passages)}. Without it: {find.without}."
-    lines = _lines(find.passages, "or")
-    return f"{find.answer} rests on {lines}; any one is enough. With none: {find.without}."
-
-
-def _lines(passages: Sequence[Passage], last: str = "and") -> str:
-    numbers = listed([str(passage.line) for passage in passages], mark="", last=last)
-    return f"line{'s' if len(passages) > 1 and last == 'and' else ''} {numbers}"
+        return f'Not confirmed: "{case.baseline}" seemed to rest on {lines}. {find.note}'
+    without = "Without it" if len(find.lines) == 1 else "Any one is enough. With none"
+    return f'"{find.answer}" rests on {lines}. {without}, the answer is "{find.without}".'
 
 
 def _closing(result: SweepResult, out: Layout) -> Iterator[str]:

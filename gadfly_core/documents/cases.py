@@ -49,7 +49,7 @@ def read_cases(stream: BinaryIO, name: str, column: str | None = None) -> list[C
     lines = io.StringIO(text).readlines()
     header = _find_header(lines, wanted)
     is_table = bool(column) or suffix in _TABLES
-    if header and (is_table or header.at == 0 or len(header.cells) > 1):
+    if header and (is_table or not _is_prose(header, lines[header.at])):
         return _checked(_table_rows(lines, header, name, wanted), name)
     if is_table and text.strip():
         first = next(line for line in lines if line.strip()).strip()
@@ -78,6 +78,13 @@ def _find_header(lines: Sequence[str], wanted: str) -> _Header | None:
                 # Commas in a table's only column separate nothing.
                 return _Header(at, separator if len(cells) > 1 else _NO_SEPARATOR, cells)
     return None
+
+
+def _is_prose(header: _Header, line: str) -> bool:
+    """Such as "Can I call, text, or write?", which is a case and no header."""
+    if len(header.cells) == 1:
+        return header.at > 0
+    return f"{header.separator} " in line and "id" not in header.cells
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = True) -> Any:

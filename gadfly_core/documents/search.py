@@ -37,11 +37,15 @@ class Search:
         self._rechecked = False
 
     def run(self) -> Step[None]:
+        return self._concluding(self._explore())
+
+    def revisit(self, unused: Cut) -> Step[None]:
+        """Cutting all that no case rests on shows an exception to another case's rule."""
+        return self._concluding(self._exhaust(unused))
+
+    def _concluding(self, step: Step[None]) -> Step[None]:
         try:
-            self.asker.baseline = (yield from self.asker.settle()) or ""
-            if not self.asker.baseline:
-                raise _Unstable
-            yield from self._explore()
+            yield from step
             self.status = self._trouble or SEARCHED
         except NoAnswer:
             self.status = UNANSWERED
@@ -49,6 +53,9 @@ class Search:
             self.status, self.asker.baseline, self.finds, self.found = UNSTABLE, "", {}, 0
 
     def _explore(self) -> Step[None]:
+        self.asker.baseline = (yield from self.asker.settle()) or ""
+        if not self.asker.baseline:
+            raise _Unstable
         everything = first(self._spans)
         yield from self._exhaust(self._guess)
         yield from self._exhaust(everything)

@@ -10,7 +10,7 @@ from gadfly_core.documents.cases import Case
 from gadfly_core.documents.confirming import Confirmation, confirming_calls
 from gadfly_core.documents.cuts import Cut, first, members
 from gadfly_core.documents.drafting import Drafter
-from gadfly_core.documents.result import UNFINISHED, CaseResult, Closing, SweepResult
+from gadfly_core.documents.result import SEARCHED, UNFINISHED, CaseResult, Closing, SweepResult
 from gadfly_core.documents.rounds import Bench, Rounds, Task
 from gadfly_core.documents.search import Search
 
@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
 
 def estimate(drafter: Drafter, exhaustive: bool) -> Estimate:
     spans, is_noisy = len(drafter.document.passages), drafter.quorum > 1
-    search = math.ceil((spans.bit_length() + 5) * (_NOISY_SEARCH if is_noisy else 1))
+    search = math.ceil((spans.bit_length() + 6) * (_NOISY_SEARCH if is_noisy else 1))
     confirm = confirming_calls(1, drafter.quorum)
     singles = spans * (1 + is_noisy) + search if exhaustive else 0
     return Estimate(search + singles, confirm, 3 * (search + confirm) + singles)
@@ -57,7 +57,9 @@ class Sweep:
     @property
     def stage(self) -> str:
         """How far it has got, in words."""
-        searched = len(self._searches) - len(self._under_way)
+        searched = len(self._searches) - sum(
+            search.status == UNFINISHED for search in self._under_way.values()
+        )
         return f"{searched:,} of {len(self._cases):,} cases searched"
 
     def run(self, name: str) -> SweepResult:
@@ -90,25 +92,37 @@ class Sweep:
             tasks = self._tasks(wave, self._found, self._noise.rate())
             if not self._rounds.run("search", tasks, typical.search + typical.confirm, self._owed):
                 return False
+            for search in map(self._searches.__getitem__, wave):
+                if search.asker.baseline:
+                    self._noise.add(search.asker.noise)
             start, end = end, end * _WAVE_GROWTH
-        return True
+        unused = self._unused
+        revisits = (
+            (case, self._searching(case, search.revisit(unused)))
+            for case, search in self._searches.items()
+            if search.status == SEARCHED and search.finds
+        )
+        return self._rounds.run("search", revisits, self._drafter.quorum, self._owed)
 
     def _tasks(self, wave: Sequence[Case], guess: Cut, noise: float) -> Iterator[Task]:
         for case in wave:
             asker = Asker(self._drafter.quorum, self._drafter.agree, noise)
             search = Search(asker, len(self._passages), guess, self._exhaustive)
             self._searches[case] = search
-            yield case, self._searching(case, search)
+            yield case, self._searching(case, search.run())
 
-    def _searching(self, case: Case, search: Search) -> Step[None]:
-        self._under_way[case] = search
+    def _searching(self, case: Case, step: Step[None]) -> Step[None]:
+        search = self._under_way[case] = self._searches[case]
+        self._owed_for_ended -= self._confirmation.cost(case, search)
         try:
-            yield from search.run()
+            yield from step
         finally:  # also when the budget leaves it unfinished
             self._owed_for_ended += self._confirmation.cost(case, self._under_way.pop(case))
         self._found |= search.found
-        if search.asker.baseline:
-            self._noise.add(search.asker.noise)
+
+    @property
+    def _unused(self) -> Cut:
+        return first(len(self._passages)) & ~self._found
 
     def _owed(self) -> int:
         cost = self._confirmation.cost
@@ -116,7 +130,7 @@ class Sweep:
 
     def _close(self) -> tuple[bool, Closing | None]:
         """Whether the check was not cut short, and what it showed."""
-        unused = first(len(self._passages)) & ~self._found
+        unused = self._unused
         cases = [case for case in self._cases if self._searches[case].asker.baseline]
         if not (unused and cases):
             return True, None

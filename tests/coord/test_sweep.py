@@ -1,0 +1,209 @@
+"""`sweep`, through the pool and into its folder."""
+
+import json
+import os
+import shlex
+import signal
+
+import pytest
+
+from tests.support.commands import slots, until
+from tests.support.evaluator import Evaluator
+
+TOPICS = ["dogs", "cats", "lunch", "badges", "parking", "trains", "phones", "keys"]
+POLICY = "# Rules\n\n" + "".join(f"- We allow {topic}.\n" for topic in TOPICS)
+FLAGS = ("sweep", "policy.md", "--inputs", "cases.txt", "--labels", "yes,no", "--quorum", 1)
+BATTERY = """
+from batteries import Observation, await_file, note
+
+class Topics:
+    name = "topics"
+    calls = 0
+
+    def check(self, frame):
+        pass
+
+    def observe(self, frame, prompt, max_output_tokens):
+        note("calls.log")
+        self.calls += 1
+        return Observation(self.label(frame, f"allow {prompt.input}." in prompt.body))
+
+    def label(self, frame, allowed):
+        return "yes" if allowed else "no"
+
+class Waits(Topics):
+    def label(self, frame, allowed):
+        if frame.name == "we-allow-keys":
+            note("waiting")
+            await_file("go")
+        return super().label(frame, allowed)
+
+class Fickle(Topics):
+    def label(self, frame, allowed):
+        return super().label(frame, allowed or frame.name == "we-allow-keys")
+
+class Alternates(Topics):
+    def label(self, frame, allowed):
+        return super().label(frame, self.calls % 2)
+"""
+FOUND = {"case-1": [[3]], "case-2": [[10]], "case-3": [[3]], "case-4": []}
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path):
+    (tmp_path / "policy.md").write_text(POLICY)
+    (tmp_path / "cases.txt").write_text("dogs\nkeys\ndogs\nboats\n")
+    (tmp_path / "topics.py").write_text(BATTERY)
+
+
+def start(shell, *flags, battery="Topics", calls=500, out="out"):
+    return shell.start(
+        *FLAGS, "--battery", f"topics:{battery}", "--calls", calls, "-o", out, *flags
+    )
+
+
+def sweep(shell, *flags, **options):
+    return start(shell, *flags, **options).end()
+
+
+def confirmed(done):
+    return {
+        name: [find["lines"] for find in case["rests_on"] if find["category"] == "carried"]
+        for name, case in done.json["inputs"].items()
+    }
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_it_shows_the_document_and_ends_with_a_gate_that_works(shell):
+    done = sweep(shell)
+    assert done.status == 0
+    assert "    2     3  - We allow dogs.\n          4  - We allow cats.\n" in done.out
+    assert "7 lines that no case here rests on cut together, every answer held" in done.out
+    gate = shlex.split(done.err.splitlines()[-1])[1:]
+    assert " ".join(gate) == (
+        "run out/frames --document policy.md --expect out/expected.jsonl --calls auto "
+        "--battery topics:Topics"
+    )
+    assert shell(*gate).status == 0
+    (shell.folder / "policy.md").write_text(POLICY.replace("allow keys", "forbid keys"))
+    assert shell(*gate).status == 8
+
+
+def test_the_folder_holds_ordinary_frames_records_and_reports(shell):
+    done, out = sweep(shell, "--json"), shell.folder / "out"
+    assert confirmed(done) == FOUND
+    assert names(out) == [
+        "expected.jsonl",
+        "frames",
+        "records.jsonl",
+        "report.html",
+        "search.jsonl",
+    ]
+    assert names(out / "frames") == ["we-allow-dogs.json", "we-allow-keys.json"]
+    kept = [len(shell.records(f"out/{name}.jsonl")) for name in ("search", "records")]
+    assert (list(done.json["calls"].values()), sum(kept)) == (kept, len(shell.calls))
+    reports = shell("report", "out/frames", "out/records.jsonl", "--json")
+    assert reports.out == (out / "expected.jsonl").read_text()
+    assert "We allow dogs." in (out / "report.html").read_text()
+
+
+def test_without_a_budget_it_estimates_and_makes_no_call(shell):
+    done = shell(*FLAGS, "--battery", "topics:Topics", "--json", "-o", "out")
+    assert (done.status, shell.calls, (shell.folder / "out").exists()) == (0, [], False)
+    assert sweep(shell, calls="auto").status == 0
+    assert len(shell.calls) <= done.json["estimate"]["budget"] <= 4 * len(shell.calls)
+
+
+def test_a_short_budget_gives_confirmed_finds_and_resuming_repeats_no_call(shell):
+    whole = sweep(shell, "--json", out="whole")
+    (shell.folder / "calls.log").unlink()
+    done = sweep(shell, "--json", calls=20)
+    assert (done.status, done.json["partial"], len(shell.calls) <= 20) == (3, True, True)
+    assert confirmed(done)["case-1"] == [[3]]
+    assert "To go on: " in done.err
+    with (shell.folder / "out/search.jsonl").open("a") as file:
+        file.write('{"frame":"25')
+    done = sweep(shell, "--json", "--resume")
+    assert (done.status, confirmed(done), done.json["calls"]) == (0, FOUND, whole.json["calls"])
+    assert slots(shell.records("out/search.jsonl")) == slots(shell.records("whole/search.jsonl"))
+    assert len(shell.calls) == sum(whole.json["calls"].values())
+    again = sweep(shell, "--json", "--resume", calls=0)
+    assert (again.status, again.json["inputs"]) == (0, done.json["inputs"])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_sweep_stopped_while_confirming_goes_on_from_there(shell, number):
+    running = start(shell, battery="Waits")
+    until((shell.folder / "waiting").exists)
+    os.killpg(running.pid, number)
+    until(lambda: number == signal.SIGKILL or "Stopping" in running.said)
+    (shell.folder / "go").touch()
+    stopped = running.end()
+    if number == signal.SIGINT:
+        assert (stopped.status, "Partial: cancelled by SIGINT" in stopped.out) == (130, True)
+    kept = shell.records("out/search.jsonl") + shell.records("out/records.jsonl")
+    done = sweep(shell, "--json", "--resume")
+    assert (confirmed(done), done.json["calls"]["confirm"]) == (FOUND, 18)
+    assert done.json["made"] == sum(done.json["calls"].values()) - len(kept)
+    assert not (shell.folder / "out/unconfirmed").exists()
+
+
+def test_a_folder_is_never_written_over_or_resumed_as_another_sweep(shell):
+    sweep(shell, calls=5, out="begun")
+    sweep(shell)
+    calls = len(shell.calls)
+    assert sweep(shell).status == 7
+    for out in ("begun", "out"):
+        done = sweep(shell, "--resume", "--instruction", "Be strict.", out=out)
+        assert (done.status, "another sweep" in done.err) == (5, True)
+    frame = shell.folder / "out/frames/we-allow-dogs.json"
+    frame.write_text(json.dumps(json.loads(frame.read_text()) | {"materialized": True}))
+    assert "it was edited" in sweep(shell, "--resume").err
+    assert len(shell.calls) == calls
+
+
+def test_a_find_that_fresh_calls_do_not_bear_out_stays_out_of_the_gate(shell):
+    done = sweep(shell, battery="Fickle")
+    assert 'Not confirmed: "yes" seemed to rest on line 10.' in done.out
+    assert names(shell.folder / "out/frames") == ["we-allow-dogs.json"]
+    assert names(shell.folder / "out/unconfirmed") == ["we-allow-keys.json"]
+    assert [one["frame"] for one in shell.records("out/expected.jsonl")] == ["we-allow-dogs"]
+
+
+def test_an_unstable_case_is_reported_and_its_text_stays_text(shell):
+    (shell.folder / "cases.txt").write_text("\x1b[2Jdogs\n")
+    (shell.folder / "policy.md").write_text(f"{POLICY}\x1b[31m\n")
+    done = sweep(shell, "--quorum", 7, battery="Alternates")
+    assert (done.status, "Unstable: " in done.out, "\x1b" in done.out) == (0, True, False)
+    assert "--expect" not in done.err
+
+
+def test_exhaustive_goes_on_from_a_finished_sweep(shell):
+    plain = sweep(shell, "--json")
+    done = sweep(shell, "--json", "--resume", "--exhaustive")
+    assert confirmed(done) == FOUND
+    assert done.json["made"] >= 4 * 6
+    assert done.json["calls"]["confirm"] == plain.json["calls"]["confirm"]
+
+
+def test_a_service_that_is_down_stops_it_and_it_resumes_once_that_is_up(shell):
+    (shell.folder / "policy.md").write_text(f"{POLICY}- Returns are taken for 30 days.\n")
+    (shell.folder / "cases.txt").write_text("Bought 12 days ago.\n")
+    with Evaluator() as service:
+        flags = "--labels", "grant,unclear", "--reader", json.dumps(service.battery)
+        flags += "--calls", 100, "-o", "out", "--resume", "--json"
+        service.stop()
+        down = shell(*FLAGS, *flags)
+        assert (down.status, down.json["inputs"]["case-1"]["status"]) == (1, "unfinished")
+        service.start()
+        done = shell(*FLAGS, *flags)
+    assert (done.status, confirmed(done)) == (0, {"case-1": [[11]]})
+    assert done.json["made"] == len(service.scored)
+
+
+def test_a_reader_that_is_refused_leaves_no_folder(shell):
+    done = shell(*FLAGS, "--reader", '{"kind": "nobody"}', "--calls", 50, "-o", "out")
+    assert (done.status, (shell.folder / "out").exists()) == (6, False)
