@@ -1,6 +1,7 @@
 """What calls cost, for the services that charge by the input token."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from coordinator.terminal import safe
@@ -8,13 +9,15 @@ from gadfly_core.types import Service
 
 
 def spend(input_tokens: Mapping[Service, int]) -> list[dict[str, Any]]:
-    """For each service and model. `dollars` is None where no price is set."""
+    """For each service and model. `dollars` is None with no price, or no count of tokens."""
     return [
         {
             "service": service.name,
             "model": service.model,
             "input_tokens": tokens,
-            "dollars": None if service.price is None else tokens * service.price / 1e6,
+            "dollars": None
+            if service.price is None or not tokens
+            else tokens * service.price / 1e6,
         }
         for service, tokens in input_tokens.items()
     ]
@@ -31,4 +34,6 @@ def spend_lines(input_tokens: Mapping[Service, int], heading: str) -> list[str]:
 def _money(dollars: float | None) -> str:
     if dollars is None:
         return "unpriced"
-    return f"${dollars:,.2f}" if dollars >= 1 else f"${dollars:.6f}".rstrip("0").rstrip(".")
+    if dollars >= 0.1 or not dollars:
+        return f"${dollars:,.2f}"
+    return f"${Decimal(f'{dollars:.2g}'):f}"  # two figures, however small

@@ -1,19 +1,32 @@
-"""The user's settings file: pace and keys for each service."""
+"""The user's settings file: pace and keys for each service, and where the judges are."""
 
 import json
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from gadfly_core import limits
 from gadfly_core.calls.address import Address
 from gadfly_core.calls.pace import Rate
-from gadfly_core.errors import BatteryError, UsageError, brief, notes_of
+from gadfly_core.errors import BatteryError, UsageError, brief, notes_of, plain, suggestion
 from gadfly_core.files import read_capped
 from gadfly_core.shapes import Shape, checked
+
+HOW_TO_SET_A_JUDGE = (
+    "A judge is set in the settings file (--config, or ~/.config/gadfly/config.toml):",
+    "  [servers.typesafe]",
+    '  provider = "jev"',
+    '  url = "https://api.typesafe.ai"',
+    '  key_env = "TYPESAFE_API_KEY"',
+    "  [judge]",
+    '  server = "typesafe"',
+)
+_URLS = {"jev": "https://api.typesafe.ai", "openai": "https://api.openai.com/v1"}
+_KEY_VARIABLES = {"jev": "TYPESAFE_API_KEY", "openai": "OPENAI_API_KEY"}
 
 
 def _parallel(value: object) -> object:
@@ -29,7 +42,7 @@ class KeySource(Shape):
     key_file: str | None = Field(None, min_length=1)
 
     @model_validator(mode="after")
-    def _one_source(self) -> "KeySource":
+    def _one_source(self) -> Self:
         if self.key_env and self.key_file:
             raise ValueError("has both key_env and key_file", "Keep one.")
         if self.key_file and not Path(self.key_file).expanduser().is_absolute():
@@ -50,23 +63,91 @@ class ServiceSettings(KeySource):
     parallel: Annotated[int | Literal["auto"], PlainValidator(_parallel)] = "auto"
 
 
+def _service_name(host: str) -> str:
+    """`localhost:80` and `http://127.0.0.1:80` name one service. With no port, it is HTTPS's."""
+    return Address.secure(host if "://" in host else f"https://{host}").service
+
+
 def _by_service(services: dict[str, ServiceSettings]) -> dict[str, ServiceSettings]:
-    """`localhost:80` and `http://127.0.0.1:80` name one service. A battery's kind names itself."""
     named = {}
     for name, settings in services.items():
-        if ":" in name:
-            name = Address.secure(name if "://" in name else f"https://{name}").service
+        if ":" in name or "." in name:  # any other name is a battery's kind
+            name = _service_name(name)
         if name in named:
             raise ValueError(f"has two tables for {name}", "Merge them.")
         named[name] = settings
     return named
 
 
+def _secure(url: object) -> Address:
+    if not isinstance(url, str):
+        raise ValueError("is not an address", "Write it in quotes.")
+    return Address.secure(url)
+
+
+class ServerSettings(KeySource):
+    """A judge's service. Its key goes to its `url` and nowhere else."""
+
+    provider: Literal["jev", "openai"]
+    url: Annotated[Address, PlainValidator(_secure)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_url(cls, table: object) -> object:
+        if isinstance(table, dict) and "url" not in table:
+            for provider, url in _URLS.items():
+                if table.get("provider") == provider and not table.keys() - cls.model_fields:
+                    raise ValueError("has no url", f'Add a line such as: url = "{url}"')
+        return table
+
+    @model_validator(mode="after")
+    def _has_key(self) -> Self:
+        if not (self.key_env or self.key_file or self.url.is_loopback):
+            raise ValueError(
+                "names no key, and a server on another machine needs one",
+                f'Add key_env = "{_KEY_VARIABLES[self.provider]}", or key_file = "~/PATH".',
+            )
+        return self
+
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Prices = dict[str, dict[str, Dollars]]
+
+
+def _prices_by_service(prices: Prices) -> Prices:
+    return {_service_name(host): by_model for host, by_model in prices.items()}
+
+
+class JudgeSettings(Shape):
+    server: str | None = Field(None, min_length=1)
+    model: str | None = Field(None, min_length=1)
+    timeout: float = Field(30, gt=0, le=3600)
+    prices: Annotated[Prices, AfterValidator(_prices_by_service)] = Field(default_factory=dict)
+
+    def price(self, address: Address, model: str) -> float | None:
+        """In dollars, for a million input tokens."""
+        return self.prices.get(address.service, {}).get(model)
+
+
 class Settings(Shape):
-    services: Annotated[dict[str, ServiceSettings], AfterValidator(_by_service)] = {}
+    services: Annotated[dict[str, ServiceSettings], AfterValidator(_by_service)] = Field(
+        default_factory=dict
+    )
+    servers: dict[str, ServerSettings] = Field(default_factory=dict)
+    judge: JudgeSettings = Field(default_factory=JudgeSettings.model_construct)
 
     def service(self, name: str) -> ServiceSettings:
         return self.services.get(name) or ServiceSettings.model_construct()
+
+    def readable_keys(self) -> dict[str, str]:
+        """Every key that is named and can be had, by the table that names it."""
+        keys = {}
+        for group, tables in (("servers", self.servers), ("services", self.services)):
+            for name, table in tables.items():
+                with suppress(BatteryError):
+                    if key := table.key():
+                        keys[f"[{group}.{plain(name)}]"] = key
+        return keys
 
 
 def default_path() -> Path:
@@ -77,31 +158,54 @@ def default_path() -> Path:
 
 def load(path: str | os.PathLike[str] | None = None) -> Settings:
     """The settings in `path`, or in the default file if there is one."""
-    if path is None and not (path := default_path()).exists():
+    name = os.fspath(default_path() if path is None else path)
+    if path is None and not os.path.exists(name):
         return Settings.model_construct()
-    with open(path, "rb") as file:
-        data = read_capped(file, os.fspath(path), UsageError)
+    with open(name, "rb") as file:
+        data = read_capped(file, name, UsageError)
     try:
-        return checked(Settings, tomllib.loads(data.decode(json.detect_encoding(data))), UsageError)
+        return _parsed(tomllib.loads(_decoded(data)))
     except UsageError as error:
-        raise UsageError(f"{path}: {error}", *notes_of(error)) from None
+        raise UsageError(f"{name}: {error}", *notes_of(error)) from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: not TOML ({error})", "Correct it, as UTF-8 text.") from None
+        raise UsageError(f"{name}: not TOML ({error})", "Correct it, as UTF-8 text.") from None
+
+
+def _parsed(tables: dict[str, object]) -> Settings:
+    if "jev" in tables:
+        raise UsageError("jev: unknown table", *HOW_TO_SET_A_JUDGE)
+    settings = checked(Settings, tables, UsageError)
+    if (server := settings.judge.server) and server not in settings.servers:
+        raise UsageError(
+            f"judge.server: there is no [servers.NAME] table named {brief(server)}",
+            suggestion(server, settings.servers) if settings.servers else "",
+            *HOW_TO_SET_A_JUDGE,
+        )
+    return settings
+
+
+def _decoded(data: bytes, errors: str = "strict") -> str:
+    return data.decode(json.detect_encoding(data), errors)
+
+
+def text_of_key_file(path: str) -> str:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            return _decoded(file.read(limits.MIB), "replace")
+    except OSError as error:
+        # A key is easily put where its file's name belongs, so only a path is repeated.
+        named = f"the key file {path}" if path.startswith(("/", "~", ".")) else "the key file"
+        raise BatteryError(f"{named} cannot be read: {error.strerror}", "Check its path.") from None
 
 
 def key_in_file(path: str) -> str:
-    try:
-        with Path(path).expanduser().open("rb") as file:
-            data = file.read(limits.MIB)
-    except OSError as error:
-        raise BatteryError(f"the key file {path} cannot be read: {error.strerror}") from None
-    return usable_key(data.decode(json.detect_encoding(data), "replace"), f"the key file {path}")
+    return usable_key(text_of_key_file(path), f"the key file {path}")
 
 
 def usable_key(text: str, source: str) -> str:
     """The key without the space around it, if it can go in a header. Refusals never show it."""
     if not (key := text.strip()):
         raise BatteryError(f"{source} holds no key", "Put the key there.")
-    if not (key.isascii() and key.isprintable()):
+    if " " in key or not (key.isascii() and key.isprintable()):
         raise BatteryError(f"{source} holds more than a key", "Leave only the key, on one line.")
     return key

@@ -6,19 +6,21 @@ from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from pydantic import Field, PlainValidator
 
 from gadfly_core.batteries.base import OptionsT, ShippedBattery
+from gadfly_core.batteries.members import text_at
 from gadfly_core.calls.address import Address
-from gadfly_core.calls.wire import ERROR_BYTES, Busy, Outcome, Reply, Unavailable, Wire
+from gadfly_core.calls.wire import ERROR_BYTES, Busy, Endpoint, Outcome, Reply, Unavailable, Wire
 from gadfly_core.errors import brief
 from gadfly_core.frame import Frame
 from gadfly_core.types import Observation, Service
 
-SERVED_CHARACTERS = 200
+_SERVED_CHARACTERS = 200
+_QUOTED_CHARACTERS = 200
 _BUSY = (429, 503, 529)
 _WILL_NOT_SERVE = (401, 402, 403, 404, 405)
 _GATEWAY = (502, 504)
@@ -32,6 +34,9 @@ def _loopback(url: object) -> Address:
 
 LoopbackURL = Annotated[Address, PlainValidator(_loopback)]
 Timeout = Annotated[float, Field(gt=0, le=3600)]
+Temperature = Annotated[float, Field(ge=0, le=2)]
+Name = Annotated[str, Field(min_length=1)]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 encode = msgspec.json.Encoder().encode
 
@@ -51,6 +56,20 @@ class HTTPBattery(ShippedBattery[OptionsT]):
 
         self.check(frame)
         return call_once(self, frame, prompt, max_output_tokens)
+
+
+def bearer(key: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def bearing(key: str | None, address: Address, timeout: float) -> Endpoint:
+    """An endpoint that is sent the key, if there is one, as a bearer token."""
+    return Endpoint(address, timeout, bearer(key), (key,) if key else ())
+
+
+def given(**fields: object) -> dict[str, object]:
+    """The fields that are not None, for the optional part of a request."""
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def json_reader(
@@ -85,8 +104,10 @@ def json_object(data: bytes | str) -> dict[str, Any] | None:
 def refusal(reply: Reply, wait: float | None = None) -> Outcome:
     """What a status other than 2xx means. `wait` is the pause to take if no header names one."""
     status, text = reply.status, reply.body[:ERROR_BYTES].decode(errors="replace")
-    said = "a redirect, which is never followed" if 300 <= status < 400 else " ".join(text.split())
-    reason = f"HTTP {status}: {said[:200]}".removesuffix(": ")
+    said = complaint(json_object(text)) or quote(text)
+    if 300 <= status < 400:
+        said = "a redirect, which is never followed"
+    reason = f"HTTP {status}: {said}".removesuffix(": ")
     if status in _BUSY or status in _WILL_NOT_SERVE:
         opening = Observation(opening=reason, raw=text, usage={"output_tokens": 0})
         if status in _WILL_NOT_SERVE:
@@ -95,6 +116,17 @@ def refusal(reply: Reply, wait: float | None = None) -> Outcome:
         return Busy(next(asked, 1.0), opening)
     opening = Observation(opening=reason, raw=text)
     return Unavailable(opening, may_return=True, scored=True) if status in _GATEWAY else opening
+
+
+def complaint(document: object) -> str:
+    """The words of an error, in any of the forms that these services write one."""
+    places = (("error", "message"), ("error",), ("detail",), ("message",))
+    return quote(next(filter(None, (text_at(document, *path) for path in places)), ""))
+
+
+def quote(text: str) -> str:
+    """A service's words, short and on one line, for an opening."""
+    return " ".join(text.split())[:_QUOTED_CHARACTERS]
 
 
 def _retry_after(reply: Reply) -> float | None:
@@ -113,3 +145,7 @@ def counts_in(usage: object) -> dict[str, int]:
     if not isinstance(usage, dict):
         return {}
     return {name: count for name, count in usage.items() if type(count) is int}
+
+
+def served_at(document: object, *path: str) -> str:
+    return text_at(document, *path)[:_SERVED_CHARACTERS]

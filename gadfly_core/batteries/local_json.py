@@ -4,13 +4,13 @@ from typing import Any
 
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.http import (
-    SERVED_CHARACTERS,
     HTTPBattery,
     LoopbackURL,
     Timeout,
     counts_in,
     encode,
     json_reader,
+    served_at,
 )
 from gadfly_core.batteries.output import AnswerForm, Output
 from gadfly_core.calls.wire import Endpoint, Reply, Wire
@@ -51,13 +51,13 @@ class LocalJSON(HTTPBattery[LocalJSONOptions]):
 
         def read(document: dict[str, Any], reply: Reply) -> Observation:
             label, opening = form.read(document.get("answer"))
-            text, served = document.get("text"), document.get("served")
+            text = document.get("text")
             return Observation(
                 label,
                 opening,
                 text if isinstance(text, str) else reply.text if opening else "",
                 counts_in(document.get("usage")),
-                served[:SERVED_CHARACTERS] if isinstance(served, str) else "",
+                served_at(document, "served"),
             )
 
         return Wire(Endpoint(options.url, options.timeout), request, json_reader(read))

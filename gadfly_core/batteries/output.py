@@ -5,9 +5,13 @@ from typing import Annotated, Any
 from jsonpointer import JsonPointer, JsonPointerException
 from pydantic import AfterValidator, Field
 
-from gadfly_core.errors import brief
+from gadfly_core.errors import GadflyError, brief
+from gadfly_core.files import parse_json
 from gadfly_core.frame import Frame
 from gadfly_core.shapes import Shape
+
+# A label and None, or None and an opening.
+Reading = tuple[str, None] | tuple[None, str]
 
 
 def _pointer(text: str) -> str:
@@ -50,14 +54,29 @@ class AnswerForm:
                 return None
         return answer
 
-    def read(self, answer: object) -> tuple[str, None] | tuple[None, str]:
-        """The label and None, or None and the opening."""
+    def read(self, answer: object, *, any_case: bool = False) -> Reading:
+        """With `any_case`, letter case and outer space are forgiven where just one label fits."""
         value = self.value_in(answer)
         if not isinstance(value, str):
             return None, f"the answer has no label at {self._path}"
-        if value not in self.labels:
-            return None, f"the answer {brief(value)} is not one of the labels"
-        return value, None
+        if value in self.labels:
+            return value, None
+        fitting = [label for label in self.labels if any_case and _folded(label) == _folded(value)]
+        if len(fitting) == 1:
+            return fitting[0], None
+        return None, f"the answer {brief(value)} is not one of the labels"
+
+    def read_text(self, text: str, *, any_case: bool = False) -> Reading:
+        """For an answer that a model wrote out. One that repeats a key has not made up its mind."""
+        try:
+            answer = parse_json(text, "the answer", GadflyError)
+        except GadflyError:
+            return None, "the answer is not one JSON value" if text else "the answer is empty"
+        return self.read(answer, any_case=any_case)
+
+
+def _folded(text: str) -> str:
+    return text.strip().casefold()
 
 
 def _label_schema(frame: Frame) -> dict[str, Any]:

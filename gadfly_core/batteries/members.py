@@ -1,0 +1,28 @@
+"""Looking into a service's JSON, any part of which may be missing or of another type."""
+
+
+def member(value: object, *path: str | int) -> object:
+    """What the keys and indexes lead to, or None."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def text_at(value: object, *path: str | int) -> str:
+    found = member(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def count_at(value: object, *path: str | int) -> int | None:
+    found = member(value, *path)
+    return found if type(found) is int else None
+
+
+def list_at(value: object, *path: str | int) -> list[object]:
+    found = member(value, *path)
+    return found if isinstance(found, list) else []

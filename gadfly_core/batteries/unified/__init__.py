@@ -1,0 +1,107 @@
+"""`unified`: a cloud model, through the unified model router on this machine."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+
+from gadfly_core.batteries.fixed import FixedServiceBattery
+from gadfly_core.batteries.http import encode, given
+from gadfly_core.batteries.members import list_at, member
+from gadfly_core.batteries.output import AnswerForm
+from gadfly_core.batteries.unified.options import UnifiedOptions
+from gadfly_core.batteries.unified.stream import read_stream
+from gadfly_core.calls.questions import ask
+from gadfly_core.calls.wire import Endpoint, Wire
+from gadfly_core.errors import BatteryError
+from gadfly_core.frame import Frame
+from gadfly_core.settings import text_of_key_file, usable_key
+from gadfly_core.types import Service
+
+_TOKEN_VARIABLE = "CODEX_ROUTER_TOKEN"
+_TOKEN_FILE = "~/.codex/unified-router/openrouter.env"
+_TOKEN_LINE = re.compile(rf"^[ \t]*(?:export +)?{_TOKEN_VARIABLE} *= *[\"']?([^\s\"']*)", re.M)
+
+
+class Unified(FixedServiceBattery[UnifiedOptions]):
+    """Calls the router with no tools, and under its `deny` data policy unless a frame consents."""
+
+    name = "unified"
+    options_shape = UnifiedOptions
+    url_variable = "GADFLY_ROUTER_URL"
+    default_url = "http://127.0.0.1:18766"
+
+    def service(self, frame: Frame) -> Service:
+        options = self.options(frame)
+        notice = (
+            f"Prompts leave this machine: the router sends them to {options.model} in the cloud."
+        )
+        if options.consents:
+            notice += " The frame lets its provider keep them and train on them."
+        return Service(self.address.service, options.model, notice)
+
+    def connect(self, frame: Frame) -> None:
+        self._headers(self.options(frame))
+
+    def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
+        options = self.options(frame)
+        form = AnswerForm(frame, options.output)
+        shape = {"type": "json_schema", "name": "observation", "schema": form.schema}
+        fixed = given(
+            model=options.model,
+            instructions=frame.instruction,
+            text={"format": shape | {"strict": True}},
+            reasoning=options.reasoning and {"effort": options.reasoning},
+            max_output_tokens=max_output_tokens,
+            store=False,
+            stream=True,
+        )
+
+        def request(prompt: str) -> bytes:
+            content = [{"type": "input_text", "text": str(prompt)}]
+            return encode(fixed | {"input": [{"role": "user", "content": content}]})
+
+        address = self.address.joined("/v1/responses")
+        endpoint = Endpoint(address, self.timeout, self._headers(options), (self.key,))
+        return Wire(endpoint, request, lambda reply: read_stream(reply, form))
+
+    def find_key(self) -> str:
+        if text := os.environ.get(_TOKEN_VARIABLE):
+            return usable_key(text, _TOKEN_VARIABLE)
+        if Path(_TOKEN_FILE).expanduser().exists() and (
+            tokens := _TOKEN_LINE.findall(text_of_key_file(_TOKEN_FILE))
+        ):
+            return usable_key(tokens[-1], f"the {_TOKEN_VARIABLE} line of {_TOKEN_FILE}")
+        raise BatteryError(
+            "there is no token for the router", f"Set {_TOKEN_VARIABLE}, here or in {_TOKEN_FILE}."
+        )
+
+    @cached_property
+    def _health(self) -> object:
+        return ask(self.address.joined("/health"))
+
+    def _headers(self, options: UnifiedOptions) -> dict[str, str]:
+        """A router ignores a header that it does not know, so each must be listed at /health."""
+        headers = {"Token": self.key}
+        offers = member(self._health, "capabilities")
+        if not options.consents:
+            if "deny" not in list_at(offers, "dataPolicies"):
+                raise self._lacking("the `deny` data policy")
+            headers["Data-Policy"] = "deny"
+        if options.endpoints:
+            if member(offers, "endpointPins") is not True:
+                raise self._lacking("endpoint pins")
+            headers["Endpoints"] = ",".join(options.endpoints)
+        if "provider" in list_at(offers, "reports"):
+            headers["Report"] = "provider"
+        return {f"X-Codex-Router-{name}": value for name, value in headers.items()}
+
+    def _lacking(self, capability: str) -> BatteryError:
+        answered = self._health is not None
+        del self._health  # so that this battery works once the router is mended
+        router = f"the router at {self.address.service}"
+        if answered:
+            return BatteryError(f"{router} does not list {capability} at /health", "Update it.")
+        return BatteryError(
+            f"{router} does not answer at /health, so it may not keep to {capability}", "Start it."
+        )
