@@ -1,6 +1,7 @@
 """The five verbs: situate, plan, run, judge and overall. Only `run` calls a battery."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from gadfly_core.errors import OpeningWarning, StoppedWarning
 from gadfly_core.frame import Frame, parse
 from gadfly_core.interventions import plan
 from gadfly_core.runner import Parallel, Reader, Runner, as_battery
-from gadfly_core.schedule import Choices, Schedule
+from gadfly_core.schedule import Choices
 from gadfly_core.types import Budget, Record
 from gadfly_core.verdict import judge, overall
 from gadfly_core.verdict.tally import Tally
@@ -82,16 +83,14 @@ def run(
         schedule = runner.schedule([tally], choices)
         if not schedule.refuse_if_over_budget():
             runner.run(schedule, keep)
-    warn_of_shortfalls(schedule)
+    warn_of_shortfalls(schedule.made, schedule.openings, schedule.stopped)
     return RunResult(records, schedule.planned, schedule.stopped, schedule.skipped)
 
 
-def warn_of_shortfalls(schedule: Schedule) -> None:
-    if openings := schedule.openings:
+def warn_of_shortfalls(made: int, openings: Counter[str], stopped: str | None) -> None:
+    if openings:
         reason = openings.most_common(1)[0][0]
-        said = (
-            f"{openings.total():,} of {schedule.made:,} calls gave no label, most often: {reason}"
-        )
+        said = f"{openings.total():,} of {made:,} calls gave no label, most often: {reason}"
         warnings.warn(said, OpeningWarning, stacklevel=3)
-    if stopped := schedule.stopped:
+    if stopped:
         warnings.warn(f"the run stopped early: {stopped}", StoppedWarning, stacklevel=3)

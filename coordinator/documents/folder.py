@@ -73,18 +73,20 @@ class Folder:
         from coordinator.render.page import sweep_page
 
         self.open()
-        confirmed = {find.frame for case in result.cases for find in case.confirmed}
+        confirmed = {(find.frame, case.id) for case in result.cases for find in case.confirmed}
         stale, expected = dict(self._files), []
         self.frames.mkdir(exist_ok=True)
         for report in result.reports:
             frame = report.frame
-            path = frame_path(
-                self.frames if frame.name in confirmed else self._unconfirmed, frame.name
-            )
+            # To expect `unresolved` of a case would fail the gate whenever that case did better.
+            findings = [
+                vars(one) for one in report.findings if (frame.name, one.input) in confirmed
+            ]
+            path = frame_path(self.frames if findings else self._unconfirmed, frame.name)
             if stale.pop(path, None) != frame:
                 self._write(path, frame)
-            if frame.name in confirmed:
-                expected.append(f"{json.dumps(report.as_dict())}\n")
+            if findings:
+                expected.append(json.dumps(report.as_dict() | {"findings": findings}) + "\n")
         for path in stale:
             path.unlink()
         with suppress(OSError):  # it stays unless it is empty

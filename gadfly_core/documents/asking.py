@@ -15,10 +15,10 @@ from gadfly_core.documents.cuts import WHOLE, Cut
 _ODDS = 1_000  # to one, on each decision
 _FIRST_GUESS, _GUESS_WEIGHT, _MOST_NOISE = 0.05, 10, 0.3
 _DISSENT_COST = 3  # a baseline settles only if over three in four of its answers agree
-_TRIES = 4
+_TRIES = 3
 # More than a failing service is given before it is dropped. A sweep then stops and can resume,
 # where fewer would write the case off.
-_TRIES_OF_WHOLE = 24
+_TRIES_IN_OUTAGE = 24
 
 
 class Probe(NamedTuple):
@@ -125,13 +125,15 @@ class Asker:
 
     def _labels(self, cut: Cut, count: int) -> Step[list[str]]:
         """At least one label, from up to `count` calls that gave one."""
-        failed = outage = 0
-        while failed < (_TRIES if cut else _TRIES_OF_WHOLE) and outage < _TRIES_OF_WHOLE:
+        failed, is_cut_to_blame = 0, False
+        while failed < _TRIES_IN_OUTAGE:
             (answers,) = yield from self.ask([cut], count)
             if labels := list(filter(None, answers)):
                 return labels
+            if is_cut_to_blame:
+                break
             failed, count = failed + count, 1
-            # The cut is to blame only if the whole text still gets an answer.
-            if cut and failed >= _TRIES and (yield from self.ask([WHOLE], 1)) == [[None]]:
-                failed, outage = 0, outage + _TRIES
+            # It is, if it fails once more after the whole text has got an answer.
+            if cut and failed >= _TRIES:
+                is_cut_to_blame = (yield from self.ask([WHOLE], 1)) != [[None]]
         raise NoAnswer

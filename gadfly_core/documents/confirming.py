@@ -1,7 +1,7 @@
 """Putting what the search found to the test, in ordinary frames and on fresh calls."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gadfly_core.documents.asking import Asker, Step
@@ -18,9 +18,12 @@ from gadfly_core.interventions import plan
 from gadfly_core.report import Report
 from gadfly_core.schedule import Choices
 from gadfly_core.verdict import UNRESOLVED, Finding, level
+from gadfly_core.verdict.levels import Votes
 
 _TRIALS = 4 + SHAMS  # with baseline, repeat, ablation and control
 _NOT_TESTED = "The sweep stopped before this was tested."
+# A case's id, and a cut that moved its answer.
+_Key = tuple[str, Cut]
 
 
 def confirming_calls(size: int, quorum: int) -> int:
@@ -31,21 +34,25 @@ def confirming_calls(size: int, quorum: int) -> int:
 
 
 class Confirmation:
-    """One frame for each find, with the cases that have it. After a resume there may be a second.
+    """One frame for each find, with the cases that have it.
 
-    `finds` has the outcome, by case id and cut. `complete` is false if calls were left unmade,
-    and `untested_calls` counts those of frames.
+    A find gets a second frame for cases that were searched after a resume, or whose test failed
+    calls left undecided. `finds` has the outcome, by case id and cut. `complete` is false if calls
+    were left unmade, and `untested_calls` counts those of frames.
     """
 
     def __init__(self, drafter: Drafter, bench: Bench, rounds: Rounds) -> None:
         self.reports: list[Report] = []
-        self.finds: dict[tuple[str, Cut], Find] = {}
+        self.finds: dict[_Key, Find] = {}
         self.complete = True
         self.untested_calls = 0
         self._drafter, self._bench, self._rounds = drafter, bench, rounds
         self._passages = drafter.document.passages
         self._places = {passage.id: at for at, passage in enumerate(self._passages)}
-        self._earlier = bench.earlier_frames
+        self._spoiled: set[_Key] = set()
+        self._tested: set[_Key] = set()
+        # In the order of their making: a find's later frames have a number after the name.
+        self._earlier = sorted(bench.earlier_frames, key=lambda one: (len(one.name), one.name))
         for frame in self._earlier:
             self._require_ours(frame)
         self._begun = {
@@ -65,14 +72,10 @@ class Confirmation:
                 self.finds[case.id, cut] = Find(
                     self._spans(cut), UNRESOLVED, search.asker.baseline, without, note=_NOT_TESTED
                 )
-        tallies = [self._bench.recall(frame) for frame in self._frames(searches)]
-        missing = [tally for tally in tallies if tally.records < tally.planned]
-        self._rounds.ask(missing, Choices(share=True), confirming=True)
-        self.reports = [Report(tally) for tally in tallies]
-        for report in self.reports:
-            cut = self._cut(report.frame)
-            for finding in report.findings:
-                self.finds[finding.input, cut] = self._judged(cut, finding, report.frame)
+        self._test(self._still_good(searches))
+        while frames := self._new_frames(searches):
+            self._test(frames)
+        self.reports.sort(key=lambda one: (members(self._cut(one.frame)), one.frame.name))
         wide = [
             (case, self._put_back(case, cut))
             for case, search in searches.items()
@@ -80,31 +83,42 @@ class Confirmation:
             if cut.bit_count() > 2 and self.finds[case.id, cut].confirmed
         ]
         put_back = self._rounds.run("put back", wide, self._drafter.quorum)
-        self.untested_calls += sum(tally.planned - tally.records for tally in tallies)
+        self.untested_calls += sum(one.tally.planned - one.tally.records for one in self.reports)
         self.complete = put_back and not self.untested_calls
 
-    def _frames(self, searches: Mapping[Case, Search]) -> list[Frame]:
-        frames = list(self._still_good(searches))
-        covered = {(name, self._cut(frame)) for frame in frames for name in frame.input_ids}
-        left = self._rounds.calls_left - self.unfinished_calls
+    def _test(self, frames: Iterable[Frame]) -> None:
+        tallies = list(map(self._bench.recall, frames))
+        missing = [tally for tally in tallies if tally.records < tally.planned]
+        self._rounds.ask(missing, Choices(share=True), confirming=True)
+        for report in map(Report, tallies):
+            self.reports.append(report)
+            cut = self._cut(report.frame)
+            for at, finding in enumerate(report.findings):
+                key = finding.input, cut
+                find = self.finds[key] = self._judged(cut, finding, report.frame)
+                is_spoiled = not find.confirmed and _is_spoiled(report.tally.votes(at))
+                (self._spoiled if is_spoiled and key not in self._spoiled else self._tested).add(
+                    key
+                )
+
+    def _new_frames(self, searches: Mapping[Case, Search]) -> list[Frame]:
+        """For as many of the finds still to test as the budget covers."""
+        left, self.untested_calls = self._rounds.calls_left, 0
         cases: dict[Cut, list[Case]] = defaultdict(list)
         for case, search in searches.items():
-            for cut in search.finds:
-                cost = confirming_calls(cut.bit_count(), self._drafter.quorum)
-                if (case.id, cut) in covered:
-                    continue
-                if cost <= left:
+            for cut in (cut for cut in search.finds if (case.id, cut) not in self._tested):
+                if (cost := confirming_calls(cut.bit_count(), self._drafter.quorum)) <= left:
                     left -= cost
                     cases[cut].append(case)
                 else:
                     self.untested_calls += cost
-        taken = {frame.name for frame in frames}
+        frames, taken = [], {report.frame.name for report in self.reports}
         for cut, own in cases.items():
             found = {at for case in own for at in members(searches[case].found)}
             taken.add(name := unused_name(self._spans(cut), taken))
             others = [self._passages[at] for at in found]
             frames.append(self._drafter.frame(self._spans(cut), own, others, name))
-        return sorted(frames, key=lambda frame: (members(self._cut(frame)), frame.name))
+        return frames
 
     def _require_ours(self, frame: Frame) -> None:
         raw, spans = frame.raw, [(span.id, span.text) for span in frame.spans]
@@ -150,6 +164,12 @@ class Confirmation:
 
     def _cut(self, frame: Frame) -> Cut:
         return cut_of(self._places[name] for name in frame.anchors)
+
+
+def _is_spoiled(trials: Sequence[Votes]) -> bool:
+    """Whether every call was made, and failed ones left some trial with no agreed answer."""
+    is_done = not any(votes.missing for votes in trials)
+    return is_done and any(votes.openings and votes.level is None for votes in trials)
 
 
 def _if_restored(find: Find, restored: list[str | None]) -> Find:

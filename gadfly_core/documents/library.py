@@ -1,6 +1,6 @@
 """`draft` and `sweep` in this process, on passages and cases in memory."""
 
-import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,8 +11,8 @@ from gadfly_core.documents.drafting import INSTRUCTION, Anchors, Drafter
 from gadfly_core.documents.result import SweepResult
 from gadfly_core.documents.spans import Passages, document_of
 from gadfly_core.documents.sweeping import Sweep
-from gadfly_core.errors import OpeningWarning, StoppedWarning
 from gadfly_core.frame import Frame
+from gadfly_core.pipeline import warn_of_shortfalls
 from gadfly_core.runner import Parallel, Reader, Runner, as_battery
 from gadfly_core.schedule import Choices
 from gadfly_core.types import Budget, Record
@@ -102,10 +102,5 @@ def sweep(
     ) as runner:
         bench = _InProcess(runner)
         result = Sweep(drafter, inputs, bench, exhaustive).run("the document")
-    if result.openings:
-        count, reason = sum(result.openings.values()), next(iter(result.openings))
-        said = f"{count:,} of {runner.ledger.made:,} calls gave no label, most often: {reason}"
-        warnings.warn(said, OpeningWarning, stacklevel=2)
-    if result.stopped:
-        warnings.warn(f"the sweep stopped early: {result.stopped}", StoppedWarning, stacklevel=2)
+    warn_of_shortfalls(runner.ledger.made, Counter(result.openings), result.stopped)
     return replace(result, records=tuple(bench.records))

@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from tests.support.commands import slots, until
-from tests.support.evaluator import Evaluator
+from tests.support.evaluator import Evaluator, Handler
 
 TOPICS = ["dogs", "cats", "lunch", "badges", "parking", "trains", "phones", "keys"]
 POLICY = "# Rules\n\n" + "".join(f"- We allow {topic}.\n" for topic in TOPICS)
@@ -41,6 +41,11 @@ class Waits(Topics):
 class Fickle(Topics):
     def label(self, frame, allowed):
         return super().label(frame, allowed or frame.name == "we-allow-keys")
+
+class Uneven(Topics):
+    def label(self, frame, allowed):
+        self.whole = getattr(self, "whole", 0) + (frame.name == "we-allow-dogs" and allowed)
+        return super().label(frame, allowed and not (self.whole == 1 and "dogs" in frame.name))
 
 class Alternates(Topics):
     def label(self, frame, allowed):
@@ -173,6 +178,12 @@ def test_a_find_that_fresh_calls_do_not_bear_out_stays_out_of_the_gate(shell):
     assert [one["frame"] for one in shell.records("out/expected.jsonl")] == ["we-allow-dogs"]
 
 
+def test_a_case_that_failed_its_test_by_chance_does_not_fail_the_gate(shell):
+    done = sweep(shell, "--json", battery="Uneven")
+    assert confirmed(done) == FOUND | {"case-1": []}
+    assert shell(*shlex.split(done.json["gate"].replace("Uneven", "Topics"))[1:]).status == 0
+
+
 def test_an_unstable_case_is_reported_and_its_text_stays_text(shell):
     (shell.folder / "cases.txt").write_text("\x1b[2Jdogs\n")
     (shell.folder / "policy.md").write_text(f"{POLICY}\x1b[31m\n")
@@ -189,19 +200,21 @@ def test_exhaustive_goes_on_from_a_finished_sweep(shell):
     assert done.json["calls"]["confirm"] == plain.json["calls"]["confirm"]
 
 
-def test_a_service_that_is_down_stops_it_and_it_resumes_once_that_is_up(shell):
+@pytest.mark.parametrize("answered", [0, 3, 23], ids=["at once", "searching", "confirming"])
+def test_an_outage_stops_it_and_costs_no_find(shell, answered):
     (shell.folder / "policy.md").write_text(f"{POLICY}- Returns are taken for 30 days.\n")
     (shell.folder / "cases.txt").write_text("Bought 12 days ago.\n")
-    with Evaluator() as service:
-        flags = "--labels", "grant,unclear", "--reader", json.dumps(service.battery)
-        flags += "--calls", 100, "-o", "out", "--resume", "--json"
-        service.stop()
+    with Evaluator(lambda call: call.score() if call.number < answered else call.reply(401)) as api:
+        flags = "--labels", "grant,unclear", "--reader", json.dumps(api.battery), "--quorum", 3
+        flags += "--calls", 200, "--patience", 0, "-o", "out", "--resume", "--json"
         down = shell(*FLAGS, *flags)
-        assert (down.status, down.json["inputs"]["case-1"]["status"]) == (1, "unfinished")
-        service.start()
+        assert (down.status, confirmed(down)) == (3 if answered else 1, {"case-1": []})
+        assert (down.json["calls"]["confirm"] > 0) == (answered == 23)
+        api.script = Handler.score
         done = shell(*FLAGS, *flags)
-    assert (done.status, confirmed(done)) == (0, {"case-1": [[11]]})
-    assert done.json["made"] == len(service.scored)
+        assert (done.status, confirmed(done)) == (0, {"case-1": [[11]]})
+        assert shell(*FLAGS, *flags).json["made"] == 0
+        assert shell(*shlex.split(done.json["gate"])[1:]).status == 0
 
 
 def test_a_reader_that_is_refused_leaves_no_folder(shell):

@@ -160,6 +160,21 @@ def test_an_opening_now_and_then_is_asked_again():
     assert rests_on(result) == [[[7]]]
 
 
+@pytest.mark.parametrize("length", [1, 2, 3, 4, 5, 9])
+def test_the_search_outlasts_a_spell_of_openings_at_any_point(length):
+    for start in range(16):
+        reader = Reader(None)
+        spell = range(start + 1, start + 1 + length)
+        reader.decide = lambda has, _, calls=reader.calls, spell=spell: (
+            None if len(calls) in spell else has(7)
+        )
+        with pytest.warns(OpeningWarning):
+            result = reader.sweep()
+        # A find is tested twice at most, so only a spell that spans both tests can lose it.
+        assert rests_on(result) == [[[7]]] or sum(bool(one.openings) for one in result.reports) == 2
+        assert (result.cases[0].status, len(result.cases[0].finds)) == ("searched", 1)
+
+
 def test_any_budget_is_kept_and_buys_only_true_finds():
     cases, found = ["7", "12", "7 again", "31", "5"], []
     for budget in range(0, 110, 3):
