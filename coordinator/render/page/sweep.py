@@ -22,16 +22,16 @@ class Shared(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A span of the document. `shade` is 0 if no case rests on it, and grows with `count`."""
+    """A span of the document. `shade` is 0 if no case rests on it, and grows with `resting`."""
 
     passage: Passage
-    count: int
+    resting: int
     shade: int
     cuts: list[Shared]
 
     @property
     def finding(self) -> str:
-        if self.count:
+        if self.resting:
             return "some case rests on it"
         return "not confirmed" if self.cuts else "nothing found"
 
