@@ -14,7 +14,7 @@ from gadfly_core.calls.address import Address
 from gadfly_core.calls.questions import ask
 
 CACHE = Path(__file__).parents[2] / ".cache" / "servers"
-PACKAGES = ("ollama=0.24.0=cpu*", "llama.cpp=9222=cpu*")
+PACKAGES = {"ollama": "ollama=0.24.0=cpu*", "llama-server": "llama.cpp=9222=cpu*"}
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = (
     "config.json",
@@ -33,11 +33,13 @@ CHAT_TEMPLATE = """{{ range .Messages }}<|im_start|>{{ .Role }}
 
 
 def program(name):
-    path = CACHE / "env" / "bin" / name
+    # An environment each: Ollama crashes if it finds llama.cpp's ggml libraries beside its own.
+    path = CACHE / name / "bin" / name
     if not path.exists():
         assert shutil.which("micromamba"), "These tests install their servers with micromamba."
-        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", CACHE / "env"]
-        subprocess.run([*create, "--override-channels", "-c", "conda-forge", *PACKAGES], check=True)
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", CACHE / name]
+        channel = ["--override-channels", "-c", "conda-forge"]
+        subprocess.run([*create, *channel, PACKAGES[name]], check=True)
     return path
 
 
