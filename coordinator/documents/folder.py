@@ -76,7 +76,7 @@ class Folder:
         confirmed = {(find.frame, case.id) for case in result.cases for find in case.confirmed}
         stale, expected = dict(self._files), []
         self.frames.mkdir(exist_ok=True)
-        for report in result.reports:
+        for report in sorted(result.reports, key=lambda one: f"{one.frame.name}.json"):
             frame = report.frame
             # To expect `unresolved` of a case would fail the gate whenever that case did better.
             findings = [

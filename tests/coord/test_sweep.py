@@ -98,8 +98,9 @@ def test_it_shows_the_document_and_ends_with_a_gate_that_works(shell):
 
 
 def test_the_folder_holds_ordinary_frames_records_and_reports(shell):
+    (shell.folder / "cases.txt").write_text("dogs\nbadges\ndogs\nboats\n")
     done, out = sweep(shell, "--json"), shell.folder / "out"
-    assert confirmed(done) == FOUND
+    assert confirmed(done) == FOUND | {"case-2": [[6]]}
     assert names(out) == [
         "expected.jsonl",
         "frames",
@@ -107,7 +108,7 @@ def test_the_folder_holds_ordinary_frames_records_and_reports(shell):
         "report.html",
         "search.jsonl",
     ]
-    assert names(out / "frames") == ["we-allow-dogs.json", "we-allow-keys.json"]
+    assert names(out / "frames") == ["we-allow-badges.json", "we-allow-dogs.json"]
     kept = [len(shell.records(f"out/{name}.jsonl")) for name in ("search", "records")]
     assert (list(done.json["calls"].values()), sum(kept)) == (kept, len(shell.calls))
     reports = shell("report", "out/frames", "out/records.jsonl", "--json")
@@ -190,6 +191,16 @@ def test_an_unstable_case_is_reported_and_its_text_stays_text(shell):
     done = sweep(shell, "--quorum", 7, battery="Alternates")
     assert (done.status, "Unstable: " in done.out, "\x1b" in done.out) == (0, True, False)
     assert "--expect" not in done.err
+
+
+def test_cases_can_be_added_to_a_finished_sweep(shell):
+    sweep(shell)
+    with (shell.folder / "cases.txt").open("a") as file:
+        file.write("cats\nkeys\n")
+    done = sweep(shell, "--json", "--resume")
+    assert confirmed(done) == FOUND | {"case-5": [[4]], "case-6": [[10]]}
+    assert done.json["calls"]["confirm"] == 5 * 6
+    assert "we-allow-keys.2.json" in names(shell.folder / "out/frames")
 
 
 def test_exhaustive_goes_on_from_a_finished_sweep(shell):
