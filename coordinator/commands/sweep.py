@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from coordinator import options
 from coordinator.documents import flags
@@ -72,33 +73,33 @@ def command(
         batteries, parallel, workers, rate, patience, call_timeout, listen, config
     )
     spans, cases = read_sources(document, grain, inputs, column)
-    given = load_reader(reader) if reader else None
-    if not given and len(pool.batteries) > 1:
-        raise UsageError("a sweep has one reader", "Give one --battery, or choose with --reader.")
-
-    def drafter_for(own_kinds: Sequence[str]) -> Drafter:
-        battery = given or {"kind": next(iter(own_kinds), "embedded")}
-        return Drafter(spans, labels, battery, instruction, quorum, agree)
-
+    drafter_for = partial(
+        Drafter, spans, labels, instruction=instruction, quorum=quorum, agree=agree
+    )
     if calls is None:
-        show_estimate(drafter_for(pool.batteries), cases, exhaustive, config, as_json)
+        drafter = drafter_for(_reader(reader, pool.batteries))
+        show_estimate(drafter, cases, exhaustive, config, as_json)
         return 0
     most = count_or_auto("--calls", calls, 0, options.MOST_CALLS)
     budget = Budget(0 if most == "auto" else most, token_budget, output_tokens)
     with closing(Folder(out, resume)) as folder, open_pool(pool, budget) as dispatch:
-        drafter = drafter_for(dispatch.own_kinds())
+        drafter = drafter_for(_reader(reader, dispatch.own_kinds()))
         if most == "auto":
-            dispatch.ledger.budget = replace(
-                budget, calls=estimate(drafter, exhaustive).budget * len(cases)
-            )
-        commands = Commands(
-            resuming_command(None if out else folder.path),
-            document,
-            _gate_flags(pool, rate, output_tokens),
-        )
+            enough = estimate(drafter, exhaustive).budget * len(cases)
+            dispatch.ledger.budget = replace(budget, calls=enough)
+        again = resuming_command(None if out else folder.path)
+        commands = Commands(again, document, _gate_flags(pool, rate, output_tokens))
         swept = run_sweep(dispatch, drafter, cases, folder, commands, exhaustive)
         swept.show(as_json, detail)
     return swept.status
+
+
+def _reader(given: str | None, own_kinds: Sequence[str]) -> dict[str, Any]:
+    if given:
+        return load_reader(given)
+    if len(own_kinds) > 1:
+        raise UsageError("a sweep has one reader", "Give one --battery, or choose with --reader.")
+    return {"kind": own_kinds[0] if own_kinds else "embedded"}
 
 
 def _gate_flags(pool: PoolOptions, rate: str | None, output_tokens: int) -> list[str]:
