@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.commands import Shell, until
+from tests.support.fakes.bench import Bench
 
 settings.register_profile(
     "quick",
@@ -32,3 +33,10 @@ def shell(tmp_path, no_user_settings):
     with closing(Shell(tmp_path)) as shell:
         yield shell
         until(lambda: not shell.leftovers(), seconds=10)
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch, no_user_settings):
+    """Starts a fake service, and leads its battery to it. `tmp_path` is the home folder."""
+    with Bench(monkeypatch, tmp_path) as bench:
+        yield bench
