@@ -1,0 +1,167 @@
+import pytest
+
+from gadfly_core import BatteryError, Budget, Prompt, run
+from gadfly_core.batteries.chat import Chat
+from tests.support.fakes.bench import BODY, frame_for, observe
+from tests.support.fakes.chat import (
+    FakeChat,
+    FakeLlamaServer,
+    FakeLMStudio,
+    FakeOllama,
+    FakeVLLM,
+    completion,
+)
+
+DENY = '{"label": "deny"}'
+
+
+@pytest.fixture
+def fake(start):
+    return start(FakeChat())
+
+
+@pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "/v1/chat/completions"])
+def test_the_url_is_a_base_with_or_without_v1(fake, path):
+    assert observe(fake, url=fake.url + path).label == "grant"
+
+
+def test_the_request_and_the_record(start):
+    fake = start(FakeLlamaServer())
+    seen = observe(fake, cap=20, temperature=0, reasoning="none")
+    asked = fake.calls[0].json
+    system, user = (message["content"] for message in asked["messages"])
+    assert system.startswith("Decide.") and '"grant", "deny", "unclear"' in system
+    assert user == Prompt(BODY, "May buyer 0 have a refund?")
+    assert (asked["max_tokens"], asked["temperature"], asked["reasoning_effort"]) == (20, 0, "none")
+    assert asked["chat_template_kwargs"] == {"enable_thinking": False}
+    assert seen.served == "small via b1-abc"
+    assert seen.usage == {"input_tokens": len(f"{system} {user}".split()), "output_tokens": 8}
+
+
+def test_the_body_can_be_the_system_message_though_both_parts_hold_the_separator(fake):
+    body, case = "Rule 1\n\n---\n\nRule 2", "A case\n\n---\n\nin two parts"
+    observe(fake, {"inputs": [{"id": "x", "text": case}]}, body=body, bodyRole="system")
+    system, user = fake.calls[0].json["messages"]
+    assert system["role"] == "system" and system["content"].startswith(f"{body}\n\nDecide.")
+    assert user == {"role": "user", "content": case}
+
+
+@pytest.mark.parametrize(
+    ("content", "label"),
+    [
+        (f"\n {DENY}\n\n", "deny"),
+        (f"```json\n{DENY}\n```", "deny"),
+        (f"```\n{DENY}\n```\n", "deny"),
+        ('{"label": "Grant "}', "grant"),
+        ('{"label": "deny", "why": "</think> ```"}', "deny"),
+        (f'<think>{{"label": "grant"}}</think>\n{DENY}', "deny"),
+        (f"Perhaps grant.</think>```json\n{DENY}```", "deny"),
+        (f"<think>{DENY}", None),
+        (f"<think>{DENY}</think>", None),
+        ("deny", None),
+        (f"I would say {DENY}", None),
+        (f"```json\n{DENY}\n```\nOr perhaps not.", None),
+        (f'{DENY}\n{{"label": "grant"}}', None),
+        (f"```json\n{DENY}\n```\n```json\n{DENY}\n```", None),
+        ('{"label": "grant", "label": "deny"}', None),
+        ('{"label": "ungranted"}', None),
+        ('{"label": "grant or deny"}', None),
+        ("", None),
+        (None, None),
+    ],
+)
+def test_a_label_is_read_only_from_one_object_outside_any_thought(fake, content, label):
+    fake.changes = completion(content, reasoning_content='{"label": "unclear"}')
+    assert observe(fake).label == label
+
+
+@pytest.mark.parametrize(("said", "label"), [("Yes", "Yes"), ("yes", None), (" NO", "no")])
+def test_letter_case_is_forgiven_only_where_one_label_fits(fake, said, label):
+    labels = {"labels": ["Yes", "YES", "no"], "instruction": "Decide."}
+    fake.changes = completion(f'{{"label": "{said}"}}')
+    assert observe(fake, {"observe": labels, "allowed": {"ablation": ["no"]}}).label == label
+
+
+@pytest.mark.parametrize(
+    ("changes", "opening"),
+    [
+        (completion("", "length", reasoning=DENY), "thinking used up the cap of 64"),
+        (completion("<think>So", "length"), "raise --output-tokens"),
+        (completion(DENY + " " * 50, "length"), "cut at the cap of 64 tokens"),
+        (completion(DENY, "content_filter"), "content_filter"),
+        (completion(DENY, None), "did not end"),
+        ({"error": {"message": "out of\nmemory"}}, "out of memory"),
+    ],
+)
+def test_an_answer_that_did_not_finish_is_an_opening(fake, changes, opening):
+    fake.changes = changes
+    assert opening in observe(fake).opening
+
+
+SERVERS = [
+    (FakeLlamaServer, {}),
+    (FakeVLLM, {}),
+    (FakeLMStudio, {}),
+    (FakeOllama, {}),
+    (FakeOllama, {"own_api": False}),
+    (FakeOllama, {"heeds_truncate": False}),
+]
+
+
+@pytest.mark.parametrize(("server", "manner"), SERVERS)
+def test_a_prompt_that_does_not_fit_gives_an_opening_that_names_the_context(start, server, manner):
+    fake = start(server(context=300))
+    vars(fake).update(manner)
+    assert "context of 300 tokens" in observe(fake, body=BODY + " word" * 400).opening
+    spare = 300 - observe(fake).usage["input_tokens"]
+    assert "context of 300 tokens" in observe(fake, body=BODY + " word" * (spare - 3)).opening
+    assert observe(fake, body=BODY + " word" * (spare - 9)).label == "grant"
+
+
+def test_a_cut_at_a_usual_size_is_seen_even_if_the_server_hides_its_context(start):
+    fake = start(FakeChat(context=4096))
+    assert "context of 4096 tokens" in observe(fake, body=BODY + " word" * 5000).opening
+
+
+def test_ollama_is_told_not_to_cut(start):
+    fake = start(FakeOllama())
+    assert observe(fake, cap=20, temperature=0.5, reasoning="none").served == "small"
+    asked = fake.calls[0].json
+    assert (asked["truncate"], asked["shift"], asked["think"]) == (False, False, False)
+    assert asked["options"] == {"num_predict": 20, "temperature": 0.5}
+
+
+@pytest.mark.parametrize("model", [None, "smal"])
+def test_ollama_needs_a_model_that_it_has(start, model):
+    fake = start(FakeOllama())
+    with pytest.raises(BatteryError, match=r"battery\.model"):
+        observe(fake, model=model)
+    assert not fake.calls
+
+
+@pytest.mark.parametrize(("loading", "first"), [(False, 0), (True, None)])
+def test_llama_server_is_told_to_reuse_nothing_past_a_cut(start, loading, first):
+    fake = start(FakeLlamaServer())
+    fake.loading = loading
+    run(frame_for(fake), Chat(), Budget(35))
+    assert [call.json.get("n_cache_reuse") for call in fake.calls] == [first] + [0] * 34
+
+
+def test_a_server_is_questioned_once_for_many_frames(fake):
+    battery = Chat()
+    for temperature in (0, 1, 2):
+        battery.observe(frame_for(fake, temperature=temperature), Prompt(BODY, "?"), 64)
+    paths = [request.path for request in fake.requests if request not in fake.calls]
+    assert len(paths) == len(set(paths)) > 0
+
+
+def test_no_key_is_sent_but_the_one_set_for_this_service(fake, start, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-other")
+    start(FakeChat(key="for-another-port"))
+    observe(fake)
+    assert not any("Authorization" in request.headers for request in fake.requests)
+
+
+def test_a_model_that_ollama_runs_in_its_cloud_has_a_notice(fake):
+    assert "leave this machine" in Chat().service(frame_for(fake, model="big:120b-cloud")).notice
+    assert not Chat().service(frame_for(fake)).notice
