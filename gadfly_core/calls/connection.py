@@ -87,6 +87,12 @@ class Connection:
         lines += ["Expect:"] if keep else ["Expect:", "Connection: close"]
         self.curl.setopt(pycurl.HTTPHEADER, lines)
         self.curl.setopt(pycurl.URL, endpoint.address.url)
+        if endpoint.address.scheme == "https":
+            from ssl import get_default_verify_paths
+
+            # Python's authorities, or SSL_CERT_FILE's: pycurl's wheel looks only at Debian's path.
+            if authorities := get_default_verify_paths().cafile:
+                self.curl.setopt(pycurl.CAINFO, authorities)
         self.curl.setopt(pycurl.TIMEOUT_MS, max(round(endpoint.timeout * 1000), 1))
         self.curl.setopt(pycurl.FORBID_REUSE, not keep)
         self._endpoint, self.kept = endpoint, keep
