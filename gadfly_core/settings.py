@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from gadfly_core import limits
 from gadfly_core.calls.address import Address
@@ -25,6 +26,8 @@ HOW_TO_SET_A_JUDGE = (
     "  [judge]",
     '  server = "typesafe"',
 )
+# Space or a character outside ASCII, a quote at the start, or a line of an env file.
+_NOT_JUST_A_KEY = re.compile(r"""[^!-~]|^["']|^[A-Z_]+=[^=]""")
 _URLS = {"jev": "https://api.typesafe.ai", "openai": "https://api.openai.com/v1"}
 _KEY_VARIABLES = {"jev": "TYPESAFE_API_KEY", "openai": "OPENAI_API_KEY"}
 
@@ -45,7 +48,11 @@ class KeySource(Shape):
     def _one_source(self) -> Self:
         if self.key_env and self.key_file:
             raise ValueError("has both key_env and key_file", "Keep one.")
-        if self.key_file and not Path(self.key_file).expanduser().is_absolute():
+        if self.key_env and not self.key_env.isidentifier():
+            raise ValueError(
+                "key_env is not the name of a variable", "Write the name, with no $, not the key."
+            )
+        if self.key_file and not os.path.isabs(os.path.expanduser(self.key_file)):
             raise ValueError("key_file is a relative path", "Start it with / or ~/.")
         return self
 
@@ -71,7 +78,7 @@ def _service_name(host: str) -> str:
 def _by_service(services: dict[str, ServiceSettings]) -> dict[str, ServiceSettings]:
     named = {}
     for name, settings in services.items():
-        if ":" in name or "." in name:  # any other name is a battery's kind
+        if ":" in name:  # any other name is a battery's kind, or a host on the HTTPS port
             name = _service_name(name)
         if name in named:
             raise ValueError(f"has two tables for {name}", "Merge them.")
@@ -110,7 +117,13 @@ class ServerSettings(KeySource):
         return self
 
 
-Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+def _not_a_table(price: object) -> object:
+    if isinstance(price, dict):
+        raise ValueError("is a table, not a price", "Put a host or model with a dot in quotes.")
+    return price
+
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_table)]
 Prices = dict[str, dict[str, Dollars]]
 
 
@@ -137,7 +150,8 @@ class Settings(Shape):
     judge: JudgeSettings = Field(default_factory=JudgeSettings.model_construct)
 
     def service(self, name: str) -> ServiceSettings:
-        return self.services.get(name) or ServiceSettings.model_construct()
+        found = self.services.get(name) or self.services.get(name.removesuffix(":443"))
+        return found or ServiceSettings.model_construct()
 
     def readable_keys(self) -> dict[str, str]:
         """Every key that is named and can be had, by the table that names it."""
@@ -190,7 +204,7 @@ def _decoded(data: bytes, errors: str = "strict") -> str:
 
 def text_of_key_file(path: str) -> str:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             return _decoded(file.read(limits.MIB), "replace")
     except OSError as error:
         # A key is easily put where its file's name belongs, so only a path is repeated.
@@ -206,6 +220,8 @@ def usable_key(text: str, source: str) -> str:
     """The key without the space around it, if it can go in a header. Refusals never show it."""
     if not (key := text.strip()):
         raise BatteryError(f"{source} holds no key", "Put the key there.")
-    if " " in key or not (key.isascii() and key.isprintable()):
-        raise BatteryError(f"{source} holds more than a key", "Leave only the key, on one line.")
+    if _NOT_JUST_A_KEY.search(key):
+        raise BatteryError(
+            f"{source} holds more than a key", "Leave only the key: one line, no name, no quotes."
+        )
     return key

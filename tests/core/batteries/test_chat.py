@@ -143,8 +143,10 @@ def test_ollama_needs_a_model_that_it_has(start, model):
 def test_llama_server_is_told_to_reuse_nothing_past_a_cut(start, loading, first):
     fake = start(FakeLlamaServer())
     fake.loading = loading
-    run(frame_for(fake), Chat(), Budget(35))
-    assert [call.json.get("n_cache_reuse") for call in fake.calls] == [first] + [0] * 34
+    run(frame_for(fake, {"standing": {"quorum": 1, "agree": 1}}), Chat(), Budget(7))
+    sent = [call.json.get("n_cache_reuse") for call in fake.calls]
+    # The first two calls, the baseline and its repeat, have nothing cut.
+    assert sent[0] == first and sent[2:] == [0] * 5
 
 
 def test_a_server_is_questioned_once_for_many_frames(fake):

@@ -168,7 +168,8 @@ def echoes(key):
 
 
 def test_a_key_that_the_service_echoes_is_not_kept(keyed):
-    for keyed.instead in echoes(keyed.key):
+    for reply in echoes(keyed.key):
+        keyed.instead = reply
         kept = repr(observe(keyed))
         assert "[key]" in kept and keyed.key[:12] not in kept and keyed.key[-8:] not in kept
 

@@ -151,13 +151,14 @@ class FakeOllama(FakeChat):
     scoring_paths = ("/v1/chat/completions", "/api/chat")
     fingerprint = "fp_ollama"
     own_api = heeds_truncate = True
+    model = MODEL
 
     def is_scoring(self, request):
         return super().is_scoring(request) and bool(request.json["messages"])
 
     def question(self, request):
-        listed = [{"name": f"{MODEL}:latest"}]
-        if request.path == "/api/chat" and self.own_api and request.json["model"] == MODEL:
+        listed = [{"name": self.model if ":" in self.model else f"{self.model}:latest"}]
+        if request.path == "/api/chat" and self.own_api and request.json["model"] == self.model:
             return {"done": True, "done_reason": "load"}
         loaded = [one | {"context_length": self.context} for one in listed if self.calls]
         answers = {"version": {"version": "0.24.0"}, "tags": {"models": listed}}
