@@ -202,8 +202,10 @@ class Caller:
     def _has_probe(self, hold: Hold, probes: list[Call]) -> bool:
         return any(call.route.hold is hold for call in (*probes, *self._running.values()))
 
-    def _settle(self, call: Call, outcome: object, now: float) -> None:
+    def _settle(self, call: Call, outcome: Any, now: float) -> None:
         route = call.route
+        if route.wire and (secrets := route.wire.endpoint.secrets):
+            outcome = without_secrets(outcome, secrets)
         if type(outcome) is Busy:
             self.pace.pause(now + min(outcome.seconds, LONGEST_PAUSE))
             if call.retries < RETRIES and not call.is_probe:
@@ -226,8 +228,6 @@ class Caller:
 
     def _keep(self, call: Call, outcome: Any) -> None:
         route = call.route
-        if route.wire and (secrets := route.wire.endpoint.secrets):
-            outcome = without_secrets(outcome, secrets)
         observation = recordable(outcome, route.labels)
         spent = observation.usage.get("output_tokens", 0)
         if not 0 <= spent <= self._cap:

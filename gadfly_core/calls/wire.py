@@ -78,8 +78,14 @@ class Wire:
     read: Callable[[Reply], Outcome]
 
 
-def without_secrets(observation: Observation, secrets: Sequence[str]) -> Observation:
-    """The observation with each key blanked, even where it was cut short or JSON-escaped."""
+def without_secrets(outcome: Outcome, secrets: Sequence[str]) -> Outcome:
+    """The outcome with each key blanked, even where it was cut short or JSON-escaped."""
+    if isinstance(outcome, Observation):
+        return _blanked(outcome, secrets)
+    return replace(outcome, opening=_blanked(outcome.opening, secrets))
+
+
+def _blanked(observation: Observation, secrets: Sequence[str]) -> Observation:
     openings = (r"\\*".join(map(re.escape, secret[:12])) for secret in secrets)
     rests = (r"[^\s\"']*" if len(secret) > 12 else "" for secret in secrets)
     pattern = re.compile("|".join(map(str.__add__, openings, rests)))

@@ -55,6 +55,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(response.status)
             for name, value in ({"Content-Type": "application/json"} | response.headers).items():
                 self.send_header(name, value)
+            if isinstance(pieces, bytes):
+                self.send_header("Content-Length", len(pieces))
             self.end_headers()
             for piece in [pieces] if isinstance(pieces, bytes) else pieces:
                 self.wfile.write(piece)
