@@ -28,6 +28,11 @@ class Router:
 
         return settings.load(self._config)
 
+    def inspect(self, frame: Frame) -> None:
+        """Raises BatteryError for what the frame itself says, whatever the user has set up."""
+        if battery := self._battery(frame.battery_kind):
+            battery.inspect(frame)
+
     def service(self, frame: Frame, cap: int | None = None) -> Service:
         """Raises BatteryError if a shipped battery refuses the frame's options, or the cap."""
         if not (battery := self._battery(frame.battery_kind)):

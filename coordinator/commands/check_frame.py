@@ -22,7 +22,7 @@ def command(
     router, refusals = Router(config), []
     for one in titled:
         try:
-            router.service(one.frame)
+            router.inspect(one.frame)
         except BatteryError as error:
             refusals.append((name_of(one.path), str(error), notes_of(error)))
     raise_together(errors + battery_errors(refusals))

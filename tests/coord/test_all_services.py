@@ -84,6 +84,13 @@ def test_plan_names_a_judges_host_and_price_with_no_key(shell):
     assert "$0.0000" in planned.out
 
 
+def test_a_judges_frame_can_be_checked_with_no_settings_but_not_run(shell):
+    shell.frame(battery={"kind": "judge"})
+    assert shell("check-frame", "frames").status == 0
+    done = shell.run()
+    assert done.status == 6 and "[servers.typesafe]" in done.refusal["notes"][1]
+
+
 def test_run_reports_the_spend_or_says_unpriced(shell, start):
     jev, openai = frames_for({"jev": FakeJev, "openai": FakeDecisions}, shell, start, **ONCE)
     add_settings(f'[judge.prices."{jev.name}"]\njev-latest = 2\n')

@@ -11,6 +11,7 @@ from gadfly_core.batteries.chat.server import Server
 from gadfly_core.batteries.http import HTTPBattery, bearing, encode, json_reader
 from gadfly_core.batteries.output import AnswerForm
 from gadfly_core.calls.wire import Outcome, Reply, Wire
+from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
 from gadfly_core.types import Service, prompt_parts
 
@@ -20,6 +21,15 @@ class Chat(HTTPBattery[ChatOptions]):
 
     name = "chat"
     options_shape = ChatOptions
+
+    def inspect(self, frame: Frame) -> None:
+        if frame.battery == {"kind": self.name}:
+            raise BatteryError(
+                "battery.url: is missing",
+                'For Ollama, add "url": "http://127.0.0.1:11434" and a "model".',
+                "llama-server's port is 8080, vLLM's 8000, and LM Studio's 1234.",
+            )
+        self.options(frame)
 
     def service(self, frame: Frame) -> Service:
         options = self.options(frame)

@@ -28,11 +28,12 @@ class Server:
             text_at(self._ask("/api/version"), "version")
         )
         self.has_ollama_api = self.is_ollama and self._load_in_ollama()
-        self._has_asked_context = bool(self._context)
+        self._has_asked_context = False
 
     def context(self) -> int | None:
         """Ask only after a reply: servers that load a model on demand know the size only then."""
-        if not self._has_asked_context:
+        # Ollama lists only what is loaded, and another model may have just taken this one's place.
+        if not self._context and (self.is_ollama or not self._has_asked_context):
             self._has_asked_context = True
             self._context = next(filter(None, self._reported_contexts()), None)
         return self._context

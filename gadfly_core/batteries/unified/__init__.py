@@ -31,6 +31,14 @@ class Unified(FixedServiceBattery[UnifiedOptions]):
     url_variable = "GADFLY_ROUTER_URL"
     default_url = "http://127.0.0.1:18766"
 
+    def inspect(self, frame: Frame) -> None:
+        if "tools" in frame.battery:
+            raise BatteryError(
+                "battery.tools: is never sent, as a tool may pass the prompt to another provider",
+                "Remove it.",
+            )
+        self.options(frame)
+
     def service(self, frame: Frame) -> Service:
         options = self.options(frame)
         notice = (

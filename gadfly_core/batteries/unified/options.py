@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.http import Effort
@@ -34,17 +34,12 @@ def _tags(tags: list[str]) -> list[str]:
     return tags
 
 
-def _no_tools(_: object) -> None:
-    raise ValueError("is never sent: a tool may pass the prompt to another provider", "Remove it.")
-
-
 class UnifiedOptions(Options):
     model: Annotated[str, AfterValidator(_routed)]
     reasoning: Effort | None = None
     trainsOnInputs: list[str] = Field(default_factory=list)
     endpoints: Annotated[list[str], AfterValidator(_tags)] | None = None
     output: Output | None = None
-    tools: Annotated[None, PlainValidator(_no_tools)] = None
 
     @property
     def consents(self) -> bool:

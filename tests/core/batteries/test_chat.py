@@ -11,6 +11,7 @@ from tests.support.fakes.chat import (
     FakeVLLM,
     completion,
 )
+from tests.support.frames import make_frame
 
 DENY = '{"label": "deny"}'
 
@@ -23,6 +24,11 @@ def fake(start):
 @pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "/v1/chat/completions"])
 def test_the_url_is_a_base_with_or_without_v1(fake, path):
     assert observe(fake, url=fake.url + path).label == "grant"
+
+
+def test_with_no_url_it_names_the_usual_ports():
+    with pytest.raises(BatteryError, match="11434"):
+        Chat().inspect(make_frame(battery={"kind": "chat"}))
 
 
 def test_the_request_and_the_record(start):
@@ -116,6 +122,16 @@ def test_a_prompt_that_does_not_fit_gives_an_opening_that_names_the_context(star
     spare = 300 - observe(fake).usage["input_tokens"]
     assert "context of 300 tokens" in observe(fake, body=BODY + " word" * (spare - 3)).opening
     assert observe(fake, body=BODY + " word" * (spare - 9)).label == "grant"
+
+
+def test_ollama_is_asked_for_its_context_until_it_tells(start):
+    fake = start(FakeOllama(context=300))
+    battery, frame, fake.own_api = Chat(), frame_for(fake), False
+    battery.check(frame)
+    loaded, fake.model = fake.model, "another"
+    assert battery.observe(frame, Prompt(BODY, "?"), 64).label == "grant"
+    fake.model = loaded
+    assert "context of 300" in battery.observe(frame, Prompt("word " * 400, "?"), 64).opening
 
 
 def test_a_cut_at_a_usual_size_is_seen_even_if_the_server_hides_its_context(start):
