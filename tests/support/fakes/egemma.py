@@ -4,7 +4,7 @@ import json
 
 from pydantic import Field
 
-from tests.support.fakes.service import Fake, Response, Strict
+from tests.support.fakes.service import FastAPIFake, Response, Strict
 from tests.support.frames import carrying
 
 
@@ -18,7 +18,7 @@ class Asked(Strict):
     max_reasoning_tokens: int = Field(4096, ge=1, le=4096)
 
 
-class FakeEGemma(Fake):
+class FakeEGemma(FastAPIFake):
     """`over_limit` counts the calls that it turned away for their rate."""
 
     scoring_paths = ("/judge",)
@@ -37,13 +37,8 @@ class FakeEGemma(Fake):
     def question(self, request):
         return {"judge": self.limit} if request.path == "/rate-limits" else None
 
-    def invalid(self, error):
-        return Response(422, {"detail": json.loads(error.json(include_input=False))})
-
     def score(self, request):
-        if not self.bears_key(request):
-            status = 401 if "Authorization" in request.headers else 403
-            return Response(status, {"detail": "Not authenticated"})
+        self.authenticate(request)
         self._admit(request.arrived)
         asked = Asked(**request.json)
         if "max_reasoning_tokens" in asked.model_fields_set and not asked.reasoning:

@@ -1,11 +1,10 @@
 """TypeSafe's System One and OpenAI's Decisions, over one reader."""
 
-import json
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tests.support.fakes.service import Fake, Response, Strict
+from tests.support.fakes.service import Fake, FastAPIFake, Response, Strict
 from tests.support.frames import carrying
 
 INPUT_TOKENS = 300
@@ -71,17 +70,12 @@ class AskedOfJev(Strict):
     questions: dict[str, _one_of(Noul | JevChoice | JevScore)] = Field(min_length=1)
 
 
-class FakeJev(FakeJudge):
+class FakeJev(FakeJudge, FastAPIFake):
     provider, base, scoring_paths = "jev", "", ("/v1/systemone",)
     key = "ts-key-0123456789abcdef/+="
 
-    def invalid(self, error):
-        return Response(422, {"detail": json.loads(error.json(include_input=False))})
-
     def score(self, request):
-        if not self.bears_key(request):
-            status = 401 if "Authorization" in request.headers else 403
-            return Response(status, {"detail": "Not authenticated"})
+        self.authenticate(request)
         asked = AskedOfJev(**request.json)
         return {
             "model": asked.model.replace("latest", "1.13.0"),

@@ -146,3 +146,15 @@ class Fake:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+
+
+class FastAPIFake(Fake):
+    """One that refuses as a FastAPI service does."""
+
+    def invalid(self, error):
+        return Response(422, {"detail": json.loads(error.json(include_input=False))})
+
+    def authenticate(self, request):
+        if not self.bears_key(request):
+            status = 401 if "Authorization" in request.headers else 403
+            raise Response(status, {"detail": "Not authenticated"})
