@@ -61,7 +61,8 @@ def _status_of(arguments: list[str]) -> int:
     name = arguments[0] if arguments else ""
     program = typer.main.get_command(_app(name))
     try:
-        with program.make_context(terminal.program(), arguments or ["--help"]) as context:
+        # The parser empties the list that it is given.
+        with program.make_context(terminal.program(), [*arguments] or ["--help"]) as context:
             return int(program.invoke(context) or 0)
     except typer.Exit as done:
         return done.exit_code if arguments else UsageError.status

@@ -28,6 +28,12 @@ def test_help_has_an_example_and_offers_json(shell, command):
     assert "Example:" in done.out and "--json" in done.out
 
 
+@pytest.mark.parametrize(("arguments", "status"), [(["--help"], 0), (["--version"], 0), ([], 2)])
+def test_the_program_describes_itself(shell, arguments, status):
+    done = shell(*arguments)
+    assert (done.status, "gadfly" in done.out) == (status, True)
+
+
 def test_check_frame_counts_a_frame_once_and_tells_namesakes_apart(shell):
     first = shell.frame()
     (shell.folder / "other.json").write_text(json.dumps(raw_frame(anchors=["post"])))
