@@ -1,28 +1,38 @@
 """The two ends of a one-way ZeroMQ pipe. Whoever reads binds, so no writer waits to reconnect."""
 
+import os
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 
 import zmq
 
-_NOBLOCK = int(zmq.NOBLOCK)
+_EVENTS = int(zmq.EVENTS)
 _RECONNECT_MS = 5
+
+
+@cache
+def _context() -> "zmq.Context[zmq.Socket[bytes]]":
+    # ZeroMQ's I/O thread inherits this. Waking it then no longer interrupts the thread that sends.
+    with suppress(OSError):
+        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    return zmq.Context()
 
 
 class Inbox:
     """`descriptor` turns readable on a new message, but only once `drain` has run dry."""
 
     def __init__(self, address: str) -> None:
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PULL)
+        self._socket: zmq.Socket[bytes] = _context().socket(zmq.PULL)
         self._socket.set(zmq.LINGER, 0)
         self._socket.bind(address)
         self.descriptor: int = self._socket.fileno()
 
     def drain(self) -> Iterator[bytes]:
-        try:
-            while True:
-                yield self._socket.recv(_NOBLOCK)
-        except zmq.Again:
-            return
+        while self._socket.get(_EVENTS):
+            yield self._socket.recv()
 
     def close(self) -> None:
         self._socket.close()
@@ -32,7 +42,7 @@ class Outbox:
     """Sending never blocks: credit is what bounds the queue."""
 
     def __init__(self, address: str, linger_ms: int = 0) -> None:
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PUSH)
+        self._socket: zmq.Socket[bytes] = _context().socket(zmq.PUSH)
         self._socket.set(zmq.LINGER, linger_ms)
         self._socket.set(zmq.SNDHWM, 0)
         self._socket.set(zmq.RECONNECT_IVL, _RECONNECT_MS)
@@ -47,4 +57,4 @@ class Outbox:
 
 def flush() -> None:
     """Wait, for as long as they linger, until closed outboxes have sent all."""
-    zmq.Context.instance().term()
+    _context().term()

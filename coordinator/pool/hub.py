@@ -41,11 +41,10 @@ class Hub:
         return self._add(process.name, process)
 
     def listen(self, timeout: float) -> None:
-        """Take in every message that has come, or else wait for one, or for a first signal."""
-        if not self._drain():
-            watched = [self._inbox.descriptor, *(() if signals.received() else (self._signal,))]
-            self._waiter.wait(timeout, watched)
-            self._drain()
+        """Wait for a message, or for a first signal, and take in all that have come."""
+        watched = [self._inbox.descriptor, *(() if signals.received() else (self._signal,))]
+        self._waiter.wait(timeout, watched)
+        self._drain()
 
     def ending(self, worker: Worker) -> str | None:
         """How the worker ended, or None while it lives. What it sent before is taken in."""
@@ -89,10 +88,9 @@ class Hub:
         self.spare.append(worker)
         return worker
 
-    def _drain(self) -> bool:
-        now, any_came = time.monotonic(), False
+    def _drain(self) -> None:
+        now = time.monotonic()
         for data in self._inbox.drain():
-            any_came = True
             try:
                 name, message = self._codec.decode(data) or ("", None)
             except OtherProtocol as other:
@@ -104,7 +102,6 @@ class Hub:
                 worker.outbox = sockets.Outbox(self._venue.address(name), _STOP_LINGER_MS)
             if worker and message is not None:
                 worker.hear(message, now)
-        return any_came
 
     def _refuse(self, reason: str) -> None:
         if reason not in self._refused:

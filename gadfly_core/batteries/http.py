@@ -79,7 +79,7 @@ def json_reader(
     """A wire's `read` that hands on only a successful reply that is a JSON object."""
 
     def reader(reply: Reply) -> Outcome:
-        if not 200 <= reply.status < 300:
+        if not reply.succeeded:
             return (refused or refusal)(reply)
         document = json_object(reply.body)
         if document is None:

@@ -1,5 +1,6 @@
 """`local-json`: any evaluator on this machine that takes and gives JSON."""
 
+from functools import lru_cache, partial
 from typing import Any
 
 from gadfly_core.batteries.base import Options
@@ -10,10 +11,11 @@ from gadfly_core.batteries.http import (
     counts_in,
     encode,
     json_reader,
+    refusal,
     served_at,
 )
 from gadfly_core.batteries.output import AnswerForm, Output
-from gadfly_core.calls.wire import Endpoint, Reply, Wire
+from gadfly_core.calls.wire import Endpoint, Outcome, Reply, Wire
 from gadfly_core.frame import Frame
 from gadfly_core.types import Observation, Service
 
@@ -49,15 +51,24 @@ class LocalJSON(HTTPBattery[LocalJSONOptions]):
                 }
             )
 
-        def read(document: dict[str, Any], reply: Reply) -> Observation:
-            label, opening = form.read(document.get("answer"))
-            text = document.get("text")
-            return Observation(
-                label,
-                opening,
-                text if isinstance(text, str) else reply.text if opening else "",
-                counts_in(document.get("usage")),
-                served_at(document, "served"),
-            )
+        def read(reply: Reply) -> Outcome:
+            return _observed(form, reply.body) if reply.succeeded else refusal(reply)
 
-        return Wire(Endpoint(options.url, options.timeout), request, json_reader(read))
+        return Wire(Endpoint(options.url, options.timeout), request, read)
+
+
+@lru_cache(maxsize=8)  # A steady evaluator gives a whole quorum one reply.
+def _observed(form: AnswerForm, body: bytes) -> Outcome:
+    return json_reader(partial(_observation, form))(Reply(200, body))
+
+
+def _observation(form: AnswerForm, document: dict[str, Any], reply: Reply) -> Observation:
+    label, opening = form.read(document.get("answer"))
+    text = document.get("text")
+    return Observation(
+        label,
+        opening,
+        text if isinstance(text, str) else reply.text if opening else "",
+        counts_in(document.get("usage")),
+        served_at(document, "served"),
+    )

@@ -1,8 +1,8 @@
 """How many calls a service gets at once."""
 
 MOST_AUTO = 64
-_WORTHWHILE_GAIN = 1.1
-_SHORTEST_SAMPLE = 0.02
+_WORTHWHILE_GAIN = 1.05
+_SHORTEST_SAMPLE = 0.01
 
 
 class Concurrency:

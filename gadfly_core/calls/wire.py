@@ -30,6 +30,10 @@ class Reply:
     head: Sequence[bytes] = ()
 
     @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
     def text(self) -> str:
         return self.body.decode(errors="replace")
 
