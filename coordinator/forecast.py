@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coordinator.routing import Router
-from gadfly_core.errors import BatteryError
+from gadfly_core.errors import BatteryError, notes_of
 from gadfly_core.schedule import Choices, Ledger, Schedule
 from gadfly_core.types import Budget, Service
 from gadfly_core.verdict.tally import Tally
@@ -33,7 +33,8 @@ def forecast(tallies: Sequence[Tally], config: Path | None) -> Forecast:
         except BatteryError as error:
             services[frame] = Service(frame.battery_kind)
             refused.add(frame.battery_kind)
-            notices.append(f"The battery {frame.battery_kind} would refuse to run: {error}")
+            fault = f"The battery {frame.battery_kind} would refuse to run: {error}."
+            notices.append(" ".join([fault, *notes_of(error)]))
     sharers = router.sharers({frame.battery_kind for frame in services} - refused)
     choices = Choices(share=True)
     schedule = Schedule(tallies, services.__getitem__, Ledger(Budget(0)), choices, sharers)

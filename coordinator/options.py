@@ -7,8 +7,6 @@ from typer import Argument, Option
 
 from gadfly_core.errors import UsageError
 
-PATIENCE = 60.0
-OUTPUT_TOKENS = 64
 MOST_CALLS = 10**15
 
 
@@ -16,9 +14,7 @@ def flag(names: str, metavar: str | None, help: str, **more: Any) -> Any:
     return Option(*names.split(), metavar=metavar, help=help, **more)
 
 
-Frames = Annotated[
-    list[Path], Argument(metavar="FRAMES", help="Frame files, or folders of them.")
-]
+Frames = Annotated[list[Path], Argument(metavar="FRAMES", help="Frame files, or folders of them.")]
 Json = Annotated[bool, flag("--json", None, "Print JSON.")]
 Config = Annotated[
     Path | None, flag("--config", "FILE", "Your settings. Default: ~/.config/gadfly/config.toml.")

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gadfly_core.calls.caller import PATIENCE
 from gadfly_core.errors import OpeningWarning, StoppedWarning
 from gadfly_core.frame import Frame, parse
 from gadfly_core.interventions import plan
 from gadfly_core.runner import Parallel, Reader, Runner, as_battery
 from gadfly_core.schedule import Choices
-from gadfly_core.types import Budget, Record
+from gadfly_core.types import PATIENCE, Budget, Record
 from gadfly_core.verdict import judge, overall
 from gadfly_core.verdict.tally import Tally
 

@@ -8,13 +8,13 @@ from typing import Literal, TypeAlias
 
 from gadfly_core import limits
 from gadfly_core.batteries.checking import check_frame, require_battery
-from gadfly_core.calls.caller import PATIENCE, Caller, service_of
+from gadfly_core.calls.caller import Caller, service_of
 from gadfly_core.drive import drive
 from gadfly_core.errors import UsageError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.records import Line, as_record
 from gadfly_core.schedule import Choices, Ledger, Schedule
-from gadfly_core.types import Battery, Budget, Observation, Record, prompt_parts
+from gadfly_core.types import PATIENCE, Battery, Budget, Observation, Record, prompt_parts
 from gadfly_core.verdict.tally import Tally
 
 Reader: TypeAlias = Battery | Callable[[str, str], str | Observation | None]

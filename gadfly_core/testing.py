@@ -18,7 +18,7 @@ from gadfly_core.frame import Frame, load, parse
 from gadfly_core.pipeline import run
 from gadfly_core.report import Report
 from gadfly_core.runner import Parallel, Reader
-from gadfly_core.types import Budget
+from gadfly_core.types import OUTPUT_TOKENS, Budget
 from gadfly_core.verdict import CARRIED
 from gadfly_core.verdict.tally import Tally
 
@@ -35,7 +35,7 @@ def assert_verdict(
     answer: str | None = None,
     document: File | None = None,
     subset: bool = False,
-    output_tokens: int = 64,
+    output_tokens: int = OUTPUT_TOKENS,
     parallel: Parallel = 1,
     settle: bool = False,
 ) -> list[Report]:

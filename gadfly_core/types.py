@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from gadfly_core.frame import Frame
 
 SEPARATOR = "\n\n---\n\n"
+# Defaults: the cap for one call, and the seconds to wait for a service that stopped answering.
+OUTPUT_TOKENS, PATIENCE = 64, 60.0
 
 
 class Prompt(str):
@@ -125,7 +127,7 @@ class Budget:
 
     calls: int
     tokens: int | None = None
-    output_tokens_per_call: int = 64
+    output_tokens_per_call: int = OUTPUT_TOKENS
 
     def __post_init__(self) -> None:
         require_count("Budget.calls", self.calls, least=0)

@@ -9,7 +9,7 @@ from coordinator.options import flag
 from coordinator.pool import PoolOptions, open_pool
 from coordinator.pool.options import CALL_TIMEOUT, count_or_auto
 from gadfly_core.errors import UsageError
-from gadfly_core.types import Budget
+from gadfly_core.types import OUTPUT_TOKENS, PATIENCE, Budget
 
 Calls = Annotated[
     str, flag("--calls", "N|auto", "The most calls, over all frames. auto is what the plan needs.")
@@ -45,12 +45,12 @@ def command(
     settle: Settle = False,
     stop_unresolved: StopUnresolved = False,
     no_share: NoShare = False,
-    output_tokens: options.OutputTokens = options.OUTPUT_TOKENS,
+    output_tokens: options.OutputTokens = OUTPUT_TOKENS,
     token_budget: options.TokenBudget = None,
     parallel: options.Parallel = None,
     workers: options.Workers = 1,
     rate: options.RateLimit = None,
-    patience: options.Patience = options.PATIENCE,
+    patience: options.Patience = PATIENCE,
     call_timeout: options.CallTimeout = CALL_TIMEOUT,
     listen: options.Listen = None,
     shard: options.Shard = None,

@@ -21,7 +21,7 @@ from coordinator.running import resuming_command
 from gadfly_core.documents.drafting import Drafter
 from gadfly_core.documents.sweeping import estimate
 from gadfly_core.errors import UsageError
-from gadfly_core.types import Budget
+from gadfly_core.types import OUTPUT_TOKENS, PATIENCE, Budget
 
 Calls = Annotated[
     str | None,
@@ -51,12 +51,12 @@ def command(
     out: Out = None,
     resume: options.Resume = False,
     batteries: options.Batteries = None,
-    output_tokens: options.OutputTokens = options.OUTPUT_TOKENS,
+    output_tokens: options.OutputTokens = OUTPUT_TOKENS,
     token_budget: options.TokenBudget = None,
     parallel: options.Parallel = None,
     workers: options.Workers = 1,
     rate: options.RateLimit = None,
-    patience: options.Patience = options.PATIENCE,
+    patience: options.Patience = PATIENCE,
     call_timeout: options.CallTimeout = CALL_TIMEOUT,
     listen: options.Listen = None,
     config: options.Config = None,
@@ -106,5 +106,5 @@ def _gate_flags(pool: PoolOptions, rate: str | None, output_tokens: int) -> list
     """Those without which `run` would not reach the same reader in the same way."""
     pairs: list[tuple[str, object]] = [("--battery", spec) for spec in pool.batteries]
     pairs += [("--listen", pool.listen), ("--config", pool.config), ("--rate", rate)]
-    pairs += [("--output-tokens", output_tokens)] * (output_tokens != options.OUTPUT_TOKENS)
+    pairs += [("--output-tokens", output_tokens)] * (output_tokens != OUTPUT_TOKENS)
     return [word for name, value in pairs if value for word in (name, str(value))]

@@ -14,14 +14,14 @@ from gadfly_core.calls.answers import recordable
 from gadfly_core.calls.concurrency import Concurrency
 from gadfly_core.calls.engines import Call, Engine, Inline, Observer, Route, Threads
 from gadfly_core.calls.hold import Hold
-from gadfly_core.calls.pace import Pace, Rate
+from gadfly_core.calls.pace import Pace, Rate, Stamp
 from gadfly_core.calls.wire import Busy, Unavailable, without_secrets
 from gadfly_core.frame import Frame
-from gadfly_core.types import Answer, Battery, Job, Observation, Prompt, Service
+from gadfly_core.types import PATIENCE, Answer, Battery, Job, Observation, Prompt, Service
 
 RETRIES = 3
 LONGEST_PAUSE = 60.0
-PATIENCE = 60.0
+_UNSTARTED: Stamp = []
 
 
 def is_shipped(battery: object) -> TypeGuard[Any]:
@@ -127,10 +127,10 @@ class Caller:
         for number, frame_hash, body, case in jobs:
             if body is not prompt.body or case is not prompt.input:
                 prompt = self._last_prompt = Prompt(body, case)
-            self.enqueue(number, frame_hash, prompt)
+            self._waiting.append(Call(number, self._routes[frame_hash], prompt, _UNSTARTED))
 
     def enqueue(self, number: int, frame_hash: str, prompt: str) -> None:
-        self._waiting.append(Call(number, self._routes[frame_hash], prompt, []))
+        self._waiting.append(Call(number, self._routes[frame_hash], prompt, _UNSTARTED))
 
     def cancel(self) -> None:
         """Hand back the jobs that have not started, and those that would be tried again."""
@@ -224,10 +224,6 @@ class Caller:
             route.hold.answered()
             if self.concurrency.auto:
                 self.concurrency.answered(call.stamp[0], now, call.started_under, route.deadline)
-        self._keep(call, outcome)
-
-    def _keep(self, call: Call, outcome: Any) -> None:
-        route = call.route
         observation = recordable(outcome, route.labels)
         spent = observation.usage.get("output_tokens", 0)
         if not 0 <= spent <= self._cap:

@@ -27,6 +27,8 @@ class Concurrency:
             self._slowest_alone = max(self._slowest_alone, now - started)
         elif now - started > deadline / 2:
             self.overloaded(started_under)
+        if self.limit == MOST_AUTO and self._rate_to_beat is None:
+            return
         if self._since is None:
             self._since = started
         self._ended += 1
@@ -48,7 +50,11 @@ class Concurrency:
     def _review(self, rate: float, deadline: float) -> None:
         if self._rate_to_beat is not None:
             if rate < self._rate_to_beat:
-                self._step_back()
+                # The first sample bears the cost of new connections, so a longer one decides.
+                if self._stretch == 1:
+                    self._stretch = 2
+                else:
+                    self._step_back()
                 return
             self._wait = 2
         # A service that takes one call at a time must still get through them all in time.

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gadfly_core.calls.caller import PATIENCE
 from gadfly_core.documents.cases import Cases, cases_of
 from gadfly_core.documents.drafting import INSTRUCTION, Anchors, Drafter
 from gadfly_core.documents.result import SweepResult
@@ -15,7 +14,7 @@ from gadfly_core.frame import Frame
 from gadfly_core.pipeline import warn_of_shortfalls
 from gadfly_core.runner import Parallel, Reader, Runner, as_battery
 from gadfly_core.schedule import Choices
-from gadfly_core.types import Budget, Record
+from gadfly_core.types import PATIENCE, Budget, Record
 from gadfly_core.verdict.tally import Tally
 
 __all__ = ["SweepResult", "draft", "sweep"]

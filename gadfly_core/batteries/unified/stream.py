@@ -13,7 +13,7 @@ _POLICY_DIAGNOSTIC = "openrouter-data-policy"
 
 
 def read_stream(reply: Reply, form: AnswerForm) -> Outcome:
-    if not 200 <= reply.status < 300:
+    if not reply.succeeded:
         outcome = refusal(reply)
         if reply.status == _POLICY_STATUS and isinstance(outcome, Observation):
             return Unavailable(outcome, may_return=False, scored=False)
