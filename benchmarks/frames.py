@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 LINES = 40
-FIVE_TRIALS = {"repeat": True, "sham": True, "control": ["line-0", "line-1"]}
+FIVE_TRIALS = {"repeat": True, "ablation": True, "sham": True, "control": ["line-0", "line-1"]}
 EVERY_CHECK = FIVE_TRIALS | {
     "sham": {"draws": 2},
     "presentation": {"buyer": "client"},
@@ -28,12 +28,33 @@ def frame(name: str, inputs: int, url: str | None, /, **changes: Any) -> dict[st
         "anchors": ["line-0"],
         "inputs": cases(name, inputs),
         "observe": {"labels": ["grant", "deny", "unclear"], "instruction": "Decide."},
-        "interventions": {"ablation": True, **FIVE_TRIALS},
+        "interventions": FIVE_TRIALS,
         "allowed": {"ablation": ["deny", "unclear"]},
         "standing": {"quorum": 5, "agree": 4},
         "materialized": True,
         "battery": {"kind": "local-json", "url": url} if url else {"kind": "reader"},
     } | changes
+
+
+def every_trial(inputs: int) -> dict[str, Any]:
+    labels = ["grant", "deny", "unclear", *(f"other-{n}" for n in range(7))]
+    trials = EVERY_CHECK | {
+        "eachAnchor": True,
+        "cumulative": ["line-3"],
+        "placement": {"span": "line-0", "after": "line-4"},
+        "inversion": {"0 says": "0 never says"},
+        "inputInversion": {"due": "never due"},
+    }
+    return frame(
+        "every",
+        inputs,
+        None,
+        anchors=["line-0", "line-2"],
+        observe={"labels": labels, "instruction": "Decide."},
+        interventions=trials,
+        allowed={"ablation": ["unclear"], "inversion": ["deny"], "inputInversion": ["deny"]},
+        standing={"quorum": 5, "agree": 3},
+    )
 
 
 def cases(name: str, count: int) -> list[dict[str, str]]:

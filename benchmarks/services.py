@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,20 +18,22 @@ http {{
     access_log off; keepalive_requests 10000000; client_body_buffer_size 2m; client_max_body_size 0;
     client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi;
     uwsgi_temp_path uwsgi; scgi_temp_path scgi;
-    server {{
-        listen 127.0.0.1:{port};
-        location / {{ default_type application/json; return 200 '{reply}'; }}
-    }}
+    default_type application/json;
+    server {{ listen 127.0.0.1:{port}; location / {{ return 404; }} {locations} }}
 }}
 """
 
 
 @contextmanager
-def fixed_reply(folder: Path) -> Iterator[str]:
+def fixed_reply(folder: Path, others: Mapping[str, str] | None = None) -> Iterator[str]:
+    """nginx, answering at /judge, and at each path of `others` with its text."""
+    replies = {"/judge": slotted.REPLY.decode(), **(others or {})}
+    escaped = {path: text.replace("\\", "\\\\") for path, text in replies.items()}
+    locations = (f"location = {path} {{ return 200 '{text}'; }}" for path, text in escaped.items())
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     config = folder / "nginx.conf"
-    config.write_text(_NGINX.format(port=port, reply=slotted.REPLY.decode()))
+    config.write_text(_NGINX.format(port=port, locations=" ".join(locations)))
     nginx = shutil.which("nginx") or "/usr/sbin/nginx"
     with _running([nginx, "-e", "stderr", "-p", str(folder), "-c", str(config)]) as process:
         while process.poll() is None and not _accepts(port):

@@ -8,12 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from benchmarks.frames import EVERY_CHECK, LINES, cases, frame, written
-from benchmarks.measure import GADFLY, median_of, records_of, run, timed
+from benchmarks.frames import EVERY_CHECK, LINES, cases, every_trial, frame, written
+from benchmarks.measure import GADFLY, INSTANT, chosen, median_of, medians, records_of, run, timed
 from benchmarks.services import fixed_reply, with_slots
-
-INSTANT = ("--battery", "benchmarks.readers:Instant")
-CHECKED = {"ablation": True, **EVERY_CHECK}
 
 
 class Row(NamedTuple):
@@ -28,17 +25,19 @@ def call_rate(folder: Path) -> Iterator[Row]:
     calls = 100_000
     with fixed_reply(folder) as url:
         frames = written(folder / "frames", [frame("rate", calls // 25, url)])
-        loop = timed(sys.executable, "benchmarks/urllib_loop.py", url, calls, folder / "loop")
-        beside = f"a urllib loop, {calls / loop.seconds:,.0f}/s"
-        for work, flags, least in (
+        loop = (sys.executable, "benchmarks/urllib_loop.py", url, calls, folder / "loop")
+        ways = (
             ("100,000 `local-json` calls of 2 KB", (), 8),
             ("the same, `--parallel 64`", ("--parallel", 64), 5),
             ("the same, `--parallel 1`", ("--parallel", 1), 2.5),
-        ):
-            seconds = sorted(run(frames, *flags).seconds for _ in range(3))[1]
-            ratio = loop.seconds / seconds
-            measured = f"{ratio:.1f}x, {calls / seconds:,.0f}/s"
-            yield Row(work, beside, f"{least}x", measured, ratio >= least)
+        )
+        rounds = [[timed(*loop), *(run(frames, *way[1]) for way in ways)] for _ in range(5)]
+    peer, *ours = medians(rounds)
+    beside = f"a urllib loop, {calls / peer.seconds:,.0f}/s"
+    for (work, _, least), timing in zip(ways, ours, strict=True):
+        ratio = peer.seconds / timing.seconds
+        measured = f"{ratio:.1f}x, {calls / timing.seconds:,.0f}/s"
+        yield Row(work, beside, f"{least}x", measured, ratio >= least)
 
 
 def slots(folder: Path) -> Iterator[Row]:
@@ -68,7 +67,7 @@ def four_services(folder: Path) -> Iterator[Row]:
 
 def sharing(folder: Path) -> Iterator[Row]:
     common = [{"id": name, "text": f"The {name} note.", "kind": "note"} for name in ("link", "all")]
-    trials = CHECKED | {"bypass": ["link"], "control": ["link", "all"]}
+    trials = EVERY_CHECK | {"bypass": ["link"], "control": ["link", "all"]}
     with fixed_reply(folder) as url:
         base = frame("shared", 5, url, interventions=trials, inputs=cases("all", 5))
         base["body"]["spans"] += common
@@ -91,7 +90,7 @@ def two_workers(folder: Path) -> Iterator[Row]:
 
 def start_up(folder: Path) -> Iterator[Row]:
     with fixed_reply(folder) as url:
-        small = frame("small", 1, url, interventions=CHECKED | {"sham": True})
+        small = frame("small", 1, url, interventions=EVERY_CHECK | {"sham": True})
         frames = written(folder / "frames", [small])
         imports, calls, helped = median_of(
             15,
@@ -107,7 +106,7 @@ def start_up(folder: Path) -> Iterator[Row]:
 
 def million(folder: Path) -> Iterator[Row]:
     def suite(count: int, url: str | None) -> Path:
-        frames = (frame(f"frame-{n}", 25, url, interventions=CHECKED) for n in range(count))
+        frames = (frame(f"frame-{n}", 25, url, interventions=EVERY_CHECK) for n in range(count))
         return written(folder / f"suite-{count}-{bool(url)}", frames)
 
     with fixed_reply(folder) as url:
@@ -138,22 +137,7 @@ def million(folder: Path) -> Iterator[Row]:
 
 
 def skipping(folder: Path) -> Iterator[Row]:
-    labels = ["grant", "deny", "unclear", *(f"other-{n}" for n in range(7))]
-    every_trial = CHECKED | {
-        "eachAnchor": True,
-        "cumulative": ["line-3"],
-        "placement": {"span": "line-0", "after": "line-9"},
-        "inversion": {"always": "never"},
-        "inputInversion": {"due": "never due"},
-    }
-    changes = {
-        "anchors": ["line-0", "line-2"],
-        "observe": {"labels": labels, "instruction": "Decide."},
-        "interventions": every_trial,
-        "allowed": {"ablation": ["unclear"], "inversion": ["deny"], "inputInversion": ["deny"]},
-        "standing": {"quorum": 5, "agree": 3},
-    }
-    frames = written(folder / "frames", [frame("every", 10_000, None, **changes)])
+    frames = written(folder / "frames", [every_trial(10_000)])
     whole, skipped = run(frames, *INSTANT), run(frames, *INSTANT, "--settle", "--stop-unresolved")
     ratio, category = skipped.seconds / whole.seconds, skipped.result["frames"][0]["category"]
     work = "`--settle --stop-unresolved`, 10,000 inputs"
@@ -164,16 +148,14 @@ def skipping(folder: Path) -> Iterator[Row]:
 GROUPS = (call_rate, slots, four_services, sharing, two_workers, start_up, million, skipping)
 
 
-def main(wanted: list[str]) -> None:
-    groups = {group.__name__: group for group in GROUPS}
-    if unknown := set(wanted) - groups.keys():
-        raise SystemExit(f"No group is named {unknown.pop()}. Use any of: {' '.join(groups)}")
+def main() -> None:
+    groups = chosen(GROUPS)
     print("| Work | Beside | Target | Measured | Met |\n|---|---|---|---|---|")
-    for name in wanted or groups:
+    for group in groups:
         with tempfile.TemporaryDirectory() as folder:
-            for *cells, met in groups[name](Path(folder)):
+            for *cells, met in group(Path(folder)):
                 print("|", " | ".join([*cells, "yes" if met else "no"]), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -1,189 +1,105 @@
-"""How the library's cost grows with its input. Usage: python -m benchmarks.wide [GROUP...]
+"""How cost grows with input, at each interface. Usage: python -m benchmarks.wide [GROUP...]
 
-Times are CPU seconds. Each shape is run at a tenth of its size and at full size, so a growth
-near 10 is linear.
+Each shape is timed at a tenth of its size and at full size, so a growth of 10 is linear.
 """
 
 import gc
-import io
 import json
-import sys
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from random import Random
+from pathlib import Path
 from typing import Any
 
-from benchmarks.frames import EVERY_CHECK, frame
-from gadfly_core import Budget, calls_needed, judge, overall, plan, run, situate, unreachable
-from gadfly_core.frame import loads
-from gadfly_core.records import RecordsReader, as_line, encode_lines
-from gadfly_core.report import Report
-from gadfly_core.verdict.tally import Tally
+import gadfly_core as gadfly
+from benchmarks.frames import cases, written
+from benchmarks.measure import GADFLY, INSTANT, chosen, records_of, run, timed
+from benchmarks.readers import instant
+from benchmarks.shapes import SHAPES
+from benchmarks.tables import show
 
-Raw = dict[str, Any]
-CHECKED = {"ablation": True, **EVERY_CHECK}
-SKIPPING: dict[str, Any] = {"settle": True, "stop_unresolved": True}
-
-
-def instant(body: str, case: str) -> str:
-    start = body[:600]
-    if "Line 0 " not in start or "Line 1 " not in start:
-        return "unclear"
-    return "deny" if "never" in start or "never" in case else "grant"
+Stages = Iterator[tuple[str, float]]
+LABELS = ["grant", "deny", "unclear"]
 
 
-def noisy(share: float) -> Callable[[str, str], str]:
-    random = Random(0).random
-    return lambda body, case: "deny" if random() < share else instant(body, case)
-
-
-def cpu(work: Callable[[], Any]) -> tuple[float, Any]:
+def seconds_of(work: Callable[[], Any]) -> tuple[float, Any]:
     gc.collect()
-    start = time.process_time()
+    start = time.perf_counter()
     result = work()
-    return time.process_time() - start, result
+    return time.perf_counter() - start, result
 
 
-def checked(inputs: int = 5, /, **changes: Any) -> Raw:
-    return frame("wide", inputs, None, **{"interventions": CHECKED} | changes)
+def growth(stages: Callable[[Any, Path], Stages], shapes: Iterable[Any]) -> Iterator[list[object]]:
+    for number, (shape, size) in enumerate(shapes):
+        with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+            tenth = dict(stages(shape(size // 10), Path(one)))
+            full = dict(stages(shape(size), Path(other)))
+        if not number:
+            yield ["Input", *full]
+        cells = (
+            f"{seconds:.2f} ({seconds / tenth[stage]:.0f}x)" for stage, seconds in full.items()
+        )
+        yield [f"{size:,} {shape.__name__.replace('_', ' ')}", *cells]
 
 
-def with_lines(raw: Raw, texts: list[str]) -> Raw:
-    raw["body"]["spans"] += [{"id": f"more-{n}", "text": text} for n, text in enumerate(texts)]
-    return raw
+def library() -> None:
+    def whole(frame: gadfly.Frame) -> list[gadfly.Record]:
+        return gadfly.run(frame, instant, gadfly.Budget(gadfly.calls_needed(frame))).records
+
+    def stages(raws: list[Any], _: Path) -> Stages:
+        seconds, frames = seconds_of(lambda: list(map(gadfly.situate, raws)))
+        yield "`situate`", seconds
+        seconds, records = seconds_of(lambda: list(map(whole, frames)))
+        yield "`run`", seconds
+        fresh = list(map(gadfly.situate, raws))  # so that nothing is gained from the run
+        yield "`judge`", seconds_of(lambda: list(map(gadfly.judge, fresh, records)))[0]
+
+    gadfly.situate(SHAPES[0][0](1)[0])  # the first also builds the validator
+    show("The library: seconds (growth)", growth(stages, SHAPES))
 
 
-def spans(size: int) -> Raw:
-    return with_lines(checked(), [f"Note {n} is for a buyer." for n in range(size)])
+def commands() -> None:
+    def stages(raws: list[Any], folder: Path) -> Stages:
+        frames, kept = written(folder / "frames", raws), folder / "kept.jsonl"
+        report = (GADFLY, "report", frames, records_of(frames))
+        yield "`check-frame`", timed(GADFLY, "check-frame", frames).seconds
+        yield "`plan`", timed(GADFLY, "plan", frames).seconds
+        yield "`run`", run(frames, *INSTANT).seconds
+        yield "`report`", timed(*report).seconds
+        yield "with `--html`", timed(*report, "--html", folder / "page.html").seconds
+        kept.write_bytes(subprocess.check_output([*report, "--json"]))
+        yield "with `--expect`", timed(*report, "--expect", kept).seconds
+        yield "`portfolio`", timed(GADFLY, "portfolio", kept).seconds
+
+    show("The commands: seconds (growth)", growth(stages, SHAPES))
 
 
-def body_bytes(size: int) -> Raw:
-    return with_lines(checked(), ["A buyer and a shop. " * (size // 200)] * 10)
+def documents() -> None:
+    def lines(size: int, count: int = 10) -> tuple[str, list[dict[str, str]]]:
+        text = "".join(f"- Line {n} says what a buyer may ask.\n" for n in range(size))
+        return text, cases("wide", count)
 
+    def cases_of_200_lines(size: int) -> tuple[str, list[dict[str, str]]]:
+        return lines(200, size)
 
-def inputs(size: int) -> Raw:
-    return checked(size, standing={"quorum": 1, "agree": 1})
+    def stages(given: tuple[str, list[Any]], folder: Path) -> Stages:
+        (document := folder / "policy.md").write_text(given[0])
+        (inputs := folder / "cases.json").write_text(json.dumps(given[1]))
+        source = (document, "--inputs", inputs, "--labels", ",".join(LABELS), "--quorum", 1)
+        out, calls = folder / "sweep", (*INSTANT, "--calls", "auto")
+        gate = (out / "frames", "--document", document, "--expect", out / "expected.jsonl")
+        yield "`draft`", timed(GADFLY, "draft", *source, "--anchor", 1, "-o", folder / "d").seconds
+        yield "`sweep`", timed(GADFLY, "sweep", *source, *calls, "-o", out).seconds
+        yield "its gate", timed(GADFLY, "run", *gate, *calls, "-o", folder / "gate").seconds
+        sweep = partial(gadfly.sweep, *given, instant, 10**6, labels=LABELS, quorum=1)
+        yield "the library's `sweep`", seconds_of(sweep)[0]
 
-
-def shams(size: int) -> Raw:
-    raw = checked(2, interventions=CHECKED | {"sham": {"draws": size}})
-    return with_lines(raw, [f"Note {n:05} says what a buyer may ask." for n in range(2_000)])
-
-
-def renames(size: int) -> Raw:
-    words = {f"term{n:04}": f"word{n}" for n in range(size)}
-    raw = checked(interventions=CHECKED | {"presentation": words})
-    return with_lines(raw, [f"A {word} is no {word}s. " * 10 for word in words])
-
-
-def quorum(size: int) -> Raw:
-    return checked(standing={"quorum": size, "agree": size * 2 // 3})
-
-
-SHAPES = (
-    (spans, 10_000),
-    (body_bytes, 1_000_000),
-    (inputs, 100_000),
-    (shams, 1_000),
-    (renames, 1_000),
-    (quorum, 1_000),
-)
-
-
-def stages(raw: Raw) -> Iterator[tuple[str, float]]:
-    """Each stage gets a fresh frame, so that it gains nothing from the one before."""
-    data = json.dumps(raw).encode()
-    fresh = partial(loads, data, "wide")
-    yield "parse", cpu(fresh)[0]
-    one = fresh()
-    yield "plan", cpu(lambda: [trial.body_hash for trial in plan(one)])[0]
-    yield "unreachable", cpu(partial(unreachable, fresh()))[0]
-    budget = Budget(calls_needed(one))
-    yield "run, skipping", cpu(partial(run, fresh(), instant, budget, **SKIPPING))[0]
-    seconds, result = cpu(partial(run, fresh(), instant, budget))
-    yield "run", seconds
-    one = fresh()
-    yield "judge", cpu(lambda: overall(judge(one, result.records)))[0]
-
-
-def growth() -> None:
-    situate(checked())  # the first parse also builds the validator
-    print("| Shape | Stage | A tenth | Full size | Growth |\n|---|---|---|---|---|")
-    for shape, size in SHAPES:
-        small = dict(stages(shape(size // 10)))
-        for stage, seconds in stages(shape(size)):
-            times = f"{small[stage]:.3f} | {seconds:.3f} | {seconds / small[stage]:.1f}"
-            print(f"| {size:,} {shape.__name__} | {stage} | {times} |", flush=True)
-
-
-def every_trial(count: int) -> Raw:
-    labels = ["grant", "deny", "unclear", *(f"other-{n}" for n in range(7))]
-    trials = CHECKED | {
-        "eachAnchor": True,
-        "cumulative": ["line-3"],
-        "placement": {"span": "line-0", "after": "line-4"},
-        "inversion": {"0 says": "0 never says"},
-        "inputInversion": {"due": "never due"},
-    }
-    return checked(
-        count,
-        anchors=["line-0", "line-2"],
-        observe={"labels": labels, "instruction": "Decide."},
-        interventions=trials,
-        allowed={"ablation": ["unclear"], "inversion": ["deny"], "inputInversion": ["deny"]},
-        standing={"quorum": 5, "agree": 3},
-    )
-
-
-def skipping() -> None:
-    def reader(body: str, case: str) -> str:
-        return instant(body, case) if "Line 0 " in body and "Line 1 " in body else "unclear"
-
-    print("| Inputs | Whole | Skipping | Ratio | Category |\n|---|---|---|---|---|")
-    for count in 1_000, 10_000:
-        one = situate(every_trial(count))
-        whole = cpu(partial(run, one, reader, Budget(calls_needed(one))))[0]
-        seconds, result = cpu(partial(run, one, reader, Budget(calls_needed(one)), **SKIPPING))
-        category = overall(judge(one, result.records)).category
-        print(f"| {count:,} | {whole:.2f} | {seconds:.2f} | {seconds / whole:.2f} | {category} |")
-
-
-def reports(files: list[bytes], records: bytes) -> int:
-    tallies = {one.hash: Tally(one) for one in (loads(data, "wide") for data in files)}
-    for line in RecordsReader(io.BytesIO(records), "records"):
-        tallies[line.frame].add(line)
-    return sum(len(json.dumps(Report(tally).as_dict())) for tally in tallies.values())
-
-
-def parse_only(records: bytes) -> None:
-    for line in io.TextIOWrapper(io.BytesIO(records)):
-        json.loads(line)
-
-
-def reporting() -> None:
-    print("| Records | Stray answers | `json.loads` | Report | Ratio |\n|---|---|---|---|---|")
-    for share in 0, 0.1:
-        reader = noisy(share)
-        raws = [frame(f"frame-{n}", 25, None, interventions=CHECKED) for n in range(1_000)]
-        results = (run(situate(raw), reader, Budget(1_000)) for raw in raws)
-        parts = [encode_lines(list(map(as_line, result.records))) for result in results]
-        for count in 100, 1_000:
-            files, records = [json.dumps(raw).encode() for raw in raws], b"".join(parts[:count])
-            base = cpu(partial(parse_only, records))[0]
-            seconds = cpu(partial(reports, files[:count], records))[0]
-            times = f"{base:.2f} | {seconds:.2f} | {seconds / base:.2f}"
-            print(f"| {count * 1_000:,} | {share:.0%} | {times} |", flush=True)
-
-
-def main(wanted: list[str]) -> None:
-    groups = {group.__name__: group for group in (growth, skipping, reporting)}
-    if unknown := set(wanted) - groups.keys():
-        raise SystemExit(f"No group is named {unknown.pop()}. Use any of: {' '.join(groups)}")
-    for name in wanted or groups:
-        groups[name]()
-        print()
+    shapes = (lines, 10_000), (cases_of_200_lines, 1_000)
+    show("Documents: seconds (growth)", growth(stages, shapes))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    for group in chosen([library, commands, documents]):
+        group()
