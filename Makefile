@@ -21,11 +21,13 @@ lint: $(DEVELOPING)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 bench: $(INSTALLED)
 	command -v nginx || test -x /usr/sbin/nginx || .ci/apt-install nginx-light
-	$(BIN)/python -m benchmarks.speed $(GROUPS)
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.batteries
+	$(BIN)/python -m benchmarks.wide
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -30,7 +30,11 @@ _DOCUMENTS = {
     "/v1/systemone": {
         "answers": {"q": {"type": "choice", "choice": "grant", "probabilities": _CHANCES}}
     },
-    "/ask": {"status": "open", "answers": [], "served": {"tendora": "1"}},
+    "/ask": {
+        "status": "open",
+        "answers": [],
+        "served": {"tendora": "1", "revision": "1", "packs": "1"},
+    },
     "/health": {"capabilities": {"dataPolicies": ["deny"]}},
 }
 REPLIES = {path: json.dumps(document) for path, document in _DOCUMENTS.items()}
