@@ -71,6 +71,7 @@ class Hub:
 
     def dismiss(self) -> None:
         """Ask all to exit. One with calls out is not waited for."""
+        self._venue.remove()  # first, since nobody would be left to do it if we were killed
         for worker in self._workers.values():
             if worker.outbox:
                 worker.send(Stop())

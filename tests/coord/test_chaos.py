@@ -1,9 +1,11 @@
 """Runs that are disturbed at random moments and resumed until whole. `make chaos` has 100."""
 
+import itertools
 import os
 import random
 import signal
 import time
+from collections import defaultdict
 from contextlib import suppress
 
 import psutil
@@ -16,6 +18,8 @@ from tests.support.frames import carrying, cases
 
 ROUNDS = int(os.environ.get("GADFLY_CHAOS_ROUNDS", "4"))
 PLANNED = 4 * 3 * 35
+# Each invocation has its own cap, since a killed one's calls may be read during the next.
+CAPS, CALLS_BY_CAP = itertools.count(100), defaultdict(list)
 
 
 def kill_coordinator(running, services, draw):
@@ -45,6 +49,7 @@ DISTURBANCES = [kill_coordinator, kill_worker, restart_service, send_signals]
 
 
 def slowly(call):
+    CALLS_BY_CAP[call.asked["max_tokens"]].append(call.number)
     time.sleep(0.005)
     call.score()
 
@@ -52,13 +57,13 @@ def slowly(call):
 def disturbed_invocation(shell, services, draw, disturb):
     """Gives the run's status. Its budget is just what the plan still needs."""
     before = shell.whole_lines("out.jsonl")
-    arrived = sum(len(service.arrivals) for service in services)
     records = shell.records()
     sharers = {gadfly_core.load(shell.folder / "frames" / f"{name}.json").hash for name in "ab"}
     missing = PLANNED - len(records)
     # One call answers both of the frames that share.
     budget = missing - (105 - len({slot[1:] for slot in slots(records) if slot[0] in sharers}))
-    running = shell.start_run("--resume", "--parallel", draw.choice([1, 3, "auto"]), calls=budget)
+    flags = "--parallel", draw.choice([1, 3, "auto"]), "--output-tokens", (cap := next(CAPS))
+    running = shell.start_run("--resume", *flags, calls=budget)
     if disturb:
         moment = len(before) + draw.choice([0, draw.randint(1, missing or 1)])
         until(lambda: running.poll() is not None or running.workers)
@@ -70,7 +75,7 @@ def disturbed_invocation(shell, services, draw, disturb):
     until(lambda: not shell.leftovers(), seconds=10)
     assert "Traceback" not in done.err
     assert shell.whole_lines("out.jsonl")[: len(before)] == before
-    assert sum(len(service.arrivals) for service in services) - arrived <= budget
+    assert len(CALLS_BY_CAP[cap]) <= budget
     return done.status
 
 
