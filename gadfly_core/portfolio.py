@@ -48,7 +48,8 @@ def summarize(entries: Iterable[Entry]) -> dict[str, Any]:
     by_check: dict[str, list[str]] = {}
     for entry in entries:
         by_category[entry.category].append(entry.frame)
-        for check in dict.fromkeys(map(check_named_in, entry.obligations)):
+        # In a partial frame, checks are open merely because calls are missing.
+        for check in () if entry.partial else dict.fromkeys(map(check_named_in, entry.obligations)):
             by_check.setdefault(check, []).append(entry.frame)
     return {
         "frames": len(entries),

@@ -107,12 +107,14 @@ def test_portfolio_counts_and_does_not_combine(shell):
     listed = {"materialized": False, "carriage": "listed"}
     frames = [shell.frame("a", **listed), shell.frame("b", **listed, anchors=["post"])]
     write_records(shell, *frames)
+    shell.frame("not-run", **listed)
     (shell.folder / "r.jsonl").write_text(shell("report", "frames", "records.jsonl", "--json").out)
     summary = shell("portfolio", "r.jsonl", "--json").json
-    assert summary["categories"] == {"carried": ["a"], "cooled": ["b"]}
+    assert summary["categories"] == {"carried": ["a"], "cooled": ["b"], "unresolved": ["not-run"]}
+    assert summary["partial"] == ["not-run"]
     assert summary["shared_obligations"]["materialization"] == ["a", "b"]
     assert "category" not in summary
-    assert shell("portfolio", "r.jsonl").out.startswith("2 frames")
+    assert shell("portfolio", "r.jsonl").out.startswith("3 frames")
 
 
 def test_schema_prints_the_librarys(shell):
