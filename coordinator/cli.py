@@ -68,7 +68,8 @@ def _status_of(arguments: list[str]) -> int:
         return done.exit_code if arguments else UsageError.status
     except typer.TyperException as error:
         helper = " ".join([terminal.program(), *([name] if name in COMMANDS else []), "--help"])
-        raise UsageError(error.format_message(), f"See `{helper}`.") from None
+        meaning = getattr(getattr(error, "param", None), "help", None) or ""
+        raise UsageError(error.format_message(), meaning, f"See `{helper}`.") from None
 
 
 def _app(wanted: str) -> typer.Typer:

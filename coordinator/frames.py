@@ -1,4 +1,4 @@
-"""From a command's FRAMES, `--document`, `--reader` and `--shard` to the frames it works on."""
+"""From a command's FRAMES, and the flags that change or choose among them, to its frames."""
 
 import re
 from collections import Counter
@@ -10,13 +10,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from coordinator.inputs import name_of, opened
 from coordinator.readers import Reader, load_readers
 from coordinator.refusals import raise_together
-from gadfly_core.errors import FrameError, UsageError, brief, notes_of
+from gadfly_core import limits
+from gadfly_core.chances import two_thirds
+from gadfly_core.errors import FrameError, UsageError, brief, noted, notes_of
 from gadfly_core.files import frame_files, read_capped
 from gadfly_core.frame import Frame, loads, parse
 from gadfly_core.interventions import plan
 
 if TYPE_CHECKING:
     from gadfly_core.expect.lines import Revision
+
+_FROM_A_DOCUMENT = "If this is a prompt or a policy, `sweep` and `draft` make frames from it."
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ def load_suite(
     readers: Sequence[str] | None = None,
     shard: str | None = None,
     document: Path | None = None,
+    quorum: int | None = None,
 ) -> Suite:
     """Each distinct frame once, in the order given. All problems are raised together."""
     part = None if shard is None else _part(shard)
@@ -61,6 +66,8 @@ def load_suite(
         from coordinator.revising import revised  # the Markdown parser is slow to import
 
         loaded = revised(loaded, document)
+    if quorum is not None:
+        loaded = _at_quorum(loaded, quorum)
     wanted = load_readers(readers or ())
     versions: dict[Frame, tuple[Titled, list[Titled]]] = {}
     for given in loaded:
@@ -85,8 +92,18 @@ def read_frames(paths: Sequence[Path]) -> tuple[list[Titled], list[Exception]]:
                 frame = loads(read_capped(stream, name_of(path), FrameError), name_of(path))
             found.setdefault(frame, Titled(frame, path, frame.name))
         except (FrameError, OSError) as error:
-            errors.append(error)
+            is_prose = isinstance(error, FrameError) and path.suffix.lower() in (".md", ".txt")
+            errors.append(noted(error, _FROM_A_DOCUMENT if is_prose else ""))
     return list(found.values()), errors
+
+
+def _at_quorum(frames: list[Titled], quorum: int) -> list[Titled]:
+    if not 1 <= quorum <= limits.QUORUM:
+        raise UsageError(f"--quorum is {quorum}", f"Give a number from 1 to {limits.QUORUM:,}.")
+    standing = two_thirds(quorum)._asdict()
+    raws = (one.frame.raw for one in frames)
+    changed = (parse(raw | {"standing": raw["standing"] | standing}) for raw in raws)
+    return [replace(one, frame=frame) for one, frame in zip(frames, changed, strict=True)]
 
 
 def _read_by(given: Titled, reader: Reader, is_compared: bool) -> Titled:

@@ -62,7 +62,7 @@ def _count(
         raise RecordsError(
             f"{reader.name}: none of its {counted(others, 'record')} is of a frame named here",
             "A frame that has changed at all is a new frame, and needs a run of its own.",
-            "If the run had --reader or --document, give the same here.",
+            "If the run had --reader, --document or --quorum, give the same here.",
         )
     if others:
         say(f"{safe(reader.name)}: {counted(others, 'record')} of other frames, not counted.")

@@ -23,6 +23,10 @@ Readers = Annotated[
     list[str] | None,
     flag("--reader", "JSON|FILE", "Put this in place of each frame's `battery`. Repeatable."),
 ]
+Quorum = Annotated[
+    int | None,
+    flag("--quorum", "N", "Put this in place of each frame's quorum. Two thirds must agree."),
+]
 Shard = Annotated[str | None, flag("--shard", "K/N", "Only the K-th of N parts of the frames.")]
 Document = Annotated[
     Path | None, flag("--document", "FILE", "Rebuild drafted frames from this text as it is now.")
@@ -39,7 +43,7 @@ Detail = Annotated[bool, flag("--detail", None, "Show every input's votes, even 
 
 Resume = Annotated[bool, flag("--resume", None, "Go on with --out, or start it.")]
 OutputTokens = Annotated[
-    int, flag("--output-tokens", "N", "The most output tokens for one call.", min=1)
+    int, flag("--output-tokens", "N", "The most output tokens for one call.", min=1, max=10**9)
 ]
 TokenBudget = Annotated[
     int | None, flag("--token-budget", "N", "The most output tokens in all.", min=0)

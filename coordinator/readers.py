@@ -23,6 +23,12 @@ def load_reader(given: str) -> dict[str, Any]:
         battery = parse_json(given, "--reader", UsageError)
     elif given in SHIPPED and not Path(given).is_file():
         battery = {"kind": given}
+    elif "://" in given:
+        raise UsageError(
+            f"--reader {brief(given)} is only an address",
+            """Say what is there: --reader '{"kind": "chat", "url": "URL", "model": "NAME"}' """
+            "for an OpenAI-compatible server, or the kind `local-json` for your own evaluator.",
+        )
     else:
         name = name_of(path := Path(given))
         try:

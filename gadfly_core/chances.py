@@ -5,7 +5,7 @@ independent, and all the other answers to go to one rival label, which is the wo
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from math import exp, fsum, lgamma, log, log1p
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from gadfly_core import limits
 from gadfly_core.errors import UsageError
 from gadfly_core.frame import Frame
 from gadfly_core.verdict.reading import Design
+from gadfly_core.verdict.tally import Tally
 
 TARGET = 0.99
 
@@ -78,6 +79,38 @@ class Chances:
         # The usual label must reach `agree`, and the rival must not.
         needed = quorum if stable else max(agree, quorum - agree + 1)
         return fsum(_binomial(usual, quorum, self.agreement) for usual in range(needed))
+
+
+class Flakiness(NamedTuple):
+    """The share of runs that noise alone would fail, and a higher quorum that mends it, if any."""
+
+    noise: float
+    failing: float
+    remedy: Standing | None
+
+
+def flakiness(tallies: Sequence[Tally]) -> Flakiness | None:
+    """Of a gate on these frames, at the noise in their votes. None if it reaches TARGET."""
+    if not (noise := noise_in(tallies)):
+        return None
+    chances = Chances((tally.frame for tally in tallies), 1 - noise)
+    if (passing := chances.of_every_level()) >= TARGET:
+        return None
+    remedy = chances.smallest(two_thirds)
+    # A lower one would mend it only by asking for less agreement than the frames do.
+    is_higher = remedy and remedy.quorum > min(tally.frame.quorum for tally in tallies)
+    return Flakiness(noise, 1 - passing, remedy if is_higher else None)
+
+
+def noise_in(tallies: Iterable[Tally]) -> float:
+    """The share of labels that are not their trial's commonest. Openings are left out."""
+    usual = labels = 0
+    for tally in tallies:
+        for case in range(len(tally.frame.input_ids)):
+            for votes in tally.votes(case):
+                usual += votes.counts[0][1] if votes.counts else 0
+                labels += votes.asked - votes.openings
+    return 1 - usual / labels if labels else 0
 
 
 def _binomial(hits: int, tries: int, chance: float) -> float:

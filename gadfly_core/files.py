@@ -21,7 +21,9 @@ def frame_files(path: Path) -> list[Path]:
     if inside := sorted(filter(_is_frame_file, path.iterdir())):
         return inside
     raise UsageError(
-        f"the folder {path} holds no frame", "Frames are the *.json files directly in it."
+        f"the folder {path} holds no frame",
+        "Frames are the *.json files directly in it.",
+        f"Did you mean {path / 'frames'}?" if (path / "frames").is_dir() else "",
     )
 
 

@@ -30,6 +30,7 @@ def command(
     agreement: Agreement = None,
     readers: options.Readers = None,
     document: options.Document = None,
+    quorum: options.Quorum = None,
     shard: options.Shard = None,
     config: options.Config = None,
     as_json: options.Json = False,
@@ -42,7 +43,7 @@ def command(
     Example:
       gadfly plan examples/embedded/refund.json --show ablation
     """
-    titled = load_suite(frames, readers, shard, document).frames
+    titled = load_suite(frames, readers, shard, document, quorum).frames
     tallies = [Tally(one.frame) for one in titled]
     chances = None if agreement is None else Chances((one.frame for one in titled), agreement)
     if show is not None:

@@ -10,16 +10,21 @@ from coordinator import options, terminal, verdicts
 from coordinator.frames import load_suite
 from coordinator.gate import Gate
 from coordinator.kept import count_records
+from gadfly_core.errors import UsageError
 from gadfly_core.verdict.tally import Tally
 
-Records = Annotated[Path, Argument(metavar="RECORDS", help="The records file of a run.")]
+# As two arguments, a lone path would be taken for the records, and the frames called missing.
+Paths = Annotated[
+    list[Path],
+    Argument(metavar="FRAMES RECORDS", help="Frame files or folders, then a run's records file."),
+]
 
 
 def command(
-    frames: options.Frames,
-    records: Records,
+    paths: Paths,
     readers: options.Readers = None,
     document: options.Document = None,
+    quorum: options.Quorum = None,
     shard: options.Shard = None,
     expect: options.Expect = None,
     junit: options.Junit = None,
@@ -33,7 +38,13 @@ def command(
     Example:
       gadfly report examples/embedded records.jsonl --html report.html
     """
-    suite = load_suite(frames, readers, shard, document)
+    *frames, records = paths
+    if not frames:
+        raise UsageError(
+            "`report` needs the frames, and then their records",
+            "Give both, such as: report sweep/frames sweep/records.jsonl",
+        )
+    suite = load_suite(frames, readers, shard, document, quorum)
     gate, titled = Gate(suite, expect, junit), suite.frames
     options.writable(html, "--html", records, *gate.files)
     options.writable(junit, "--junit", records, html, *gate.files)

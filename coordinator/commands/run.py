@@ -41,6 +41,7 @@ def command(
     batteries: options.Batteries = None,
     readers: options.Readers = None,
     document: options.Document = None,
+    quorum: options.Quorum = None,
     only: Only = None,
     settle: Settle = False,
     stop_unresolved: StopUnresolved = False,
@@ -71,6 +72,8 @@ def command(
     budget = Budget(sys.maxsize if most == "auto" else most, token_budget, output_tokens)
     if retry_openings and not kept:
         raise UsageError("--retry-openings needs --kept", "Use --kept OLD.jsonl --out NEW.jsonl.")
+    if retry_openings and out and out.resolve() in (path.resolve() for path in kept or ()):
+        raise UsageError("--retry-openings needs a new --out", "A record is never written over.")
     pool = PoolOptions.from_flags(
         batteries, parallel, workers, rate, patience, call_timeout, listen, config
     )
@@ -81,7 +84,7 @@ def command(
         from coordinator.gate import Gate
         from gadfly_core.schedule import Choices
 
-        suite = load_suite(frames, readers, shard, document)
+        suite = load_suite(frames, readers, shard, document, quorum)
         gate, titled = Gate(suite, expect, junit), suite.frames
         options.writable(html, "--html", out, *(kept or ()), *gate.files)
         options.writable(junit, "--junit", out, html, *(kept or ()), *gate.files)

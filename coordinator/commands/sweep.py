@@ -20,7 +20,7 @@ from coordinator.readers import load_reader
 from coordinator.running import resuming_command
 from gadfly_core.documents.drafting import Drafter
 from gadfly_core.documents.sweeping import estimate
-from gadfly_core.errors import UsageError
+from gadfly_core.errors import BatteryError, UsageError, noted
 from gadfly_core.types import OUTPUT_TOKENS, PATIENCE, Budget
 
 Calls = Annotated[
@@ -34,6 +34,10 @@ Exhaustive = Annotated[
     bool, flag("--exhaustive", None, "Also cut each span alone, and seek exceptions in every case.")
 ]
 Detail = Annotated[bool, flag("--detail", None, "Show every line and case, however many.")]
+_OWN_MODEL = (
+    "With no --reader, the small embedded model reads. To use your own, give one such as "
+    """--reader '{"kind": "chat", "url": "http://127.0.0.1:11434", "model": "llama3.2"}'"""
+)
 
 
 def command(
@@ -89,7 +93,10 @@ def command(
             dispatch.ledger.budget = replace(budget, calls=enough)
         again = resuming_command(None if out else folder.path)
         commands = Commands(again, document, _gate_flags(pool, rate, output_tokens))
-        swept = run_sweep(dispatch, drafter, cases, folder, commands, exhaustive)
+        try:
+            swept = run_sweep(dispatch, drafter, cases, folder, commands, exhaustive)
+        except BatteryError as error:
+            raise noted(error, "" if reader or pool.batteries else _OWN_MODEL) from None
         swept.show(as_json, detail)
     return swept.status
 

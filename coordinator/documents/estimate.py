@@ -30,7 +30,7 @@ def show_estimate(
         return
     lines = [
         f"{counted(len(passages), 'span')} and {counted(len(cases), 'case')}, "
-        f"with a quorum of {drafter.quorum}. No call was made.",
+        f"read by {frame.battery_kind} with a quorum of {drafter.quorum}. No call was made.",
         f"If each case rests on one span, the sweep takes about {search + confirm:,} calls: "
         f"{search:,} to search, {confirm:,} to confirm.",
         *spend_lines(tokens, "Estimate"),

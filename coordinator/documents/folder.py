@@ -68,8 +68,8 @@ class Folder:
             if frame not in present:
                 self._write(frame_path(self._unconfirmed, frame.name), frame)
 
-    def conclude(self, result: SweepResult) -> bool:
-        """Put each frame in its place, and write the reports. True if any was confirmed."""
+    def conclude(self, result: SweepResult) -> None:
+        """Put each frame in its place, and write the reports."""
         from coordinator.render.page import sweep_page
 
         self.open()
@@ -93,7 +93,6 @@ class Folder:
             self._unconfirmed.rmdir()
         write_whole(self.expected, "".join(expected).encode())
         write_whole(self.page, sweep_page(result).encode(errors="backslashreplace"))
-        return bool(expected)
 
     def close(self) -> None:
         self.search.close()

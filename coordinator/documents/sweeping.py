@@ -13,10 +13,12 @@ from coordinator.inputs import name_of
 from coordinator.pool.crew import Crew
 from coordinator.pool.dispatch import Dispatch
 from coordinator.progress import Progress
+from coordinator.render.chances_text import flakiness_lines, remedy_flags
 from coordinator.render.sweep_text import sweep_text
 from coordinator.running import openings_line, resumable, status_of
 from coordinator.spend import spend, spend_lines
 from coordinator.terminal import counted, safe, say
+from gadfly_core.chances import Flakiness, flakiness
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import Drafter
 from gadfly_core.documents.result import SweepResult
@@ -75,10 +77,10 @@ class Commands:
     document: Path
     gate_flags: Sequence[str]
 
-    def gate(self, folder: Folder) -> str:
+    def gate(self, folder: Folder, flaky: Flakiness | None) -> str:
         words = ["run", str(folder.frames), "--document", str(self.document)]
         words += ["--expect", str(folder.expected), "--calls", "auto", *self.gate_flags]
-        return shlex.join([terminal.program(), *words])
+        return shlex.join([terminal.program(), *words, *remedy_flags(flaky)])
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class Swept:
     folder: Folder
     bench: _Pooled
     gate: str | None
+    flaky: Flakiness | None
     resume: str
 
     @property
@@ -119,6 +122,8 @@ class Swept:
             lines.append(openings_line(Counter(result.openings)))
         if result.stopped:
             lines += [f"Stopped early: {safe(result.stopped)}", safe(self.resume)]
+        if self.flaky:
+            lines += flakiness_lines(self.flaky, "So the command below has")
         if self.gate:
             lines += [
                 "To check these answers after an edit to the document:",
@@ -146,5 +151,8 @@ def run_sweep(
         finally:
             progress.end()
         dispatch.dismiss()
-        gate = commands.gate(folder) if folder.conclude(result) else None
-    return Swept(result, folder, bench, gate, commands.resume)
+        folder.conclude(result)
+    gated = {find.frame for case in result.cases for find in case.confirmed}
+    flaky = flakiness([one.tally for one in result.reports if one.frame.name in gated])
+    gate = commands.gate(folder, flaky) if gated else None
+    return Swept(result, folder, bench, gate, flaky, commands.resume)

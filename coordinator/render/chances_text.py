@@ -1,4 +1,4 @@
-"""What `plan --agreement` adds."""
+"""What noise does to a gate: as `plan --agreement` foresees it, and as a run showed it."""
 
 from collections.abc import Iterator
 from math import floor
@@ -6,7 +6,7 @@ from typing import Any
 
 from coordinator.terminal import counted
 from gadfly_core import limits
-from gadfly_core.chances import TARGET, Chances, two_thirds
+from gadfly_core.chances import TARGET, Chances, Flakiness, two_thirds
 
 
 def chances_lines(chances: Chances) -> Iterator[str]:
@@ -25,6 +25,22 @@ def chances_lines(chances: Chances) -> Iterator[str]:
     )
     if (strict := chances.smallest(two_thirds)) and strict != least:
         yield f"  If two thirds must agree, it takes {strict}."
+
+
+def flakiness_lines(flaky: Flakiness, how: str) -> Iterator[str]:
+    """`how` leads up to the flags that mend it."""
+    yield f"The reader is noisy: {flaky.noise:.1%} of its answers were not its usual one."
+    failing = "nearly all" if flaky.failing > TARGET else f"about {flaky.failing:.0%} of"
+    yield f"At this quorum, that alone could fail the gate in {failing} runs."
+    if flaky.remedy:
+        flags = " ".join(remedy_flags(flaky))
+        yield f"{how} {flags}, which makes that about {1 - TARGET:.0%} or less."
+    else:
+        yield "A higher quorum will not mend that. Use a steadier reader, or ask fewer to agree."
+
+
+def remedy_flags(flaky: Flakiness | None) -> list[str]:
+    return ["--quorum", str(flaky.remedy.quorum), "--settle"] if flaky and flaky.remedy else []
 
 
 def chances_dict(chances: Chances) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """What differs from `--expect`, for the terminal."""
 
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
+from coordinator.render.chances_text import flakiness_lines
 from coordinator.terminal import counted, safe
+from gadfly_core.chances import flakiness, noise_in
 from gadfly_core.expect.comparing import Checked, Status
 from gadfly_core.expect.expectation import Expectation
 from gadfly_core.expect.lines import is_drafted
@@ -16,18 +19,51 @@ _FEW_INPUTS = 20
 def gate_text(checked: Sequence[Checked], expectation: Expectation, detail: bool) -> str:
     """The frames that fail, then those that only have new inputs, and last the conclusion."""
     differing = sorted((one for one in checked if one.differs), key=lambda one: not one.fails)
-    shown = differing if detail else differing[:_FEW_FRAMES]
+    shown = differing if detail else _few(differing)
     lines = [""]
     for one in shown:
         lines += [*difference_lines(one, sys.maxsize if detail else _FEW_INPUTS), ""]
     if rest := len(differing) - len(shown):
         lines += [f"and {counted(rest, 'more frame')} (--detail, --junit FILE)", ""]
     lines += model_change(checked, expectation)
-    if any(each.status is Status.NO_AGREED_ANSWER for one in checked for each in one.outcomes):
-        lines.append("If the reader's answers vary, `plan --agreement` gives the quorum it needs.")
+    lines += _failed_calls(differing)
+    lines += _noise(checked)
     if any(map(_has_own_copy, checked)):
         lines.append("The frames' own copy of the text was read. To test yours: --document FILE")
     return "\n".join(map(safe, [*lines, conclusion(checked, expectation.source)]))
+
+
+def _few(differing: Sequence[Checked]) -> list[Checked]:
+    """Frames that got no label at all have one story between them, so one of them tells it."""
+    silent = [one for one in differing if one.report and not one.report.tally.served]
+    teller = max(silent, key=lambda one: bool(one.report and one.report.openings), default=None)
+    left_out = {id(one) for one in silent if one is not teller}
+    return [one for one in differing if id(one) not in left_out][:_FEW_FRAMES]
+
+
+def _failed_calls(differing: Sequence[Checked]) -> Iterator[str]:
+    """The end of a CI log is what gets read, so it says if the reader was not reached."""
+    openings = Counter[str]()
+    for one in differing:
+        if one.report and _has(one, Status.NO_AGREED_ANSWER, Status.INCOMPLETE):
+            openings.update(one.report.openings)
+    for reason, _ in openings.most_common(1):
+        yield f"Calls gave no label, most often: {reason}"
+
+
+def _noise(checked: Sequence[Checked]) -> Iterator[str]:
+    """Of the first reader whose answers split."""
+    unagreed = (one.report for one in checked if one.report and _has(one, Status.NO_AGREED_ANSWER))
+    if split := next((report for report in unagreed if noise_in([report.tally])), None):
+        reports = (one.report for one in checked if one.report)
+        if flaky := flakiness([one.tally for one in reports if one.reader == split.reader]):
+            yield from flakiness_lines(flaky, "Run it with")
+        else:
+            yield "The reader is mostly steady. If a case keeps splitting it, raise --quorum."
+
+
+def _has(checked: Checked, *statuses: Status) -> bool:
+    return any(outcome.status in statuses for outcome in checked.outcomes)
 
 
 def _has_own_copy(checked: Checked) -> bool:

@@ -47,6 +47,8 @@ def _heading(result: SweepResult, out: Layout) -> Iterator[str]:
 
 def _document(result: SweepResult, out: Layout, detail: bool) -> Iterator[str]:
     """Of a long document, only the spans that a case rests on."""
+    if result.stopped and not any(case.baseline for case in result.cases):
+        return  # nothing was learned of any line
     digits = max(len(str(result.passages[-1].line)), len("line"))
     room = max(out.width - digits - len("cases    "), _LEAST_ROOM)
     in_full = detail or len(result.passages) <= _FEW_SPANS

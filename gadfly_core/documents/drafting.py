@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from gadfly_core.chances import two_thirds
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.spans import Document, Passage
 from gadfly_core.errors import UsageError, brief, quoted
@@ -183,7 +184,7 @@ def _spans_at(passages: Sequence[Passage], place: Place) -> list[Passage]:
 def _standing(quorum: int | None, agree: int | None, is_steady: bool) -> tuple[int, int]:
     quorum = (1 if is_steady else 7) if quorum is None else quorum
     require_count("the quorum", quorum, least=1)
-    agree = -(-2 * quorum // 3) if agree is None else agree
+    agree = two_thirds(quorum).agree if agree is None else agree
     require_count("agree", agree, least=1)
     if agree > quorum:
         raise UsageError(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, islice, pairwise, repeat
+from os import PathLike
 
 from gadfly_core import limits
 from gadfly_core.documents.outline import Line, outline
@@ -60,6 +61,8 @@ def document_of(source: Passages, grain: str = "line") -> Document:
     """
     if isinstance(source, str):
         return split(source, grain)
+    if isinstance(source, PathLike):
+        raise UsageError(f"the passages are a path, {source}", "Give its text: `path.read_text()`.")
     texts = list(source.values() if isinstance(source, Mapping) else source)
     for at, text in enumerate(texts):
         if not (isinstance(text, str) and text.strip()):

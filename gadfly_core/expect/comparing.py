@@ -111,7 +111,9 @@ def _outcomes(report: Report, expectation: Expectation | None, models: list[str]
         every = expectation.every if expectation else Wanted(finding.category)
         wanted = every or kept.get(finding.input)
         status, detail = _untrusted(report, case, models) or _compared(report, case, wanted)
-        outcomes.append(Outcome(finding.input, status, detail, finding.evidence))
+        # With no label for the baseline, the evidence only says so again for each trial.
+        evidence = finding.evidence if report.tally.trial_votes(case, 0).counts else ()
+        outcomes.append(Outcome(finding.input, status, detail, evidence))
     return outcomes + _missing(kept, set(report.frame.input_ids), "the frame has no such input now")
 
 

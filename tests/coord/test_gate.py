@@ -1,6 +1,7 @@
 """`--expect`, `--junit` and `--document`, from a sweep to the gate that it prints."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -220,3 +221,44 @@ def test_the_docs_workflow_passes_actionlint():
 
     assert (linted := lint(workflow)).returncode == 0, linted.stdout
     assert lint(workflow.replace("matrix.part", "matrix.typo")).returncode == 1
+
+
+def test_a_reader_that_is_down_is_named_once_and_not_taken_for_a_noisy_one(gate):
+    down = Evaluator()
+    with down:
+        down.stop()
+        done = gate("--reader", json.dumps(down.battery))
+    assert done.status == 1
+    *_, reason, conclusion = done.out.splitlines()
+    assert f"{down.name} is unreachable" in reason and "not met" in conclusion
+    assert done.out.count("FAILED") == 1
+    assert "noisy" not in done.out and "has no level" not in done.out.partition("FAILED")[2]
+
+
+def test_split_answers_are_told_the_quorum_that_they_need(shell):
+    keep(shell, SPLIT, *[CARRIED] * 400)
+    assert "mostly steady" in shell("report", "frames", "kept.jsonl", "--expect", "carried").out
+
+    keep(shell, SPLIT, SPLIT, CARRIED)
+    done = shell("report", "frames", "kept.jsonl", "--expect", "carried")
+    assert done.status == 8
+    quorum = re.search(r"Run it with --quorum (\d+) --settle", done.out)[1]
+    assert f"x quorum {quorum} (" in shell("plan", "frames", "--quorum", quorum).out
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (("run", ".", "--calls", "auto"), "Did you mean frames?"),
+        (("run", "frames"), "auto is what the plan needs"),
+        (("run", "policy.md", "--calls", "auto"), "`sweep` and `draft` make frames"),
+        (("report", "frames"), "and then their records"),
+        (("plan", "frames", "--quorum", 0), "from 1 to 1,000"),
+        (("plan", "frames", "--reader", "http://127.0.0.1:1"), "is only an address"),
+    ],
+)
+def test_a_first_mistake_is_told_what_to_type(shell, words, advice):
+    shell.frame()
+    (shell.folder / "policy.md").write_text(POLICY)
+    done = shell(*words)
+    assert done.status and advice in done.err

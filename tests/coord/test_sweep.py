@@ -47,6 +47,10 @@ class Uneven(Topics):
         self.whole = getattr(self, "whole", 0) + (frame.name == "we-allow-dogs" and allowed)
         return super().label(frame, allowed and not (self.whole == 1 and "dogs" in frame.name))
 
+class Slips(Topics):
+    def label(self, frame, allowed):
+        return super().label(frame, allowed != (self.calls % 12 == 0))
+
 class Alternates(Topics):
     def label(self, frame, allowed):
         return super().label(frame, self.calls % 2)
@@ -231,3 +235,22 @@ def test_an_outage_stops_it_and_costs_no_find(shell, answered):
 def test_a_reader_that_is_refused_leaves_no_folder(shell):
     done = shell(*FLAGS, "--reader", '{"kind": "nobody"}', "--calls", 50, "-o", "out")
     assert (done.status, (shell.folder / "out").exists()) == (6, False)
+
+
+def test_only_a_noisy_reader_gets_a_gate_with_a_higher_quorum(shell):
+    steady = sweep(shell, "--quorum", 7, out="steady")
+    assert "noisy" not in steady.err and "--quorum" not in steady.err
+
+    noisy = sweep(shell, "--quorum", 7, battery="Slips")
+    assert "The reader is noisy: 8." in noisy.err
+    _, *command = shlex.split(noisy.err.splitlines()[-1])
+    assert command[-3] == "--quorum" and int(command[-2]) > 7 and command[-1] == "--settle"
+    assert shell(*command, "--out", "now.jsonl").status == 0
+    report = ("report", "out/frames", "now.jsonl", "--expect", "out/expected.jsonl")
+    assert shell(*report, *command[-3:-1]).status == 0
+    assert "--quorum, give the same here" in shell(*report).err
+
+
+def test_a_sweep_that_got_no_answer_does_not_print_the_document(shell):
+    done = sweep(shell, "--labels", "grant,deny")
+    assert done.status == 1 and "We allow" not in done.out

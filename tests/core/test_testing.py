@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gadfly_core import FrameError, OpeningWarning, UsageError, assert_verdict
+from gadfly_core import FrameError, OpeningWarning, UsageError, assert_verdict, draft
 from tests.support.batteries import Reader
 from tests.support.frames import carrying, make_frame, raw_frame, write_frame
 from tests.support.policy import CONTRADICTION, POLICY, RULE, drafted, follows, heedless
@@ -129,3 +129,8 @@ def test_the_example_passes_and_fails_once_the_passage_has_a_twin():
     example["PASSAGES"].append("It is a waterproof speaker.")
     with pytest.raises(AssertionError, match="got cooled"):
         test()
+
+
+def test_a_path_in_place_of_the_text_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="are a path"):
+        draft(tmp_path / "policy.md", "A coat.", labels=["yes", "no"])
