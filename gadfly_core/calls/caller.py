@@ -209,7 +209,7 @@ class Caller:
         if type(outcome) is Busy:
             self.pace.pause(now + min(outcome.seconds, LONGEST_PAUSE))
             if call.retries < RETRIES and not call.is_probe:
-                self.concurrency.overloaded(call.started_under)
+                self.concurrency.overloaded(call.started_under, again=call.retries > 0)
                 call.retries += 1
                 self._waiting.appendleft(call)
                 return

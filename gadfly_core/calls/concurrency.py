@@ -37,10 +37,15 @@ class Concurrency:
             self._review(self._ended / elapsed, deadline)
             self._since, self._ended = now, 0
 
-    def overloaded(self, started_under: int) -> None:
-        """Halve the limit, once for all the calls that were started under it."""
+    def overloaded(self, started_under: int, *, again: bool = False) -> None:
+        """Halve the limit, once for all the calls that were started under it.
+
+        If a call is turned away `again`, go back to 1: its retries would not outlast the halving.
+        """
         if self.auto and started_under <= self.limit:
             self._step_back()
+        if self.auto and again:
+            self.limit = 1
         self.interrupted()
 
     def interrupted(self) -> None:

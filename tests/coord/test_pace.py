@@ -47,6 +47,22 @@ def test_a_busy_service_is_left_for_as_long_as_it_asks_and_no_call_vanishes(shel
     assert service.arrivals[6] - service.arrivals[5] >= 0.5
 
 
+def test_auto_costs_no_opening_when_a_burst_allowance_runs_out(shell):
+    lock, admitted = threading.Lock(), [0.0]
+
+    def bucket(call):
+        with lock:
+            now = time.monotonic()
+            if has_token := call.number < 260 or now - admitted[0] > 0.02:
+                admitted[0] = now
+        slowly(call) if has_token else call.reply(429, Retry_After=0.02)
+
+    with Evaluator(bucket) as service:
+        shell.frame(battery=service.battery, inputs=cases(9))
+        done = shell.run()
+    assert (done.json["made"], done.json["openings"]) == (315, {})
+
+
 def test_a_service_that_never_answered_stops_its_frames_after_ten_calls(shell):
     with Evaluator() as dead, Evaluator() as live:
         dead.stop()
