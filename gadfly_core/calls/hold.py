@@ -1,10 +1,13 @@
 """Holding the calls to a model that keeps failing, so that the plan is not spent on openings."""
 
+import math
+
 from gadfly_core.calls.wire import Unavailable
 
 FAILURES_TO_HOLD = 10
 _FURTHER_OPENINGS = 10
 _FREE_PROBE_SECONDS = 0.5
+_FIRST_WAIT_SECONDS, _LAST_WAIT_SECONDS = 6.0, 24 * 3600.0
 
 
 class Hold:
@@ -37,8 +40,8 @@ class Hold:
         if was_probe:
             self._spent_probes += failure.scored
             last_chance = self._held_since + self._patience
-            gap = self._patience / _FURTHER_OPENINGS if failure.scored else _FREE_PROBE_SECONDS
-            self.next_probe = min(now + gap, last_chance)
+            due = self._next_costly_probe() if failure.scored else now + _FREE_PROBE_SECONDS
+            self.next_probe = min(due, last_chance)
             spent = self._spent_probes >= _FURTHER_OPENINGS
             if now >= last_chance or spent or not failure.may_return:
                 self.give_up(f"it did not come back in {now - self._held_since:.0f} s ({reason})")
@@ -46,3 +49,10 @@ class Hold:
 
     def give_up(self, reason: str) -> None:
         self.given_up = self.given_up or reason
+
+    def _next_costly_probe(self) -> float:
+        """Ever further apart, to last out the patience and yet soon see a short outage end."""
+        first = min(self._patience / _FURTHER_OPENINGS, _FIRST_WAIT_SECONDS)
+        last = min(self._patience, _LAST_WAIT_SECONDS)
+        share = (self._spent_probes - 1) / (_FURTHER_OPENINGS - 2)
+        return self._held_since + first * math.pow(last / first, share)
