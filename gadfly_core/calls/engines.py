@@ -1,6 +1,6 @@
 """Running a battery's `observe`: on the caller's own thread, or on several."""
 
-import select
+import selectors
 import socket
 import threading
 from collections.abc import Callable
@@ -100,6 +100,8 @@ class Threads:
         self._calls: SimpleQueue[Call | None] = SimpleQueue()
         self._ended: SimpleQueue[tuple[Call, object]] = SimpleQueue()
         self._bell, self._ringer = socket.socketpair()
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._bell, selectors.EVENT_READ)
         self._threads = self._out = 0
 
     def start(self, calls: list[Call]) -> None:
@@ -111,8 +113,9 @@ class Threads:
             self._calls.put(call)
 
     def wait(self, timeout: float, wake: int | None) -> Ended:
-        bell = self._bell.fileno()
-        if bell in select.select([bell] if wake is None else [bell, wake], [], [], timeout)[0]:
+        if wake is not None and wake not in self._selector.get_map():
+            self._selector.register(wake, selectors.EVENT_READ)
+        if any(key.fileobj is self._bell for key, _ in self._selector.select(timeout)):
             self._bell.recv(4096)
         ended = [self._ended.get() for _ in range(self._ended.qsize())]
         self._out -= len(ended)
@@ -121,6 +124,7 @@ class Threads:
     def close(self) -> None:
         for _ in range(self._threads):
             self._calls.put(None)
+        self._selector.close()
         self._bell.close()
         self._ringer.close()
 

@@ -1,7 +1,10 @@
 """Keeping connections open must never cost a call, an opening or time."""
 
+import os
+import resource
 import socket
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -90,3 +93,17 @@ def test_auto_finds_how_many_calls_a_service_takes(slots):
 @pytest.mark.parametrize(("latency", "most"), [(8, 1), (5, 2), (1, 8)])
 def test_auto_queues_no_more_than_a_serial_service_could_answer_in_half_the_deadline(latency, most):
     assert max(limits_for(64, latency)) == most
+
+
+def test_threads_work_in_a_process_with_more_files_open_than_select_takes():
+    def reader(body, case):
+        return "grant"
+
+    reader.concurrent = True
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2048), limits[1]))
+        for _ in range(1024):
+            stack.enter_context(open(os.devnull))
+        assert len(run(make_frame(), reader, Budget(35), parallel=4).records) == 35
