@@ -28,6 +28,7 @@ from workers.messages import Frames, Serve
 
 _TICK_SECONDS = 0.05
 _START_TICK_SECONDS = 0.01
+_CATCH_UP_SECONDS = 1.0  # two heartbeats
 
 
 class Dispatch:
@@ -71,7 +72,7 @@ class Dispatch:
         """`keep` gets the records as they come, and must have stored them when it returns."""
         if schedule.ending:
             return
-        next_tick = 0.0
+        next_tick = time.monotonic()
 
         def wait() -> None:
             nonlocal next_tick
@@ -80,7 +81,10 @@ class Dispatch:
                 schedule.stop(f"cancelled by {number.name}")
                 calls = counted(schedule.out, "call")
                 say(f"Stopping. Waiting for up to {calls}; a second signal stops at once.")
-            if (now := time.monotonic()) >= next_tick:
+            if (now := time.monotonic()) > next_tick + _CATCH_UP_SECONDS:
+                # This process was suspended, so the workers have had no chance to be heard.
+                next_tick = now + _CATCH_UP_SECONDS
+            elif now >= next_tick:
                 next_tick = now + _TICK_SECONDS
                 self._supervise(now)
                 self.progress.update(schedule, self._crews, now)

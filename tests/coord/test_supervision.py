@@ -1,8 +1,10 @@
 """Workers that die, hang or will not start, and a coordinator that is killed."""
 
 import sys
+import time
 from collections import Counter
 
+import psutil
 import pytest
 
 from tests.support.commands import slots, until
@@ -88,6 +90,22 @@ def test_a_frozen_worker_is_replaced(shell):
         done = running.end()
     assert (done.status, done.json["made"]) == (0, 35)
     assert list(done.json["openings"]) == ["the worker hung, silent for 2 s"]
+
+
+def test_a_run_that_was_suspended_takes_no_worker_for_hung(shell):
+    with Evaluator(gate := Gate(free=3)) as service:
+        shell.frame(battery=service.battery)
+        running = shell.start_run("--call-timeout", 2, "--parallel", 1)
+        until(lambda: len(service.arrivals) == 4)
+        processes = psutil.Process(running.pid), *running.workers
+        for process in processes:
+            process.suspend()
+        time.sleep(2)
+        for process in processes:
+            time.sleep(0.2)
+            process.resume()
+        gate.open()
+        assert running.end().json["openings"] == {}
 
 
 def test_a_replacement_inherits_the_rate_window(shell):
