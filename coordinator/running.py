@@ -86,9 +86,9 @@ class Run:
         lines += spend_lines(schedule.input_tokens, "Spent")
         if schedule.openings:
             lines.append(openings_line(schedule.openings))
-            if not (self.stopped or self.file.is_stream):
-                again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
-                lines.append(f"To ask those again, run with a new --out and {again}")
+        if any(one.openings for one in self.reports) and not self.file.is_stream:
+            again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
+            lines.append(f"To ask the openings again, run with a new --out and {again}")
         if self.stopped:
             lines += [f"Stopped early: {safe(self.stopped)}", safe(_how_to_resume(self.file))]
         return lines

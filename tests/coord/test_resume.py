@@ -127,6 +127,22 @@ def test_kept_records_come_first_and_openings_are_asked_again_only_on_request(sh
         assert sorted(shell.whole_lines("new.jsonl")) == sorted(whole)
 
 
+def test_openings_from_before_a_resume_are_pointed_out_and_asked_again_in_a_new_file(shell):
+    with Evaluator() as service:
+        service.stop()
+        shell.frame(battery=service.battery)
+        stopped = shell.run()
+        service.start()
+        resumed = shell.run("--resume")
+        again = "--kept out.jsonl --retry-openings"
+        assert again in stopped.err and again in resumed.err
+        in_place = shell.run("--resume", *again.split())
+        assert in_place.status == 2 and "--out" in in_place.refusal["message"]
+        mended = shell.run(*again.split(), out="new.jsonl")
+    assert (mended.json["made"], mended.categories) == (10, ["carried"])
+    assert "--retry-openings" not in mended.err
+
+
 @pytest.mark.parametrize(
     ("spoil", "said"),
     [
