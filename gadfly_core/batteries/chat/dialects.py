@@ -77,13 +77,13 @@ class OpenAIDialect(Dialect):
             "cached_tokens": member(usage, "prompt_tokens_details", "cached_tokens"),
             "reasoning_tokens": member(usage, "completion_tokens_details", "reasoning_tokens"),
         }
-        served = served_at(document, "model"), served_at(document, "system_fingerprint")
+        model = self.server.identified(served_at(document, "model"))
         return Completion(
             text_at(message, "content"),
             bool(text_at(message, "reasoning_content") or text_at(message, "reasoning")),
             text_at(choice, "finish_reason"),
             counts_in(counts),
-            " via ".join(filter(None, served)),
+            " via ".join(filter(None, [model, served_at(document, "system_fingerprint")])),
             document.get("error"),
         )
 
@@ -116,6 +116,6 @@ class OllamaDialect(Dialect):
             bool(text_at(document, "message", "thinking")),
             text_at(document, "done_reason"),
             counts_in(counts),
-            served_at(document, "model"),
+            self.server.identified(served_at(document, "model")),
             document.get("error"),
         )

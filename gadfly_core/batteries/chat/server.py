@@ -12,6 +12,7 @@ from gadfly_core.calls.questions import ask
 from gadfly_core.errors import BatteryError, brief, suggestion
 
 _QUESTION_SECONDS = 5
+_DIGEST_CHARACTERS = 12  # as `ollama list` shows it
 _API_PATH = re.compile(r"(/v1)?(/chat/completions)?/*\Z")
 
 
@@ -27,6 +28,7 @@ class Server:
         self.is_ollama = not self.is_llama_cpp and bool(
             text_at(self._ask("/api/version"), "version")
         )
+        self._digests = self._installed_in_ollama() if self.is_ollama else None
         self.has_ollama_api = self.is_ollama and self._load_in_ollama()
         self._has_asked_context = False
 
@@ -37,6 +39,11 @@ class Server:
             self._has_asked_context = True
             self._context = next(filter(None, self._reported_contexts()), None)
         return self._context
+
+    def identified(self, model: str) -> str:
+        """Ollama's reply repeats the name asked for, which `ollama pull` may give another model."""
+        digest = (self._digests or {}).get(_ollama_name(model))
+        return f"{model}@{digest[:_DIGEST_CHARACTERS]}" if digest else model
 
     def _reported_contexts(self) -> Iterator[int | None]:
         for loaded in list_at(self._ask("/api/ps"), "models"):  # Ollama
@@ -50,6 +57,14 @@ class Server:
                 if self._model in ("", member(listed, "key"), member(instance, "id")):
                     yield count_at(instance, "config", "context_length")
 
+    def _installed_in_ollama(self) -> dict[str, str] | None:
+        """Each model's digest, by name."""
+        if (models := member(self._ask("/api/tags"), "models")) is None:
+            return None
+        return {
+            _ollama_name(text_at(one, "name")): text_at(one, "digest") for one in list_at(models)
+        }
+
     def _load_in_ollama(self) -> bool:
         """A chat with no messages loads the model, and shows that Ollama's own API is served."""
         if not self._model:
@@ -58,12 +73,10 @@ class Server:
         answer = ask(self.root.joined("/api/chat"), self._timeout, bearer(self.key), loading)
         if member(answer, "done_reason") == "load":
             return True
-        installed = member(self._ask("/api/tags"), "models")
-        names = [text_at(one, "name") for one in list_at(installed)]
-        if installed is not None and _ollama_name(self._model) not in map(_ollama_name, names):
+        if self._digests is not None and _ollama_name(self._model) not in self._digests:
             raise BatteryError(
                 f"battery.model: Ollama at {self.root.service} has no model {brief(self._model)}",
-                suggestion(self._model, names) if names else "",
+                suggestion(self._model, self._digests) if self._digests else "",
                 "`ollama pull` fetches a model.",
             )
         return False

@@ -141,10 +141,19 @@ def test_a_cut_at_a_usual_size_is_seen_even_if_the_server_hides_its_context(star
 
 def test_ollama_is_told_not_to_cut(start):
     fake = start(FakeOllama())
-    assert observe(fake, cap=20, temperature=0.5, reasoning="none").served == "small"
+    assert observe(fake, cap=20, temperature=0.5, reasoning="none").label == "grant"
     asked = fake.calls[0].json
     assert (asked["truncate"], asked["shift"], asked["think"]) == (False, False, False)
     assert asked["options"] == {"num_predict": 20, "temperature": 0.5}
+
+
+@pytest.mark.parametrize("own_api", [True, False])
+def test_another_model_under_the_same_ollama_name_is_told_apart(start, own_api):
+    fake = start(FakeOllama())
+    fake.own_api, models = own_api, []
+    for fake.digest in ("a" * 64, "b" * 64):
+        models.append(observe(fake).served.partition(" via ")[0])
+    assert models == [f"small@{'a' * 12}", f"small@{'b' * 12}"]
 
 
 @pytest.mark.parametrize("model", [None, "smal"])

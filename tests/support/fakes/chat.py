@@ -151,13 +151,14 @@ class FakeOllama(FakeChat):
     scoring_paths = ("/v1/chat/completions", "/api/chat")
     fingerprint = "fp_ollama"
     own_api = heeds_truncate = True
-    model = MODEL
+    model, digest = MODEL, "0123456789abcdef" * 4
 
     def is_scoring(self, request):
         return super().is_scoring(request) and bool(request.json["messages"])
 
     def question(self, request):
-        listed = [{"name": self.model if ":" in self.model else f"{self.model}:latest"}]
+        name = self.model if ":" in self.model else f"{self.model}:latest"
+        listed = [{"name": name, "digest": self.digest}]
         if request.path == "/api/chat" and self.own_api and request.json["model"] == self.model:
             return {"done": True, "done_reason": "load"}
         loaded = [one | {"context_length": self.context} for one in listed if self.calls]
