@@ -23,7 +23,7 @@ from gadfly_core.batteries.members import count_at, member, text_at
 from gadfly_core.batteries.output import AnswerForm, Output
 from gadfly_core.calls.pace import Rate
 from gadfly_core.calls.questions import ask
-from gadfly_core.calls.wire import Outcome, Reply, Wire
+from gadfly_core.calls.wire import Outcome, Reply, Wire, unscored
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.settings import key_in_file, usable_key
@@ -75,8 +75,7 @@ class EGemma(FixedServiceBattery[EGemmaOptions]):
 
         def request(prompt: str) -> bytes | Observation:
             if caps is None:
-                opening = f"{_NO_ROOM.format(max_output_tokens)}. {_MAKE_ROOM}"
-                return Observation(opening=opening, usage={"output_tokens": 0})
+                return unscored(f"{_NO_ROOM.format(max_output_tokens)}. {_MAKE_ROOM}")
             asked = given(
                 instructions=frame.instruction,
                 input=str(prompt),

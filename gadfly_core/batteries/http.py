@@ -1,6 +1,5 @@
 """A battery that posts JSON. It builds requests and reads replies, and the caller does the rest."""
 
-import json
 import time
 from abc import abstractmethod
 from collections.abc import Callable
@@ -14,7 +13,17 @@ from pydantic import Field, PlainValidator
 from gadfly_core.batteries.base import OptionsT, ShippedBattery
 from gadfly_core.batteries.members import text_at
 from gadfly_core.calls.address import Address
-from gadfly_core.calls.wire import ERROR_BYTES, Busy, Endpoint, Outcome, Reply, Unavailable, Wire
+from gadfly_core.calls.wire import (
+    ERROR_BYTES,
+    Busy,
+    Endpoint,
+    Outcome,
+    Reply,
+    Unavailable,
+    Wire,
+    json_object,
+    unscored,
+)
 from gadfly_core.errors import brief
 from gadfly_core.frame import Frame
 from gadfly_core.types import Observation, Service
@@ -89,18 +98,6 @@ def json_reader(
     return reader
 
 
-def json_object(data: bytes | str) -> dict[str, Any] | None:
-    try:
-        value = msgspec.json.decode(data)
-    except (ValueError, RecursionError, msgspec.DecodeError):
-        # msgspec is the faster, but refuses the NaN and lone surrogates that Python services send.
-        try:
-            value = json.loads(data)
-        except (ValueError, RecursionError):
-            return None
-    return value if type(value) is dict else None
-
-
 def refusal(reply: Reply, wait: float | None = None) -> Outcome:
     """What a status other than 2xx means. `wait` is the pause to take if no header names one."""
     status, text = reply.status, reply.body[:ERROR_BYTES].decode(errors="replace")
@@ -109,7 +106,7 @@ def refusal(reply: Reply, wait: float | None = None) -> Outcome:
         said = "a redirect, which is never followed"
     reason = f"HTTP {status}: {said}".removesuffix(": ")
     if status in _BUSY or status in _WILL_NOT_SERVE:
-        opening = Observation(opening=reason, raw=text, usage={"output_tokens": 0})
+        opening = unscored(reason, text)
         if status in _WILL_NOT_SERVE:
             return Unavailable(opening, may_return=False, scored=False)
         asked = (seconds for seconds in (_retry_after(reply), wait) if seconds is not None)

@@ -2,7 +2,7 @@
 
 import pycurl
 
-from gadfly_core.calls.wire import REPLY_BYTES, Endpoint, Reply, Unavailable
+from gadfly_core.calls.wire import REPLY_BYTES, Endpoint, Reply, Unavailable, unscored
 from gadfly_core.types import Observation
 
 _CERTIFICATE_ERRORS = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
@@ -57,8 +57,7 @@ class Connection:
         if not self._sends:
             detail = message if code in _CERTIFICATE_ERRORS else "no connection"
             reason = f"{endpoint.address.service} is unreachable: {detail}"
-            opening = Observation(opening=reason, usage={"output_tokens": 0})
-            return Unavailable(opening, code not in _CERTIFICATE_ERRORS, scored=False)
+            return Unavailable(unscored(reason), code not in _CERTIFICATE_ERRORS, scored=False)
         if code == pycurl.E_OPERATION_TIMEDOUT:
             reason = f"timeout: no whole reply in {endpoint.timeout:g} s"
         else:
@@ -104,7 +103,7 @@ class Connection:
         self._chunks.append(chunk)
         return None
 
-    def _about_to_send(self, *addresses: object) -> int:
+    def _about_to_send(self, *_: object) -> int:
         # When a kept connection dies, libcurl sends the POST again, though it may have been read.
         self._sends += 1
         return pycurl.PREREQFUNC_OK if self._sends == 1 else pycurl.PREREQFUNC_ABORT

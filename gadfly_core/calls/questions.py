@@ -1,12 +1,12 @@
 """One-off questions to a service before a run, such as its limits."""
 
-import json
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from gadfly_core.calls.address import Address
-from gadfly_core.calls.wire import REPLY_BYTES
+from gadfly_core.calls.wire import REPLY_BYTES, Reply, json_object
 
 
 def ask(
@@ -15,44 +15,34 @@ def ask(
     headers: Mapping[str, str] | None = None,
     post: object = None,
 ) -> dict[str, Any] | None:
-    """The JSON object at the address, or None if it does not give one in time.
-
-    With `post`, that value is sent as JSON. No proxy is used and no redirect is followed.
-    """
-    answers: list[dict[str, Any]] = []
-    # requests limits each read, not the whole exchange, so the deadline is kept from outside.
-    asking = threading.Thread(
-        target=_fetch, args=(address, timeout, headers, post, answers), daemon=True
-    )
-    asking.start()
-    asking.join(timeout)
-    return answers[0] if answers else None
+    """The JSON object at the address, or None if it does not give one in time."""
+    reply = fetch(address, timeout, headers, post)
+    return json_object(reply.body) if reply and reply.status == 200 else None
 
 
-def _fetch(
-    address: Address,
-    timeout: float,
-    headers: Mapping[str, str] | None,
-    post: Any,
-    answers: list[dict[str, Any]],
-) -> None:
+def fetch(
+    address: Address, timeout: float, headers: Mapping[str, str] | None, post: Any = None
+) -> Reply | None:
+    """With `post`, that value is sent as JSON. No proxy is used and no redirect is followed."""
     import requests
 
-    try:
-        with requests.Session() as session:
+    request = requests.Request("GET" if post is None else "POST", address.url, headers, json=post)
+    replies: list[Reply] = []
+
+    def exchange() -> None:
+        with suppress(requests.RequestException, ValueError), requests.Session() as session:
             session.trust_env = False
-            request = requests.Request("GET" if post is None else "POST", address.url, headers)
-            request.json = post
             # The adapter, unlike the session, never reads the body of a redirect.
-            response = session.get_adapter(address.url).send(
-                session.prepare_request(request), stream=True, timeout=timeout
-            )
-            with response:
+            send = session.get_adapter(address.url).send
+            with send(session.prepare_request(request), stream=True, timeout=timeout) as response:
                 body = b""
                 for chunk in response.iter_content(1 << 16):
                     if len(body := body + chunk) > REPLY_BYTES:
                         return
-        if response.status_code == 200 and isinstance(answer := json.loads(body), dict):
-            answers.append(answer)
-    except (requests.RequestException, ValueError, RecursionError):
-        return
+            replies.append(Reply(response.status_code, body))
+
+    # requests limits each read, not the whole exchange, so the deadline is kept from outside.
+    asking = threading.Thread(target=exchange, daemon=True)
+    asking.start()
+    asking.join(timeout)
+    return replies[0] if replies else None

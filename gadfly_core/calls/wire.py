@@ -1,8 +1,12 @@
 """What passes between an HTTP battery and the caller: requests, replies and their meaning."""
 
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
 
 from gadfly_core.calls.address import Address
 from gadfly_core.types import Observation
@@ -80,6 +84,23 @@ class Wire:
     endpoint: Endpoint
     request: Callable[[str], bytes | Observation]
     read: Callable[[Reply], Outcome]
+
+
+def json_object(data: bytes | str) -> dict[str, Any] | None:
+    try:
+        value = msgspec.json.decode(data)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        # msgspec is the faster, but refuses the NaN and lone surrogates that Python services send.
+        try:
+            value = json.loads(data)
+        except (ValueError, RecursionError):
+            return None
+    return value if type(value) is dict else None
+
+
+def unscored(opening: str, raw: str = "") -> Observation:
+    """An opening that spent no tokens. One that does not say so is charged its whole cap."""
+    return Observation(opening=opening, raw=raw, usage={"output_tokens": 0})
 
 
 def without_secrets(outcome: Outcome, secrets: Sequence[str]) -> Outcome:

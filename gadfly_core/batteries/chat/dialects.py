@@ -67,7 +67,7 @@ class OpenAIDialect(Dialect):
         return request
 
     def completion(self, document: dict[str, Any]) -> Completion:
-        # A llama-server that was still loading, or is behind a proxy, first shows itself here.
+        # A llama-server that is behind a proxy, or was not yet up, first shows itself here.
         self.server.is_llama_cpp |= member(document, "timings", "cache_n") is not None
         choice, usage = member(document, "choices", 0), document.get("usage")
         message = member(choice, "message")

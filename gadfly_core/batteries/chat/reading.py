@@ -4,10 +4,10 @@ import re
 
 from gadfly_core.batteries.chat.dialects import Completion
 from gadfly_core.batteries.chat.server import Server
-from gadfly_core.batteries.http import complaint, json_object, refusal
+from gadfly_core.batteries.http import complaint, refusal
 from gadfly_core.batteries.members import count_at
 from gadfly_core.batteries.output import AnswerForm
-from gadfly_core.calls.wire import ERROR_BYTES, Outcome, Reply
+from gadfly_core.calls.wire import ERROR_BYTES, Outcome, Reply, json_object, unscored
 from gadfly_core.errors import brief
 from gadfly_core.types import Observation
 
@@ -31,7 +31,7 @@ def refused(reply: Reply, server: Server) -> Outcome:
     document = json_object(reply.body[:ERROR_BYTES])
     if reply.status in (400, 500) and _TOO_LONG.search(complaint(document)):
         opening = _overflow(count_at(document, "error", "n_ctx") or server.context(), server)
-        return Observation(opening=opening, raw=reply.text, usage={"output_tokens": 0})
+        return unscored(opening, reply.text)
     return refusal(reply)
 
 

@@ -1,6 +1,7 @@
 """Which chat server is at an address, and how many tokens fit in its context."""
 
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -8,10 +9,12 @@ from typing import Any
 from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.http import bearer
 from gadfly_core.batteries.members import count_at, list_at, member, text_at
-from gadfly_core.calls.questions import ask
+from gadfly_core.calls.questions import ask, fetch
+from gadfly_core.calls.wire import json_object
 from gadfly_core.errors import BatteryError, brief, suggestion
 
 _QUESTION_SECONDS = 5
+_LOOK_SECONDS = 0.2
 _DIGEST_CHARACTERS = 12  # as `ollama list` shows it
 _API_PATH = re.compile(r"(/v1)?(/chat/completions)?/*\Z")
 
@@ -23,7 +26,8 @@ class Server:
         self.key = key
         self.root = replace(options.url, path=_API_PATH.sub("", options.url.path))
         self._model, self._timeout = options.model or "", options.timeout
-        self._context = count_at(self._ask("/props"), "default_generation_settings", "n_ctx")
+        self._question_timeout = min(options.timeout, _QUESTION_SECONDS)
+        self._context = count_at(self._props_once_loaded(), "default_generation_settings", "n_ctx")
         self.is_llama_cpp = self._context is not None
         self.is_ollama = not self.is_llama_cpp and bool(
             text_at(self._ask("/api/version"), "version")
@@ -57,6 +61,21 @@ class Server:
                 if self._model in ("", member(listed, "key"), member(instance, "id")):
                     yield count_at(instance, "config", "context_length")
 
+    def _props_once_loaded(self) -> dict[str, Any] | None:
+        """llama-server listens while it loads its model, and turns every request away till then."""
+        deadline = time.monotonic() + self._timeout
+        while reply := fetch(self.root.joined("/props"), self._question_timeout, bearer(self.key)):
+            props = json_object(reply.body)
+            if member(props, "error", "type") != "unavailable_error":
+                return props
+            if time.monotonic() > deadline:
+                raise BatteryError(
+                    f"{self.root.service} is still loading its model after {self._timeout:g} s",
+                    "Run again when it is ready, or raise battery.timeout.",
+                )
+            time.sleep(_LOOK_SECONDS)
+        return None
+
     def _installed_in_ollama(self) -> dict[str, str] | None:
         """Each model's digest, by name."""
         if (models := member(self._ask("/api/tags"), "models")) is None:
@@ -82,8 +101,7 @@ class Server:
         return False
 
     def _ask(self, path: str) -> dict[str, Any] | None:
-        timeout = min(self._timeout, _QUESTION_SECONDS)
-        return ask(self.root.joined(path), timeout, bearer(self.key))
+        return ask(self.root.joined(path), self._question_timeout, bearer(self.key))
 
 
 def _ollama_name(name: str) -> str:

@@ -12,7 +12,6 @@ from gadfly_core.batteries.http import (
     bearing,
     counts_in,
     encode,
-    json_object,
     json_reader,
     refusal,
     served_at,
@@ -20,7 +19,7 @@ from gadfly_core.batteries.http import (
 from gadfly_core.batteries.judge.providers import PROVIDERS
 from gadfly_core.batteries.judge.questions import JudgeOptions, Question
 from gadfly_core.batteries.members import member
-from gadfly_core.calls.wire import Busy, Outcome, Reply, Unavailable, Wire
+from gadfly_core.calls.wire import Busy, Outcome, Reply, Unavailable, Wire, json_object, unscored
 from gadfly_core.errors import BatteryError, brief, suggestion
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan
@@ -64,8 +63,7 @@ class Judge(HTTPBattery[JudgeOptions]):
 
         def request(prompt: str) -> bytes | Observation:
             if owner := self._owner_of_key_in(prompt):
-                opening = f"the prompt holds the key of {owner}, so it was not sent"
-                return Observation(opening=opening, usage={"output_tokens": 0})
+                return unscored(f"the prompt holds the key of {owner}, so it was not sent")
             return encode(provider.request(model, str(prompt), question))
 
         def read(document: dict[str, Any], reply: Reply) -> Observation:

@@ -12,9 +12,9 @@ from gadfly_core.batteries.http import (
     given,
     json_reader,
 )
-from gadfly_core.batteries.tendora.answers import NO_TOKENS, observed
+from gadfly_core.batteries.tendora.answers import observed
 from gadfly_core.batteries.tendora.questions import asked, bases, require_one_line_statements
-from gadfly_core.calls.wire import Endpoint, Wire
+from gadfly_core.calls.wire import Endpoint, Wire, unscored
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
 from gadfly_core.types import SEPARATOR, Observation, Service, prompt_parts
@@ -55,8 +55,7 @@ class Tendora(HTTPBattery[TendoraOptions]):
         def request(prompt: str) -> bytes | Observation:
             body, text = prompt_parts(prompt)
             if SEPARATOR not in prompt or not (question := asked(text)):
-                opening = "the prompt is not statements, a `---` line and a question"
-                return Observation(opening=opening, usage=dict(NO_TOKENS))
+                return unscored("the prompt is not statements, a `---` line and a question")
             rest = given(
                 statements=body.split("\n") if body else [],
                 scope=options.scope,

@@ -8,10 +8,10 @@ from gadfly_core.batteries.http import quote
 from gadfly_core.batteries.members import member, text_at
 from gadfly_core.batteries.output import Reading
 from gadfly_core.calls.answers import RAW_CHARACTERS
+from gadfly_core.calls.wire import unscored
 from gadfly_core.errors import brief
 from gadfly_core.types import Observation
 
-NO_TOKENS = {"output_tokens": 0}
 _LABEL_STATUSES = ("open", "conditional", "ambiguous", "conflict")
 _LINE_CHARACTERS = RAW_CHARACTERS // 2
 _STATUS_CHARACTERS = 100
@@ -20,13 +20,12 @@ _STATUS_CHARACTERS = 100
 def observed(reply: dict[str, Any], labels: Collection[str]) -> Observation:
     rest = _as_line({key: value for key, value in reply.items() if key != "statements"})
     if flaw := _flaw(reply):
-        reason = f"the reply is not in the engine's form: {flaw}"
-        return Observation(opening=reason, raw=rest, usage=dict(NO_TOKENS))
+        return unscored(f"the reply is not in the engine's form: {flaw}", rest)
     status, answers, by = reply["status"], reply.get("answers", []), reply["served"]
     label, opening = _reading(status, answers, labels)
     served = quote(f"tendora {by['tendora']} {by['revision'][:16]} {by['packs']}")
     raw = f"{_answer_line(status, answers)}\n{rest}"
-    return Observation(label, opening, raw, dict(NO_TOKENS), served)
+    return Observation(label, opening, raw, {"output_tokens": 0}, served)
 
 
 def _flaw(reply: dict[str, Any]) -> str | None:

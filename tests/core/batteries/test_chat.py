@@ -164,10 +164,23 @@ def test_ollama_needs_a_model_that_it_has(start, model):
     assert not fake.calls
 
 
-@pytest.mark.parametrize(("loading", "first"), [(False, 0), (True, None)])
-def test_llama_server_is_told_to_reuse_nothing_past_a_cut(start, loading, first):
+def test_llama_server_is_waited_for_while_it_loads_its_model(start):
     fake = start(FakeLlamaServer())
-    fake.loading = loading
+    fake.loading = 6
+    assert observe(fake).label == "grant"
+
+
+def test_llama_server_that_loads_for_longer_than_the_timeout_is_refused(start):
+    fake = start(FakeLlamaServer())
+    fake.loading = 1000
+    with pytest.raises(BatteryError, match="still loading"):
+        observe(fake, timeout=0.5)
+
+
+@pytest.mark.parametrize(("has_props", "first"), [(True, 0), (False, None)])
+def test_llama_server_is_told_to_reuse_nothing_past_a_cut(start, has_props, first):
+    fake = start(FakeLlamaServer())
+    fake.has_props = has_props
     run(frame_for(fake, {"standing": {"quorum": 1, "agree": 1}}), Chat(), Budget(7))
     sent = [call.json.get("n_cache_reuse") for call in fake.calls]
     # The first two calls, the baseline and its repeat, have nothing cut.

@@ -103,13 +103,19 @@ class FakeChat(Fake):
 
 
 class FakeLlamaServer(FakeChat):
+    """It is loading for its first `loading` requests. `has_props` is False behind a proxy."""
+
     asked_shape, fingerprint = AskedOfLlama, "b1-abc"
-    loading = False
+    loading, has_props = 0, True
+
+    def serve(self, request):
+        if not self.loading:
+            return super().serve(request)
+        self.loading -= 1
+        return Response(503, {"error": {"message": "Loading model", "type": "unavailable_error"}})
 
     def question(self, request):
-        if self.loading:
-            raise Response(503, {"error": {"message": "Loading model"}})
-        if request.path == "/props" and self.bears_key(request):
+        if request.path == "/props" and self.has_props and self.bears_key(request):
             return {"default_generation_settings": {"n_ctx": self.context}, "total_slots": 1}
         return None
 
