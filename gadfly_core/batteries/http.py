@@ -15,6 +15,7 @@ from gadfly_core.batteries.members import text_at
 from gadfly_core.calls.address import Address
 from gadfly_core.calls.wire import (
     ERROR_BYTES,
+    Broke,
     Busy,
     Endpoint,
     Outcome,
@@ -112,7 +113,9 @@ def refusal(reply: Reply, wait: float | None = None) -> Outcome:
         asked = (seconds for seconds in (_retry_after(reply), wait) if seconds is not None)
         return Busy(next(asked, 1.0), opening)
     opening = Observation(opening=reason, raw=text)
-    return Unavailable(opening, may_return=True, scored=True) if status in _GATEWAY else opening
+    if status in _GATEWAY:
+        return Unavailable(opening, may_return=True, scored=True)
+    return Broke(opening) if status >= 500 else opening
 
 
 def complaint(document: object) -> str:

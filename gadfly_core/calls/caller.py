@@ -15,7 +15,7 @@ from gadfly_core.calls.concurrency import Concurrency
 from gadfly_core.calls.engines import Call, Engine, Inline, Observer, Route, Threads
 from gadfly_core.calls.hold import Hold
 from gadfly_core.calls.pace import Pace, Rate, Stamp
-from gadfly_core.calls.wire import Busy, Unavailable, without_secrets
+from gadfly_core.calls.wire import Broke, Busy, Unavailable, without_secrets
 from gadfly_core.frame import Frame
 from gadfly_core.types import PATIENCE, Answer, Battery, Job, Observation, Prompt, Service
 
@@ -220,10 +220,17 @@ class Caller:
                 self._waiting.appendleft(call)
                 return
             outcome = outcome.opening
+        elif type(outcome) is Broke:
+            route.hold.answered()
+            self.concurrency.broke(call.started_under)
+            outcome = outcome.opening
         else:
             route.hold.answered()
             if self.concurrency.auto:
-                self.concurrency.answered(call.stamp[0], now, call.started_under, route.deadline)
+                opened = getattr(outcome, "opening", None) is not None
+                self.concurrency.answered(
+                    call.stamp[0], now, call.started_under, route.deadline, opened
+                )
         observation = recordable(outcome, route.labels)
         spent = observation.usage.get("output_tokens", 0)
         if not 0 <= spent <= self._cap:

@@ -70,7 +70,14 @@ class Unavailable:
     scored: bool
 
 
-Outcome = Observation | Busy | Unavailable
+@dataclass(frozen=True)
+class Broke:
+    """The service failed on this call, because of its prompt or of the calls beside it."""
+
+    opening: Observation
+
+
+Outcome = Observation | Busy | Unavailable | Broke
 
 
 @dataclass(frozen=True, eq=False)

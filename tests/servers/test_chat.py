@@ -3,7 +3,7 @@ the wire and not the verdict."""
 
 import pytest
 
-from gadfly_core import BatteryError, Prompt
+from gadfly_core import BatteryError, Budget, Prompt, run
 from gadfly_core.batteries.chat import Chat
 from gadfly_core.calls.address import Address
 from gadfly_core.calls.questions import ask
@@ -118,6 +118,15 @@ def test_nothing_after_a_cut_line_comes_from_the_cache(llama):
     assert direct["timings"]["prompt_n"] < 10, "without the battery, the server reuses it all"
     usage = [observe(llama, body) for body in bodies("buyer")][1].usage
     assert usage["cached_tokens"] > 20 and usage["input_tokens"] - usage["cached_tokens"] > 80
+
+
+def test_prompts_that_fit_only_one_at_a_time_all_get_a_label(tmp_path):
+    inputs = [{"id": word, "text": f"{word} " * 250} for word in ("cat", "dog", "word")]
+    with programs.llama_server(tmp_path, "--parallel", "2", "--kv-unified") as url:
+        frame = make_frame(battery=battery(url), inputs=inputs, standing={"quorum": 1, "agree": 1})
+        done = run(frame, Chat(), Budget(3), only="baseline", parallel="auto")
+    assert [record.opening for record in done.records] == [None] * 3
+    assert "Context size has been exceeded" in (tmp_path / "llama-server.log").read_text()
 
 
 def test_one_run_asks_both(shell, ollama, llama):

@@ -7,7 +7,7 @@ from gadfly_core.batteries.chat.server import Server
 from gadfly_core.batteries.http import complaint, refusal
 from gadfly_core.batteries.members import count_at
 from gadfly_core.batteries.output import AnswerForm
-from gadfly_core.calls.wire import ERROR_BYTES, Outcome, Reply, json_object, unscored
+from gadfly_core.calls.wire import ERROR_BYTES, Busy, Outcome, Reply, json_object, unscored
 from gadfly_core.errors import brief
 from gadfly_core.types import Observation
 
@@ -31,7 +31,9 @@ def refused(reply: Reply, server: Server) -> Outcome:
     document = json_object(reply.body[:ERROR_BYTES])
     if reply.status in (400, 500) and _TOO_LONG.search(complaint(document)):
         opening = _overflow(count_at(document, "error", "n_ctx") or server.context(), server)
-        return unscored(opening, reply.text)
+        seen = unscored(opening, reply.text)
+        # llama-server drops all its calls with a 500 when they fill its context between them.
+        return Busy(0, seen) if reply.status == 500 and server.is_llama_cpp else seen
     return refusal(reply)
 
 

@@ -11,6 +11,7 @@ from tests.support.fakes.chat import (
     FakeVLLM,
     completion,
 )
+from tests.support.fakes.service import Response
 from tests.support.frames import make_frame
 
 DENY = '{"label": "deny"}'
@@ -122,6 +123,13 @@ def test_a_prompt_that_does_not_fit_gives_an_opening_that_names_the_context(star
     spare = 300 - observe(fake).usage["input_tokens"]
     assert "context of 300 tokens" in observe(fake, body=BODY + " word" * (spare - 3)).opening
     assert observe(fake, body=BODY + " word" * (spare - 9)).label == "grant"
+
+
+def test_a_call_that_llama_server_drops_for_lack_of_room_beside_others_is_made_again(start):
+    fake = start(FakeLlamaServer())
+    full = Response(500, {"error": {"message": "Context size has been exceeded."}})
+    fake.instead = lambda request: full if len(fake.calls) == 1 else None
+    assert observe(fake).label == "grant"
 
 
 def test_ollama_is_asked_for_its_context_until_it_tells(start):

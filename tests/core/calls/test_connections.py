@@ -3,12 +3,13 @@
 import os
 import resource
 import socket
+import threading
 import time
 from contextlib import ExitStack
 
 import pytest
 
-from gadfly_core import Budget, OpeningWarning, calls_needed, run
+from gadfly_core import Budget, Observation, OpeningWarning, calls_needed, run
 from gadfly_core.batteries.local_json import LocalJSON
 from gadfly_core.calls.concurrency import Concurrency
 from tests.support.evaluator import Evaluator
@@ -70,6 +71,47 @@ def test_a_call_whose_kept_connection_dies_is_an_opening_and_is_not_sent_again()
         records = run_against(service, 20, 1)
     assert len(service.arrivals) == len(records) == 700
     assert len(died) == len(openings(records)) == 1
+
+
+def test_auto_stops_doubling_at_a_server_that_breaks_on_two_calls_at_once():
+    model = threading.Lock()
+
+    def not_thread_safe(call):
+        if not model.acquire(blocking=False):
+            return call.reply(500, {"error": "Already borrowed"})
+        time.sleep(0.005)
+        model.release()
+        return call.score()
+
+    with Evaluator(not_thread_safe) as service, pytest.warns(OpeningWarning):
+        records = run_against(service, 6, "auto")
+    assert len(openings(records)) < 10 and len(service.arrivals) == 210
+
+
+def test_auto_does_not_take_a_batterys_quick_failures_for_speed():
+    slots = threading.Semaphore(2)
+
+    def reader(body, case):
+        if not slots.acquire(blocking=False):
+            return Observation(opening="too many requests")
+        time.sleep(0.005)
+        slots.release()
+        return "grant"
+
+    reader.concurrent = True
+    with pytest.warns(OpeningWarning):
+        records = run(make_frame(inputs=cases(10)), reader, Budget(350), parallel="auto").records
+    assert len(openings(records)) < 30
+
+
+def test_auto_grows_past_an_input_that_breaks_the_server_by_itself():
+    def slowly(call):
+        time.sleep(0.02)
+        call.reply(500) if "buyer 0 " in call.asked["input"] else call.score()
+
+    with Evaluator(slowly) as service, pytest.warns(OpeningWarning):
+        records = run_against(service, 6, "auto")
+    assert len(openings(records)) == 35 and service.most_at_once >= 4
 
 
 def limits_for(slots, latency, deadline=30):
