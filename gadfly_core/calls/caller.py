@@ -69,6 +69,7 @@ class Caller:
         self._running: dict[int, Call] = {}
         self._answers: list[Answer] = []
         self._last_prompt = Prompt("", "")
+        self._stagger = self._staggered_until = 0.0
         self._wake_at: float | None = None
         self._cancelled = self._shown_error = False
         self._engine = self._new_engine()
@@ -151,7 +152,12 @@ class Caller:
             elif hold.held and now < hold.next_probe:
                 probes.append(call)
                 self._wake_at = min(hold.next_probe, self._wake_at or hold.next_probe)
+            elif now < self._staggered_until:
+                waiting.appendleft(call)
+                self._wake_at = self._staggered_until
+                break
             elif stamp := self.pace.start(now):
+                self._staggered_until = now + self._stagger
                 call.stamp, call.started_under, call.is_probe = stamp, limit, hold.held
                 running[call.number] = call
                 starting.append(call)
@@ -176,6 +182,8 @@ class Caller:
                 del self._running[call.number]
                 call.stamp[1] = now
                 self._settle(call, outcome, now)
+            if self._wired:
+                self._stagger = self.concurrency.stagger(now - call.stamp[0])
 
     def collect(self) -> list[Answer]:
         answers, self._answers = self._answers, []
