@@ -36,7 +36,7 @@ def call_rate(folder: Path) -> Iterator[Row]:
     beside = f"a urllib loop, {calls / peer.seconds:,.0f}/s"
     for (work, _, least), timing in zip(ways, ours, strict=True):
         ratio = peer.seconds / timing.seconds
-        measured = f"{ratio:.1f}x, {calls / timing.seconds:,.0f}/s"
+        measured = f"{ratio:.2f}x, {calls / timing.seconds:,.0f}/s"
         yield Row(work, beside, f"{least}x", measured, ratio >= least)
 
 
