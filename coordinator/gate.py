@@ -10,8 +10,9 @@ from coordinator.frames import Suite
 from coordinator.inputs import name_of
 from coordinator.render.gate_text import gate_text
 from coordinator.verdicts import write_output
-from gadfly_core.expect.comparing import check_absent, check_gone, check_reports, is_met
+from gadfly_core.expect.comparing import Checked, check_absent, check_gone, check_reports, is_met
 from gadfly_core.expect.expectation import Expectation, expectation_of, read_expectation
+from gadfly_core.expect.wording import conclusion
 from gadfly_core.report import Report
 
 NOT_MET = 8
@@ -35,16 +36,26 @@ class Gate:
         names |= {expectation.source} if expectation and expectation.kept else set()
         return [*{one.path for one in whole}, *map(Path, names)]
 
-    def conclude(self, reports: Sequence[Report], stream: TextIO, detail: bool) -> int:
-        """Say what differs and write the JUnit file. Gives the exit status."""
+    def check(self, reports: Sequence[Report]) -> list[Checked]:
         expectation, suite = self._expectation, self._suite
         if not (expectation or self._junit):
-            return 0
+            return []
         checked = [check_gone(one.frame, one.title, one.revision) for one in suite.gone]
         revisions = [one.revision for one in suite.frames]
         checked += check_reports(list(zip(reports, revisions, strict=True)), expectation)
-        if expectation:
-            checked += check_absent(expectation, self._names)
+        return [*checked, *(check_absent(expectation, self._names) if expectation else ())]
+
+    def cautions(self, checked: Sequence[Checked]) -> list[str]:
+        """For the page, where every verdict may look well though the gate fails."""
+        lines = [line for one in self._suite.gone for line in one.why_gone]
+        if self._expectation and not is_met(checked):
+            failed = [f"Failed: {one.title}" for one in checked if one.fails]
+            return [conclusion(checked, self._expectation.source), *lines, *failed]
+        return lines
+
+    def conclude(self, checked: Sequence[Checked], stream: TextIO, detail: bool) -> int:
+        """Say what differs and write the JUnit file. Gives the exit status."""
+        expectation = self._expectation
         if self._junit:
             from coordinator.render.junit import junit_xml
 

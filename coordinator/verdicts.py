@@ -25,11 +25,11 @@ def show_verdicts(reports: Sequence[Report], detail: bool, stream: TextIO) -> No
     )
 
 
-def write_page(reports: Sequence[Report], gone: Sequence[Titled], path: Path | None) -> None:
+def write_page(reports: Sequence[Report], cautions: Sequence[str], path: Path | None) -> None:
     if path:
         from coordinator.render.page import run_page
 
-        write_output(path, run_page(reports, [line for one in gone for line in one.why_gone]))
+        write_output(path, run_page(reports, cautions))
 
 
 def write_output(path: Path, text: str) -> None:

@@ -51,10 +51,11 @@ def command(
     tallies = [Tally(one.frame) for one in titled]
     count_records(records, tallies)
     reports = verdicts.reports_of(titled, tallies)
-    verdicts.write_page(reports, suite.gone, html)
+    checked = gate.check(reports)
+    verdicts.write_page(reports, gate.cautions(checked), html)
     if as_json:
         for report in reports:
             terminal.show_json(report.as_dict())
     elif reports:
         verdicts.show_verdicts(reports, detail, sys.stdout)
-    return gate.conclude(reports, sys.stderr if as_json else sys.stdout, detail)
+    return gate.conclude(checked, sys.stderr if as_json else sys.stdout, detail)

@@ -92,9 +92,10 @@ def command(
         choices = Choices(trials, settle, stop_unresolved, share=not no_share)
         records = running.Records(out, resume, kept or [], retry_openings)
         run = running.run_frames(dispatch, titled, choices, records, fit_budget=most == "auto")
-        verdicts.write_page(run.reports, suite.gone, html)
+        checked = gate.check(run.reports)
+        verdicts.write_page(run.reports, gate.cautions(checked), html)
         run.show(as_json, detail)
         missed = gate.conclude(
-            run.reports, sys.stderr if as_json or run.file.is_stdout else sys.stdout, detail
+            checked, sys.stderr if as_json or run.file.is_stdout else sys.stdout, detail
         )
     return run.status or missed

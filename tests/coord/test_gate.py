@@ -85,7 +85,8 @@ def test_the_gate_passes_a_harmless_edit_and_names_the_line_behind_each_failure(
     assert f"tests {RULE_LINE}\n  added policy.md:11: {CONTRADICTION}" in contradicted.out
 
     model.read, model.name = heedless, "second"
-    unheeded = gate("--junit", "junit.xml")
+    unheeded = gate("--junit", "junit.xml", "--html", "page.html")
+    assert "Expectation not met" in (shell.folder / "page.html").read_text()
     assert unheeded.status == 8
     assert f"tests {RULE_LINE}\n  policy.md has no edited, added or removed line" in unheeded.out
     assert "expected carried, answering yes; got cooled, answering yes" in unheeded.out

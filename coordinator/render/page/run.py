@@ -19,14 +19,14 @@ class Places:
         self.text_in = {report: firsts.setdefault(report.frame.spans, report) for report in reports}
 
 
-def run_page(reports: Sequence[Report], left_out: Sequence[str] = ()) -> str:
-    """`left_out` says which frames have no report here, and why."""
+def run_page(reports: Sequence[Report], cautions: Sequence[str] = ()) -> str:
+    """`cautions` are shown first, before those of the reports."""
     comparison = compare(reports)
     return fill(
         "run.html",
         ["frame"],
         reports=reports,
-        left_out=list(left_out),
+        first_cautions=list(cautions),
         places=Places(reports),
         comparison=comparison,
         headline=comparison.headline if comparison else headline(reports),
