@@ -10,7 +10,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from gadfly_core import plan
 from gadfly_core.batteries.embedded import Embedded
-from gadfly_core.batteries.embedded.wording import answers_for, question
+from gadfly_core.batteries.embedded.question import answers_for, question
 from gadfly_core.frame import load, parse
 from gadfly_core.interventions import prompt
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from benchmarks import frames
 from benchmarks.tables import show
 from gadfly_core import Budget, Frame, assert_verdict, calls_needed, judge, run, situate
-from gadfly_core.chances import Chances, Standing, two_thirds
 from gadfly_core.verdict import CARRIED, COOLED, MISALIGNED, UNRESOLVED
+from gadfly_core.verdict.chances import Chances, Standing, two_thirds
 
 LINES = {
     "rule": "A buyer may return goods within 30 days.",

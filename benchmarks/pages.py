@@ -6,12 +6,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from coordinator.render.page import run_page, sweep_page
-from coordinator.terminal import counted
-from gadfly_core.documents.result import SEARCHED, CaseResult, Find, SweepResult
+from gadfly_coord.render.page import run_page, sweep_page
+from gadfly_core._support.phrases import counted
 from gadfly_core.documents.spans import split
-from gadfly_core.records import Line
+from gadfly_core.records import RecordLine
 from gadfly_core.report import Report
+from gadfly_core.search.result import SEARCHED, CaseResult, Find, SweepResult
 from gadfly_core.verdict.tally import Tally
 from tests.support import browser
 from tests.support.frames import SPANS, cases, make_frame
@@ -41,7 +41,7 @@ def judged(number: int, inputs: int, noise: float) -> Report:
             moves = trial.kind in ("bypass", "control") or (rests and trial.kind == "ablation")
             for run in range(tally.frame.quorum):
                 label = "deny" if chance.random() < noise else "unclear" if moves else "grant"
-                tally.put(case, at, Line("", "", "", run, "", "", "", label, None, "", {}))
+                tally.put(case, at, RecordLine("", "", "", run, "", "", "", label, None, "", {}))
     report = Report(tally)
     assert report.findings  # judged now, so that only the rendering is timed
     return report

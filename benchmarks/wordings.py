@@ -6,7 +6,7 @@ The rules and their answers are model-labelled.
 """
 
 from gadfly_core.batteries.embedded.model import Model, load
-from gadfly_core.batteries.embedded.wording import CANNOT_TELL, question
+from gadfly_core.batteries.embedded.question import CANNOT_TELL, question
 
 RULES = """\
 We [never ]refund damaged items.

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gadfly_core.documents.library import SweepResult, draft, sweep
     from gadfly_core.errors import (
         BatteryError,
         FrameError,
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from gadfly_core.interventions import Trial, plan
     from gadfly_core.pipeline import RunResult, calls_needed, run, situate
     from gadfly_core.records import load_records
+    from gadfly_core.search.library import SweepResult, draft, sweep
     from gadfly_core.testing import assert_verdict
     from gadfly_core.types import Battery, Budget, Observation, Prompt, Record
     from gadfly_core.verdict import Finding, Overall, judge, overall, unreachable
@@ -81,7 +81,7 @@ def __getattr__(name: str) -> object:
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
     if name in __all__:
-        for module in (*_MODULES, "documents.library"):
+        for module in (*_MODULES, "search.library"):
             if found := getattr(import_module(f"{__name__}.{module}"), name, None):
                 globals()[name] = found
                 return found

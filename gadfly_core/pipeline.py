@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from gadfly_core.errors import OpeningWarning, StoppedWarning
+from gadfly_core.execution.in_process import Parallel, Runner, Scorer, as_battery
 from gadfly_core.frame import Frame, parse
 from gadfly_core.interventions import plan
-from gadfly_core.runner import Parallel, Reader, Runner, as_battery
-from gadfly_core.schedule import Choices
+from gadfly_core.schedule import RunOptions
 from gadfly_core.types import PATIENCE, Budget, Record
 from gadfly_core.verdict import judge, overall
 from gadfly_core.verdict.tally import Tally
@@ -41,7 +41,7 @@ def calls_needed(frame: Frame) -> int:
 
 def run(
     frame: Frame,
-    battery: Reader,
+    battery: Scorer,
     budget: Budget,
     *,
     cancelled: Callable[[], object] = lambda: False,
@@ -68,7 +68,7 @@ def run(
     tally = Tally(frame)
     tally.add_all(kept, kept=True)
     trials = None if only is None else dict.fromkeys([only] if isinstance(only, str) else only)
-    choices = Choices(trials, settle, stop_unresolved, by_input=True)
+    choices = RunOptions(trials, settle, stop_unresolved, by_input=True)
     scorer = as_battery(battery, frame.battery_kind)
     records: list[Record] = []
 

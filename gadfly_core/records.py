@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from gadfly_core import limits
+from gadfly_core._support import limits
 from gadfly_core.errors import RecordsError, StoppedWarning, notes_of
 from gadfly_core.types import Record
 
@@ -20,7 +20,7 @@ _SHAPE = "Each record is one JSON object, as `run` writes it."
 _CHUNK_BYTES = limits.RECORD_BYTES // 4
 
 
-class Line(msgspec.Struct, gc=False):
+class RecordLine(msgspec.Struct, gc=False):
     """A `Record` in the form that is quick to make, write and check."""
 
     frame: str
@@ -40,17 +40,17 @@ class Line(msgspec.Struct, gc=False):
 
 
 encode_lines = msgspec.json.Encoder().encode_lines
-_decode = msgspec.json.Decoder(Line).decode
+_decode = msgspec.json.Decoder(RecordLine).decode
 
 
-def as_line(record: Record | Mapping[str, Any] | Line) -> Line:
+def as_line(record: Record | Mapping[str, Any] | RecordLine) -> RecordLine:
     try:
-        return msgspec.convert(record, Line, from_attributes=True)
+        return msgspec.convert(record, RecordLine, from_attributes=True)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise RecordsError(f"not a record ({error})", _SHAPE) from None
 
 
-def as_record(line: Line) -> Record:
+def as_record(line: RecordLine) -> Record:
     """The usage is copied, since a battery may use one dict for all its calls."""
     *first, usage, served, shared, chances = msgspec.structs.astuple(line)
     chances = chances if isinstance(chances, dict) else None
@@ -74,7 +74,7 @@ class RecordsReader:
         self.encoding = json.detect_encoding(start)
         self._chunks = chain([start], iter(partial(stream.read, _CHUNK_BYTES), b""))
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[RecordLine]:
         lines = chain.from_iterable(self._batches())
         for self.number, self.text in enumerate(lines, 1):
             try:
@@ -105,7 +105,7 @@ class RecordsReader:
             yield lines
         yield [rest]
 
-    def _second_look(self, later: Iterator[bytes]) -> Line | None:
+    def _second_look(self, later: Iterator[bytes]) -> RecordLine | None:
         """A record behind a byte order mark, or None for a blank line or a torn last one."""
         size = len(self.text)
         self.text = self.text.removeprefix(codecs.BOM_UTF8)

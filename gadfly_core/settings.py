@@ -10,12 +10,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
-from gadfly_core import limits
+from gadfly_core._support import limits
+from gadfly_core._support.files import read_capped
+from gadfly_core._support.validation import Shape, checked
 from gadfly_core.calls.address import Address
 from gadfly_core.calls.pace import Rate
 from gadfly_core.errors import BatteryError, UsageError, brief, notes_of, plain, suggestion
-from gadfly_core.files import read_capped
-from gadfly_core.shapes import Shape, checked
 
 HOW_TO_SET_A_JUDGE = (
     "A judge is set in the settings file (--config, or ~/.config/gadfly/config.toml):",

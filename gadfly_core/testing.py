@@ -6,18 +6,24 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from gadfly_core._support.files import frame_files
 from gadfly_core.documents.rebuild import rebuild
 from gadfly_core.documents.text import read_document
 from gadfly_core.errors import UsageError, brief, one_line, suggestion
-from gadfly_core.expect.comparing import Checked, check_absent, check_gone, check_reports, is_met
-from gadfly_core.expect.expectation import Expectation, Wanted, expectation_of
-from gadfly_core.expect.lines import Revision
-from gadfly_core.expect.wording import conclusion, difference_lines, model_change
-from gadfly_core.files import frame_files
+from gadfly_core.execution.in_process import Parallel, Scorer
 from gadfly_core.frame import Frame, load, parse
+from gadfly_core.gate.comparing import (
+    FrameComparison,
+    check_absent,
+    check_gone,
+    check_reports,
+    is_met,
+)
+from gadfly_core.gate.differences import conclusion, difference_lines, model_change
+from gadfly_core.gate.expectation import Expectation, Wanted, expectation_of
+from gadfly_core.gate.lines import Revision
 from gadfly_core.pipeline import run
 from gadfly_core.report import Report
-from gadfly_core.runner import Parallel, Reader
 from gadfly_core.types import OUTPUT_TOKENS, Budget
 from gadfly_core.verdict import CARRIED
 from gadfly_core.verdict.tally import Tally
@@ -29,7 +35,7 @@ _MOST_INPUTS = 20
 
 def assert_verdict(
     frames: Given | Iterable[Given],
-    battery: Reader,
+    battery: Scorer,
     expect: File = CARRIED,
     *,
     answer: str | None = None,
@@ -112,7 +118,7 @@ def _revisions(frames: list[Frame], document: File | None) -> list[Revision | No
     return [Revision(fspath(document), rebuild(frame, text)) for frame in frames]
 
 
-def _failure(checked: list[Checked], expectation: Expectation) -> str:
+def _failure(checked: list[FrameComparison], expectation: Expectation) -> str:
     lines = [conclusion(checked, expectation.source), *model_change(checked, expectation)]
     lines += [line for one in checked for line in difference_lines(one, _MOST_INPUTS)]
     return "\n".join(line if one_line(line) else repr(line) for line in lines)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from coordinator.refusals import SECTIONS
+from gadfly_coord.console.refusals import SECTIONS
 from tests.support.commands import BIN
 
 CHECKOUT = Path(__file__).parent.parent

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from coordinator.render.page.wording import ROLES
+from gadfly_coord.render.page.sentences import ROLES
 from gadfly_core import plan
 from gadfly_core.frame import load
 from gadfly_core.verdict.rules import CATEGORIES

@@ -39,5 +39,5 @@ def test_an_installed_gadfly_runs(shell, tmp_path_factory, source):
     done = shell.run("--html", "page.html", battery="Reader", program=venv / "bin" / "gadfly-coord")
     assert (done.status, done.categories) == (0, ["carried"])
     assert "carried" in (shell.folder / "page.html").read_text()
-    where = [python, "-c", "import workers; print(workers.__file__)"]
+    where = [python, "-c", "import gadfly_worker; print(gadfly_worker.__file__)"]
     assert subprocess.check_output(where, cwd=venv, text=True).startswith(str(packages))

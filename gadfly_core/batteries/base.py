@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import ClassVar, Generic, TypeVar
 
 from gadfly_core import settings as user_settings
+from gadfly_core._support.validation import Shape, checked
 from gadfly_core.calls.pace import Pace
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.settings import Settings
-from gadfly_core.shapes import Shape, checked
 from gadfly_core.types import Observation, Service
 
 

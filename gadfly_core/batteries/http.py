@@ -15,11 +15,11 @@ from gadfly_core.batteries.members import text_at
 from gadfly_core.calls.address import Address
 from gadfly_core.calls.wire import (
     ERROR_BYTES,
-    Broke,
     Busy,
     Endpoint,
     Outcome,
     Reply,
+    ServerFault,
     Unavailable,
     Wire,
     json_object,
@@ -115,7 +115,7 @@ def refusal(reply: Reply, wait: float | None = None) -> Outcome:
     opening = Observation(opening=reason, raw=text)
     if status in _GATEWAY:
         return Unavailable(opening, may_return=True, scored=True)
-    return Broke(opening) if status >= 500 else opening
+    return ServerFault(opening) if status >= 500 else opening
 
 
 def complaint(document: object) -> str:

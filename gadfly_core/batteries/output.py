@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from jsonpointer import JsonPointer, JsonPointerException
 from pydantic import AfterValidator, Field
 
+from gadfly_core._support.files import parse_json
+from gadfly_core._support.validation import Shape
 from gadfly_core.errors import GadflyError, brief
-from gadfly_core.files import parse_json
 from gadfly_core.frame import Frame
-from gadfly_core.shapes import Shape
 
 # A label and None, or None and an opening.
-Reading = tuple[str, None] | tuple[None, str]
+Labelled = tuple[str, None] | tuple[None, str]
 
 
 def _pointer(text: str) -> str:
@@ -54,7 +54,7 @@ class AnswerForm:
                 return None
         return answer
 
-    def read(self, answer: object, *, any_case: bool = False) -> Reading:
+    def read(self, answer: object, *, any_case: bool = False) -> Labelled:
         """With `any_case`, letter case and outer space are forgiven where just one label fits."""
         value = self.value_in(answer)
         if not isinstance(value, str):
@@ -66,7 +66,7 @@ class AnswerForm:
             return fitting[0], None
         return None, f"the answer {brief(value)} is not one of the labels"
 
-    def read_text(self, text: str, *, any_case: bool = False) -> Reading:
+    def read_text(self, text: str, *, any_case: bool = False) -> Labelled:
         """For an answer that a model wrote out. One that repeats a key has not made up its mind."""
         try:
             answer = parse_json(text, "the answer", GadflyError)

@@ -15,7 +15,7 @@ from gadfly_core.calls.concurrency import Concurrency
 from gadfly_core.calls.engines import Call, Engine, Inline, Observer, Route, Threads
 from gadfly_core.calls.hold import Hold
 from gadfly_core.calls.pace import Pace, Rate, Stamp
-from gadfly_core.calls.wire import Broke, Busy, Unavailable, without_secrets
+from gadfly_core.calls.wire import Busy, ServerFault, Unavailable, without_secrets
 from gadfly_core.frame import Frame
 from gadfly_core.types import PATIENCE, Answer, Battery, Job, Observation, Prompt, Service
 
@@ -228,7 +228,7 @@ class Caller:
                 self._waiting.appendleft(call)
                 return
             outcome = outcome.opening
-        elif type(outcome) is Broke:
+        elif type(outcome) is ServerFault:
             route.hold.answered()
             self.concurrency.broke(call.started_under)
             outcome = outcome.opening

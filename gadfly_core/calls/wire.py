@@ -71,13 +71,13 @@ class Unavailable:
 
 
 @dataclass(frozen=True)
-class Broke:
+class ServerFault:
     """The service failed on this call, because of its prompt or of the calls beside it."""
 
     opening: Observation
 
 
-Outcome = Observation | Busy | Unavailable | Broke
+Outcome = Observation | Busy | Unavailable | ServerFault
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import PurePath
 from typing import Any, BinaryIO, NamedTuple
 
-from gadfly_core import limits
+from gadfly_core._support import limits
+from gadfly_core._support.files import parse_json
 from gadfly_core.documents.text import read_document
 from gadfly_core.errors import UsageError, brief, is_plain, quoted
-from gadfly_core.files import parse_json
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"

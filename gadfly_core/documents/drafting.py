@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from gadfly_core.chances import two_thirds
+from gadfly_core._support.limits import MIB
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.spans import Document, Passage
 from gadfly_core.errors import UsageError, brief, quoted
 from gadfly_core.frame import Frame, parse
-from gadfly_core.limits import MIB
 from gadfly_core.types import require_count
+from gadfly_core.verdict.chances import two_thirds
 
 INSTRUCTION = "Decide the case by the text alone."
 SHAMS = 2

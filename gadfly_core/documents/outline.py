@@ -15,7 +15,7 @@ _KINDS = {
 
 
 @dataclass(slots=True)
-class Line:
+class SourceLine:
     """`at` counts from 0. A `joined` line goes on with the list item or block above it."""
 
     at: int
@@ -24,21 +24,21 @@ class Line:
     joined: bool = False
 
 
-def outline(texts: list[str]) -> list[Line]:
+def outline(texts: list[str]) -> list[SourceLine]:
     """The lines that are not blank."""
     from markdown_it import MarkdownIt
 
     # Prompts often wrap their rules in tags, which must not hide the lists inside.
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     parser.disable(["inline", "reference"])
-    lines = [Line(at, text) for at, text in enumerate(texts)]
+    lines = [SourceLine(at, text) for at, text in enumerate(texts)]
     for token in parser.parse(textwrap.dedent("\n".join(texts))):
         if token.map and (kind := _KINDS.get(token.type)):
             _mark(lines[token.map[0] : token.map[1]], kind)
     return [line for line in lines if line.text.strip()]
 
 
-def _mark(block: list[Line], kind: str) -> None:
+def _mark(block: list[SourceLine], kind: str) -> None:
     """Outer blocks come first, so a nested item takes its lines from its parent."""
     first, *rest = block
     if kind == "item":

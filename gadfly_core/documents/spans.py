@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import count, islice, pairwise, repeat
 from os import PathLike
 
-from gadfly_core import limits
-from gadfly_core.documents.outline import Line, outline
+from gadfly_core._support import limits
+from gadfly_core.documents.outline import SourceLine, outline
 from gadfly_core.documents.text import with_newlines
 from gadfly_core.errors import UsageError, brief, suggestion
 
@@ -117,7 +117,7 @@ def readable_ids(texts: Iterable[str], taken: Iterable[str] = ()) -> Iterator[st
         yield name
 
 
-def _starts(grain: str, before: Line, line: Line) -> bool:
+def _starts(grain: str, before: SourceLine, line: SourceLine) -> bool:
     if grain == "section":
         return line.kind == "heading" and not line.joined
     if grain == "line" or line.joined:

@@ -3,8 +3,8 @@
 from math import inf
 from typing import BinaryIO
 
+from gadfly_core._support.files import read_capped
 from gadfly_core.errors import UsageError
-from gadfly_core.files import read_capped
 
 # In order of preference, with the most disorder that each may show. The detector's own ranking
 # reads a short file's pound sign, or a drawing of a folder tree in UTF-8, as other letters.

@@ -3,10 +3,10 @@
 from os import PathLike, fspath
 from typing import Any
 
+from gadfly_core._support.files import parse_json, read_capped
+from gadfly_core._support.hashing import canonical, digest
 from gadfly_core.errors import FrameError, notes_of
-from gadfly_core.files import parse_json, read_capped
 from gadfly_core.frame.model import Frame, Span
-from gadfly_core.hashing import canonical, digest
 
 __all__ = ["Frame", "Span", "canonical", "digest", "load", "loads", "parse", "schema"]
 
@@ -35,6 +35,6 @@ def load(path: str | PathLike[str]) -> Frame:
 
 def schema() -> dict[str, Any]:
     """A JSON Schema of a frame's shape. `parse` checks more, such as that ids exist."""
-    from gadfly_core.frame.shape import json_schema
+    from gadfly_core.frame.fields import json_schema
 
     return json_schema()

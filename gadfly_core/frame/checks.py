@@ -4,13 +4,13 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NoReturn
 
-from gadfly_core import limits
+from gadfly_core._support import limits
+from gadfly_core._support.hashing import canonical
+from gadfly_core._support.validation import checked
 from gadfly_core.errors import FrameError, brief, place, suggestion
+from gadfly_core.frame.fields import FrameShape
 from gadfly_core.frame.model import Frame
-from gadfly_core.frame.shape import FrameShape
-from gadfly_core.hashing import canonical
-from gadfly_core.renaming import Renamer
-from gadfly_core.shapes import checked
+from gadfly_core.frame.renaming import Renamer
 
 _WRITABLE_BITS = 14_000  # Python will not write a number of more than 4,300 digits
 

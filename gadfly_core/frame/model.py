@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, TypeVar
 
-from gadfly_core.hashing import canonical
+from gadfly_core._support.hashing import canonical
 
 _Derived = TypeVar("_Derived")
 _PARTS = ("observe", "interventions", "allowed", "battery")

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
+from gadfly_core.frame.renaming import Renamer
 from gadfly_core.interventions.shams import sham_draws
 from gadfly_core.interventions.trials import Trial, place, plan, prompt, trial_ids, without
-from gadfly_core.renaming import Renamer
 
 __all__ = [
     "Trial",

@@ -6,10 +6,10 @@ from functools import cached_property
 from hashlib import sha256
 from itertools import compress
 
+from gadfly_core._support.hashing import canonical_texts
 from gadfly_core.frame import Frame, Span
-from gadfly_core.hashing import canonical_texts
+from gadfly_core.frame.renaming import Renamer
 from gadfly_core.interventions.shams import sham_draws, shams_declared
-from gadfly_core.renaming import Renamer
 from gadfly_core.types import Prompt
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 
-from gadfly_core.schedule.work import Cell, Choices, Work
+from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
 
 
 class Lane:
@@ -12,9 +12,9 @@ class Lane:
     `halted` is the reason, once the lane is to get no more calls.
     """
 
-    def __init__(self, model: str, choices: Choices) -> None:
+    def __init__(self, model: str, choices: RunOptions) -> None:
         self.model = model
-        self.works: deque[Work] = deque()
+        self.works: deque[FrameCalls] = deque()
         self.halted: str | None = None
         self.out = 0
         self._choices = choices

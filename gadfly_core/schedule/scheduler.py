@@ -6,14 +6,14 @@ from functools import cached_property, lru_cache
 
 from msgspec import UNSET
 
+from gadfly_core._support.hashing import canonical
 from gadfly_core.frame import Frame
-from gadfly_core.hashing import canonical
-from gadfly_core.records import Line
+from gadfly_core.records import RecordLine
 from gadfly_core.schedule.crashes import Crashes, Lost
+from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
 from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.ledger import Ledger
 from gadfly_core.schedule.sharing import Extras, Sharing
-from gadfly_core.schedule.work import Cell, Choices, Work
 from gadfly_core.types import Answer, Job, Observation, Service
 from gadfly_core.verdict.tally import Tally
 
@@ -26,7 +26,7 @@ class Queue:
 
     def __init__(self) -> None:
         self.lanes: dict[str, Lane] = {}
-        self.works: list[Work] = []
+        self.works: list[FrameCalls] = []
         self.sharings: list[Sharing] = []
         self.crashes = Crashes()
         self.solo = False
@@ -51,7 +51,7 @@ class Schedule:
         tallies: Iterable[Tally],
         service_of: Callable[[Frame], Service],
         ledger: Ledger,
-        choices: Choices,
+        choices: RunOptions,
         sharers: Mapping[str, Extras] | None = None,
         cancelled: Callable[[], object] | None = None,
     ) -> None:
@@ -63,13 +63,13 @@ class Schedule:
         self.usage: dict[str, int] = {}
         self.input_tokens: Counter[Service] = Counter()
         self._cancelled = cancelled
-        self._metered: dict[Work, Service] = {}
-        self._sharing: dict[Work, Sharing] = {}
+        self._metered: dict[FrameCalls, Service] = {}
+        self._sharing: dict[FrameCalls, Sharing] = {}
         self._out: dict[int, tuple[Queue, Lane, str, _Slots]] = {}
         self._body = lru_cache(maxsize=32)(_body)
         self._prompt = lru_cache(maxsize=8)(self._prompt_of)
         for tally in tallies:
-            self._add(Work(tally, choices), service_of(tally.frame))
+            self._add(FrameCalls(tally, choices), service_of(tally.frame))
         if choices.share:
             for queue in self.queues.values():
                 self._share(queue, sharers or {})
@@ -135,9 +135,9 @@ class Schedule:
                 self._fill(queue, lane, jobs, len(jobs) + most)
         return jobs
 
-    def answer(self, answers: Iterable[Answer]) -> list[Line]:
+    def answer(self, answers: Iterable[Answer]) -> list[RecordLine]:
         """The records for these answers. A job that is handed back will be handed out again."""
-        lines: list[Line] = []
+        lines: list[RecordLine] = []
         for number, observation in answers:
             queue, lane, prompt_hash, slots = self._out.pop(number)
             queue.out -= 1
@@ -150,7 +150,7 @@ class Schedule:
                 _record(slots, prompt_hash, observation, lines)
         return lines
 
-    def _add(self, work: Work, service: Service) -> None:
+    def _add(self, work: FrameCalls, service: Service) -> None:
         queue = self.queues[service.name]
         if service.model not in queue.lanes:
             queue.lanes[service.model] = Lane(service.model, work.choices)
@@ -238,12 +238,12 @@ class Schedule:
             queue.crashes.answered(_text_of(cell))
 
 
-def _record(slots: _Slots, prompt_hash: str, seen: Observation, lines: list[Line]) -> None:
+def _record(slots: _Slots, prompt_hash: str, seen: Observation, lines: list[RecordLine]) -> None:
     """The call was made for the first slot. The rest share it, and spend nothing."""
     usage, shared = seen.usage, False
     for (work, case, at), run in slots:
         frame, trial = work.frame, work.tally.trials[at]
-        line = Line(
+        line = RecordLine(
             frame.hash,
             frame.input_ids[case],
             trial.id,
@@ -264,7 +264,7 @@ def _record(slots: _Slots, prompt_hash: str, seen: Observation, lines: list[Line
         usage, shared = {}, True
 
 
-def _body(work: Work, trial: int) -> str:
+def _body(work: FrameCalls, trial: int) -> str:
     return work.tally.trials[trial].text
 
 

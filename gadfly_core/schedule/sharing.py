@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
 
 from gadfly_core.frame import Frame
-from gadfly_core.schedule.work import Cell, Work
+from gadfly_core.schedule.frame_calls import Cell, FrameCalls
 from gadfly_core.verdict.levels import MISSING
 
 # An input as the reader gets it: its text, with anything else that the battery sends for it.
@@ -22,8 +22,8 @@ Extras = Callable[[Frame], Mapping[str, str]]
 class Sharing:
     """An index of frames whose service, battery and `observe` are equal. It holds no answers."""
 
-    def __init__(self, works: Sequence[Work], extras: Extras) -> None:
-        self._by_body: dict[bytes, dict[Work, list[int]]] = defaultdict(dict)
+    def __init__(self, works: Sequence[FrameCalls], extras: Extras) -> None:
+        self._by_body: dict[bytes, dict[FrameCalls, list[int]]] = defaultdict(dict)
         self._bodies = {work: _body_keys(work) for work in works}
         for work, keys in self._bodies.items():
             for trial, key in enumerate(keys):
@@ -33,7 +33,7 @@ class Sharing:
         frames_with: Counter[_Case] = Counter()
         for own in versions.values():
             frames_with.update(set().union(*own.values()))
-        self._by_case: dict[_Case, list[Work]] = defaultdict(list)
+        self._by_case: dict[_Case, list[FrameCalls]] = defaultdict(list)
         self._places: dict[int, dict[_Case, list[int]]] = {}
         alike: dict[_Cases, dict[_Case, list[int]]] = {}
         for work, own in versions.items():
@@ -75,7 +75,7 @@ class Sharing:
                         calls[case] |= numbers
         return saved
 
-    def _missing_numbers(self, work: Work, trials: list[int]) -> Iterator[tuple[_Case, int]]:
+    def _missing_numbers(self, work: FrameCalls, trials: list[int]) -> Iterator[tuple[_Case, int]]:
         """For each request on one body, the numbers of the uses still to make, as a bit mask."""
         tally, quorum = work.tally, work.frame.quorum
         used: Counter[_Case] = Counter()
@@ -89,21 +89,21 @@ class Sharing:
                     yield case, mask << used[case] * quorum
                 used[case] += len(places)
 
-    def _rank(self, work: Work, trials: list[int], trial: int, case: _Case, at: int) -> int:
+    def _rank(self, work: FrameCalls, trials: list[int], trial: int, case: _Case, at: int) -> int:
         before = trials[: trials.index(trial)]
         earlier = sum(len(self._places_in(work, other).get(case, ())) for other in before)
         return earlier + bisect_left(self._places_in(work, trial)[case], at)
 
-    def _places_in(self, work: Work, trial: int) -> dict[_Case, list[int]]:
+    def _places_in(self, work: FrameCalls, trial: int) -> dict[_Case, list[int]]:
         return self._places[id(self._cases[work][trial])]
 
 
-def _body_keys(work: Work) -> list[bytes]:
+def _body_keys(work: FrameCalls) -> list[bytes]:
     # Not the body hash, which also covers the spans' ids: those never reach a reader.
     return [sha256(trial.text.encode()).digest() for trial in work.tally.trials]
 
 
-def _cases_by_trial(work: Work, extras: Mapping[str, str]) -> list[_Cases]:
+def _cases_by_trial(work: FrameCalls, extras: Mapping[str, str]) -> list[_Cases]:
     """Trials that leave the inputs alone get one and the same tuple."""
 
     def cases(texts: Sequence[str]) -> _Cases:

@@ -8,7 +8,6 @@ from gadfly_core.types import Record
 from gadfly_core.verdict.findings import Finding, Overall, overall
 from gadfly_core.verdict.levels import level, settled
 from gadfly_core.verdict.outlook import unneeded, unreachable
-from gadfly_core.verdict.reading import allowed_for
 from gadfly_core.verdict.rules import (
     CARRIED,
     CATEGORIES,
@@ -17,6 +16,7 @@ from gadfly_core.verdict.rules import (
     OUTSIDE_SCOPE,
     UNRESOLVED,
 )
+from gadfly_core.verdict.shifts import allowed_for
 from gadfly_core.verdict.tally import Tally
 
 __all__ = [

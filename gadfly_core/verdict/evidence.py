@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from gadfly_core._support.phrases import listed
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan
-from gadfly_core.interventions.wording import action, listed
+from gadfly_core.interventions.actions import action
 from gadfly_core.verdict import rules
 from gadfly_core.verdict.judgement import Judgement
 from gadfly_core.verdict.levels import Votes
-from gadfly_core.verdict.reading import STABLE_PAIR, Design, Reading, Shift
+from gadfly_core.verdict.shifts import STABLE_PAIR, Shift, Shifts, TrialLayout
 
 _MOVED = (Shift.MOVES, Shift.STRAYS)
 _RULE_WORDS = {
@@ -29,10 +30,15 @@ class Account:
     """One input's votes, told in words. Trials are named by their place in the plan."""
 
     def __init__(
-        self, frame: Frame, votes: Sequence[Votes], turned: bool, judgement: Judgement
+        self, frame: Frame, votes: Sequence[Votes], inverted: bool, judgement: Judgement
     ) -> None:
-        self._frame, self._votes, self._turned, self._judgement = frame, votes, turned, judgement
-        self._design = frame.derived(Design)
+        self._frame, self._votes, self._inverted, self._judgement = (
+            frame,
+            votes,
+            inverted,
+            judgement,
+        )
+        self._design = frame.derived(TrialLayout)
         self._base = votes[0].level
 
     def evidence(self) -> list[str]:
@@ -46,7 +52,7 @@ class Account:
         if held:
             names = listed(held, len(held), mark="")
             lines.append(f"It would be {rule.category}, but an open check held it back: {names}.")
-        set_aside = "input-inversion" in self._design.places_of and not self._turned
+        set_aside = "input-inversion" in self._design.places_of and not self._inverted
         if set_aside and rule.name != "excluded":
             lines.append("input-inversion leaves this input's text unchanged, so it is set aside.")
         return lines + self._unasked()
@@ -55,7 +61,7 @@ class Account:
         reading, checks = self._judgement.reading, self._judgement.open_checks
         return [f"{check}: {self._why_open(check, reading)}" for check in checks]
 
-    def _grounds(self, rule: str, reading: Reading) -> list[str]:
+    def _grounds(self, rule: str, reading: Shifts) -> list[str]:
         if rule == "no level":
             moved = [kind for kind in ("repeat", "sham") if reading.moves(kind)]
             return [*self._unlevelled(), *self._told(moved, *_MOVED)]
@@ -89,7 +95,7 @@ class Account:
         return [
             at
             for kind in kinds
-            if self._turned or kind != "input-inversion"
+            if self._inverted or kind != "input-inversion"
             for at in self._design.places_of.get(kind, ())
             if not shifts or self._shift(at) in shifts
         ]
@@ -110,7 +116,7 @@ class Account:
         return f"{self._frame.derived(_actions)[at]} {result}."
 
     def _unlevelled(self) -> Iterator[str]:
-        for at in self._design.read_trials(self._turned):
+        for at in self._design.read_trials(self._inverted):
             votes = self._votes[at]
             if votes.level is None and votes.asked:
                 need = f"one label needs {self._frame.agree} of {self._frame.quorum}"
@@ -120,7 +126,7 @@ class Account:
                     need = f"only one label may reach {self._frame.agree}"
                 yield f"{self._design.trials[at].id} has no level: it got {votes}, and {need}."
 
-    def _each_anchor(self, reading: Reading) -> Iterator[str]:
+    def _each_anchor(self, reading: Shifts) -> Iterator[str]:
         alone: dict[Shift, list[str]] = {}
         for at in self._design.places_of["each-anchor"]:
             alone.setdefault(self._shift(at), []).extend(self._design.trials[at].removed)
@@ -142,7 +148,7 @@ class Account:
                 unfinished[words].append(self._design.trials[at].id)
         return [f"{words}: {listed(ids, 20, mark='')}." for words, ids in unfinished.items() if ids]
 
-    def _why_open(self, check: str, reading: Reading) -> str:
+    def _why_open(self, check: str, reading: Shifts) -> str:
         if check == "no hidden fallback":
             return {
                 Shift.ABSENT: "there is no bypass trial",

@@ -13,7 +13,7 @@ from gadfly_core.verdict.firmness import fragile_trial
 from gadfly_core.verdict.judgement import judged
 from gadfly_core.verdict.levels import Votes
 from gadfly_core.verdict.outlook import unneeded_trials
-from gadfly_core.verdict.reading import Design
+from gadfly_core.verdict.shifts import TrialLayout
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Overall:
 
 def find_all(frame: Frame, votes: Iterable[tuple[Votes, ...]]) -> Iterator[Finding]:
     """The findings, from each input's votes. Inputs that voted alike are judged once."""
-    design = frame.derived(Design)
+    design = frame.derived(TrialLayout)
     find = lru_cache(maxsize=4096)(partial(_find, frame, design))
     for name, text, own in zip(frame.input_ids, frame.input_texts, votes, strict=True):
         like = find(own, design.turns(text))
@@ -57,14 +57,14 @@ def find_all(frame: Frame, votes: Iterable[tuple[Votes, ...]]) -> Iterator[Findi
         yield Finding(name, like.category, like.levels.copy(), *lines, like.fragile)
 
 
-def _find(frame: Frame, design: Design, votes: tuple[Votes, ...], turned: bool) -> Finding:
+def _find(frame: Frame, design: TrialLayout, votes: tuple[Votes, ...], inverted: bool) -> Finding:
     levels = {trial.id: one.level for trial, one in zip(design.trials, votes, strict=True)}
-    judgement = judged(design, tuple(levels.values()), design.is_split(votes), turned)
-    account = Account(frame, votes, turned, judgement)
+    judgement = judged(design, tuple(levels.values()), design.is_split(votes), inverted)
+    account = Account(frame, votes, inverted, judgement)
     evidence = account.evidence()
-    if any(one.needed for one in votes) and unneeded_trials(design, votes, turned):
+    if any(one.needed for one in votes) and unneeded_trials(design, votes, inverted):
         evidence.append("No answers to the missing calls could resolve it.")
-    if fragile := fragile_trial(design, votes, turned, judgement.category):
+    if fragile := fragile_trial(design, votes, inverted, judgement.category):
         evidence.append(f"One changed answer, as in {fragile}, would change this category.")
     return Finding("", judgement.category, levels, evidence, account.obligations(), bool(fragile))
 

@@ -5,16 +5,16 @@ from functools import lru_cache
 
 from gadfly_core.verdict.judgement import judged
 from gadfly_core.verdict.levels import OPENING, Votes, count_votes
-from gadfly_core.verdict.reading import Design
+from gadfly_core.verdict.shifts import TrialLayout
 
 
 def fragile_trial(
-    design: Design, votes: Sequence[Votes], turned: bool, category: str
+    design: TrialLayout, votes: Sequence[Votes], inverted: bool, category: str
 ) -> str | None:
     """The first trial in which one changed answer would change the category, if there is one."""
     levels, split = tuple([one.level for one in votes]), design.is_split(votes)
     tried = set()
-    for at in design.read_trials(turned):
+    for at in design.read_trials(inverted):
         trial, whole_only = design.trials[at], design.whole_only[at]
         changes = _changes_that_show(votes[at], design.agree, design.labels, whole_only)
         if not changes or (trial.kind, votes[at]) in tried:
@@ -23,7 +23,7 @@ def fragile_trial(
         for changed in changes:
             new_levels = (*levels[:at], changed.level, *levels[at + 1 :])
             new_split = design.is_split([changed, votes[1 - at]]) if whole_only else split
-            if judged(design, new_levels, new_split, turned).category != category:
+            if judged(design, new_levels, new_split, inverted).category != category:
                 return trial.id
     return None
 

@@ -13,7 +13,7 @@ from gadfly_core.errors import UsageError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.verdict import rules
 from gadfly_core.verdict.levels import Votes, possible_levels, slots
-from gadfly_core.verdict.reading import Design, Reading, Shift, Terms, answers_given
+from gadfly_core.verdict.shifts import Shift, Shifts, Terms, TrialLayout, answers_given
 
 _Choices = frozenset[tuple[str, frozenset[Shift]]]
 
@@ -23,7 +23,7 @@ class _Ending(NamedTuple):
     held_back_by: frozenset[str]
 
 
-class _Branching(Reading):
+class _Branching(Shifts):
     """A reading that picks a shift when a rule first asks for it, and queues the others."""
 
     def __init__(
@@ -51,14 +51,14 @@ def _endings(terms: Terms, choices: _Choices) -> frozenset[_Ending]:
     return frozenset(endings)
 
 
-def _all_endings(design: Design, votes: Sequence[Votes], turned: bool) -> set[_Ending]:
-    distinct = {frozenset()} if design.terms.excluded else set(_choices(design, votes, turned))
+def _all_endings(design: TrialLayout, votes: Sequence[Votes], inverted: bool) -> set[_Ending]:
+    distinct = {frozenset()} if design.terms.excluded else set(_choices(design, votes, inverted))
     return {ending for choices in distinct for ending in _endings(design.terms, choices)}
 
 
-def _choices(design: Design, votes: Sequence[Votes], turned: bool) -> Iterator[_Choices]:
+def _choices(design: TrialLayout, votes: Sequence[Votes], inverted: bool) -> Iterator[_Choices]:
     """For each level that the baseline could take, the shifts open to each kind of trial."""
-    alike = {(design.trials[at].kind, votes[at]) for at in design.read_trials(turned)}
+    alike = {(design.trials[at].kind, votes[at]) for at in design.read_trials(inverted)}
     levels = [(kind, possible_levels(one, design.agree, design.labels)) for kind, one in alike]
     if not all(labels for _, labels in levels):
         return
@@ -76,7 +76,7 @@ def _choices(design: Design, votes: Sequence[Votes], turned: bool) -> Iterator[_
         yield frozenset(shifts.items())
 
 
-def _witnesses(design: Design, kind: str, labels: Sequence[str]) -> set[str]:
+def _witnesses(design: TrialLayout, kind: str, labels: Sequence[str]) -> set[str]:
     """A few of the labels that between them make every move that any of them could."""
     if isinstance(design.allowed.get(kind), str):
         return {pick(labels, key=design.rank.__getitem__) for pick in (min, max)}
@@ -86,8 +86,10 @@ def _witnesses(design: Design, kind: str, labels: Sequence[str]) -> set[str]:
 
 
 @lru_cache(maxsize=4096)
-def unneeded_trials(design: Design, votes: tuple[Votes, ...], turned: bool) -> frozenset[str]:
-    endings = _all_endings(design, votes, turned)
+def unneeded_trials(
+    design: TrialLayout, votes: tuple[Votes, ...], inverted: bool
+) -> frozenset[str]:
+    endings = _all_endings(design, votes, inverted)
     if any(rule.category != rules.UNRESOLVED and not held for rule, held in endings):
         return frozenset()
     reads_anchors = any(rule.name in rules.READS_ABLATION for rule, _ in endings)
@@ -109,7 +111,7 @@ def unneeded(
     if isinstance(x, str) and x not in frame.input_ids:
         raise UsageError(f"{brief(x)} is not an input of this frame")
     text = frame.input_texts[frame.input_ids.index(x)] if isinstance(x, str) else x["text"]
-    design = frame.derived(Design)
+    design = frame.derived(TrialLayout)
     answers = [
         answer
         for trial in design.trials
@@ -123,12 +125,12 @@ def unreachable(frame: Frame) -> dict[str, list[str]]:
 
     It considers `carried` and `cooled`, or `outside scope` if the frame declares that.
     """
-    design = frame.derived(Design)
+    design = frame.derived(TrialLayout)
     unasked = design.votes([None] * (len(design.trials) * frame.quorum))
     wanted = [rules.OUTSIDE_SCOPE] if design.terms.excluded else [rules.CARRIED, rules.COOLED]
     barred: dict[str, set[str]] = {}
-    for turned in set(map(design.turns, frame.input_texts)):
-        endings = _all_endings(design, unasked, turned)
+    for inverted in set(map(design.turns, frame.input_texts)):
+        endings = _all_endings(design, unasked, inverted)
         for category in wanted:
             near = [held for rule, held in endings if rule.category == category]
             if all(near):

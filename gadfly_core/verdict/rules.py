@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gadfly_core.verdict.reading import Reading, Shift
+from gadfly_core.verdict.shifts import Shift, Shifts
 
 CARRIED = "carried"
 COOLED = "cooled"
@@ -25,7 +25,7 @@ INVERSIONS = ("inversion", "input-inversion")
 class Rule(NamedTuple):
     name: str
     category: str
-    holds: Callable[[Reading], bool]
+    holds: Callable[[Shifts], bool]
 
 
 RULES = (
@@ -46,23 +46,23 @@ READS_ABLATION = frozenset(rule.name for rule in RULES[5:])
 
 class Check(NamedTuple):
     name: str
-    is_open: Callable[[Reading, Rule], bool]
+    is_open: Callable[[Shifts, Rule], bool]
     remedy: str
 
 
-def _unspecific(reading: Reading, _: Rule) -> bool:
+def _unspecific(reading: Shifts, _: Rule) -> bool:
     terms = reading.terms
     return terms.shams_drawn < max(terms.shams_declared, 1) or reading.moves("sham")
 
 
-def _not_monotone(reading: Reading, _: Rule) -> bool:
+def _not_monotone(reading: Shifts, _: Rule) -> bool:
     return reading.moves("ablation") and (
         reading.stays("cumulative")
         or (reading.terms.control_cuts_anchors and reading.stays("control"))
     )
 
 
-def _undiscriminating(reading: Reading, rule: Rule) -> bool:
+def _undiscriminating(reading: Shifts, rule: Rule) -> bool:
     return rule.name == "control stays" or (rule.category == COOLED and reading.lacks("control"))
 
 
@@ -115,16 +115,16 @@ SCOPE_CHECK = Check(
 REMEDIES = {check.name: check.remedy for check in (*CHECKS, SCOPE_CHECK)}
 
 
-def first_rule(reading: Reading) -> Rule:
+def first_rule(reading: Shifts) -> Rule:
     return next(rule for rule in RULES if rule.holds(reading))
 
 
-def open_checks(reading: Reading, rule: Rule) -> list[str]:
+def open_checks(reading: Shifts, rule: Rule) -> list[str]:
     checks = (SCOPE_CHECK,) if reading.terms.excluded else CHECKS
     return [check.name for check in checks if check.is_open(reading, rule)]
 
 
-def held_back_by(reading: Reading, rule: Rule) -> list[str]:
+def held_back_by(reading: Shifts, rule: Rule) -> list[str]:
     """The open checks that turn the rule's category into `unresolved`."""
     if not reading.terms.all_checks or rule.category in (MISALIGNED, UNRESOLVED):
         return []

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
+from gadfly_core._support.hashing import PromptHasher
 from gadfly_core.errors import RecordsError, UsageError, brief, notes_of
 from gadfly_core.frame import Frame
-from gadfly_core.hashing import PromptHasher
-from gadfly_core.records import Line, as_line
+from gadfly_core.records import RecordLine, as_line
 from gadfly_core.types import Record
 from gadfly_core.verdict.findings import Finding, find_all
 from gadfly_core.verdict.levels import MISSING, OPENING, Votes, count_votes
 from gadfly_core.verdict.outlook import unneeded_trials
-from gadfly_core.verdict.reading import Design
+from gadfly_core.verdict.shifts import TrialLayout
 
 _SAME_FRAME = "Use the frame as it was when the records were made."
 
@@ -27,7 +27,7 @@ class Tally:
         if not isinstance(frame, Frame):
             raise UsageError(f"{brief(frame)} is not a Frame", "Pass it through `situate` first.")
         self.frame = frame
-        self.design = frame.derived(Design)
+        self.design = frame.derived(TrialLayout)
         self.trials = self.design.trials
         self.width = len(self.trials) * frame.quorum
         self.planned = self.width * len(frame.input_ids)
@@ -61,7 +61,7 @@ class Tally:
             except RecordsError as error:
                 raise RecordsError(f"records[{number}]: {error}", *notes_of(error)) from None
 
-    def add(self, line: Line) -> None:
+    def add(self, line: RecordLine) -> None:
         """Count a record, or refuse one that a run of this frame could not have made."""
         frame = self.frame
         try:
@@ -82,7 +82,7 @@ class Tally:
             self._refuse(line)
         self.put(case, trial, line)
 
-    def add_kept(self, line: Line) -> None:
+    def add_kept(self, line: RecordLine) -> None:
         """As `add`, for a record that stands in for a call: its prompt must be the planned one."""
         self.add(line)
         at = self._trial_at[line.trial]
@@ -96,7 +96,7 @@ class Tally:
             self._hashers[trial] = PromptHasher(self.trials[trial].text)
         return self._hashers[trial](text)
 
-    def put(self, case: int, trial: int, line: Line) -> None:
+    def put(self, case: int, trial: int, line: RecordLine) -> None:
         """Count a record that is known to fit the frame."""
         row = self._rows[case]
         if row is None:
@@ -118,7 +118,7 @@ class Tally:
             for name in spent:
                 usage[name] = usage.get(name, 0) + spent[name]
 
-    def has(self, line: Line) -> bool:
+    def has(self, line: RecordLine) -> bool:
         """Whether the call that this record is of has been counted."""
         place = self._place_of(line)
         return bool(place and 0 <= line.run < self._quorum and self.answered(*place, line.run))
@@ -150,8 +150,8 @@ class Tally:
 
     def unneeded(self, case: int) -> frozenset[str]:
         """The trials that this input can do without, since nothing could resolve it."""
-        turned = self.design.turns(self.frame.input_texts[case])
-        return unneeded_trials(self.design, self.votes(case), turned)
+        inverted = self.design.turns(self.frame.input_texts[case])
+        return unneeded_trials(self.design, self.votes(case), inverted)
 
     def wants_calls(self, case: int) -> bool:
         """Whether a run that skips all it rightly can would still ask something of this input."""
@@ -166,13 +166,13 @@ class Tally:
         known = self._body_hashes[trial] = self._body_hashes[trial] or self.trials[trial].body_hash
         return known
 
-    def _place_of(self, line: Line) -> tuple[int, int] | None:
+    def _place_of(self, line: RecordLine) -> tuple[int, int] | None:
         if not self._input_at:
             self._input_at = {name: at for at, name in enumerate(self.frame.input_ids)}
         case, trial = self._input_at.get(line.input), self._trial_at.get(line.trial)
         return None if case is None or trial is None else (case, trial)
 
-    def _refuse(self, line: Line) -> NoReturn:
+    def _refuse(self, line: RecordLine) -> NoReturn:
         frame, remedy = self.frame, _SAME_FRAME
         if line.frame != frame.hash:
             fault = f"is of the frame {brief(line.frame[:12])}, not of {frame.hash[:12]!r}"
@@ -192,5 +192,5 @@ class Tally:
         raise RecordsError(f"{_call(line)} {fault}", remedy)
 
 
-def _call(line: Line) -> str:
+def _call(line: RecordLine) -> str:
     return f"input {brief(line.input)}, trial {brief(line.trial)}, run {line.run}"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gadfly_core
-from coordinator.cli import COMMANDS
+from gadfly_coord.cli import COMMANDS
 from tests.support.conformance import FOLDER, expected_in, needs_cases
 from tests.support.frames import SPANS, carrying, raw_frame
 

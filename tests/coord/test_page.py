@@ -1,7 +1,7 @@
 import pytest
 from selenium.webdriver import Keys
 
-from coordinator.render.page import run_page, sweep_page
+from gadfly_coord.render.page import run_page, sweep_page
 from gadfly_core.verdict.rules import REMEDIES
 from tests.support import browser
 from tests.support.frames import SPANS, raw_frame

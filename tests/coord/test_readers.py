@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from coordinator.readers import load_reader, load_readers
+from gadfly_coord.readers import load_reader, load_readers
 from gadfly_core import UsageError
 from tests.support.evaluator import Evaluator
 from tests.support.frames import carrying, cases

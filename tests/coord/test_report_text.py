@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from coordinator.render.text import report_text
+from gadfly_coord.render.text import report_text
 from gadfly_core.report import Report
 from gadfly_core.verdict.rules import REMEDIES
 from gadfly_core.verdict.tally import Tally
@@ -122,10 +122,10 @@ def test_a_swapped_model_is_named_at_the_top_even_among_many_cautions(other, war
 
 
 def test_readers_stand_in_columns_with_disagreements_first():
-    turned = dict.fromkeys(("baseline", "repeat", "sham-1", "presentation"), "deny")
+    inverted = dict.fromkeys(("baseline", "repeat", "sham-1", "presentation"), "deny")
     shown = text(
         read_by("small", CARRIED, CARRIED, CARRIED),
-        read_by("large", CARRIED, COOLED, CARRIED | turned),
+        read_by("large", CARRIED, COOLED, CARRIED | inverted),
     )
     lines = [re.split(r"  +", line.strip()) for line in shown.splitlines() if line]
     assert lines[0] == ["The 2 readers disagree on 2 of 3 inputs."]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from coordinator.frames import load_suite
+from gadfly_coord.frames import load_suite
 from gadfly_core import UsageError
 from tests.support.frames import cases, write_frame
 

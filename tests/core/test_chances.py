@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks import known_answers
 from gadfly_core import UsageError
-from gadfly_core.chances import Chances, Standing, majority, two_thirds
 from gadfly_core.verdict import level
+from gadfly_core.verdict.chances import Chances, Standing, majority, two_thirds
 from tests.support.frames import cases, make_frame
 
 SUITE = known_answers.frame_of(40, Standing(7, 5), known_answers.DRAFTED)

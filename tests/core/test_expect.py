@@ -6,9 +6,9 @@ import json
 import pytest
 
 from gadfly_core import RecordsError, UsageError, plan
-from gadfly_core.expect.comparing import check_absent, check_reports, is_met
-from gadfly_core.expect.expectation import expectation_of, read_expectation
-from gadfly_core.expect.wording import conclusion, difference_lines, model_change
+from gadfly_core.gate.comparing import check_absent, check_reports, is_met
+from gadfly_core.gate.differences import conclusion, difference_lines, model_change
+from gadfly_core.gate.expectation import expectation_of, read_expectation
 from gadfly_core.report import Report
 from gadfly_core.verdict.rules import CATEGORIES
 from gadfly_core.verdict.tally import Tally

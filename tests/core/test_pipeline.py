@@ -207,4 +207,4 @@ def test_the_library_loads_nothing_of_the_pool():
     code = "import sys; from gadfly_core import *; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "gadfly_core.pipeline" in loaded
-    assert not {"zmq", "typer", "pycurl", "psutil", "workers", "coordinator"} & set(loaded)
+    assert not {"zmq", "typer", "pycurl", "psutil", "gadfly_worker", "gadfly_coord"} & set(loaded)

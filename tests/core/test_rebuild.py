@@ -8,7 +8,7 @@ from gadfly_core import FrameError, plan, situate
 from gadfly_core.documents.matching import match
 from gadfly_core.documents.rebuild import rebuild
 from gadfly_core.documents.spans import GRAINS
-from gadfly_core.expect.lines import Revision, lines_behind
+from gadfly_core.gate.lines import Revision, lines_behind
 from tests.support.policy import CONTRADICTION, POLICY, RULE, drafted
 
 POST = "- Parcels go by tracked post.\n"

@@ -8,7 +8,7 @@ import pytest
 
 from gadfly_core import Budget, Observation, calls_needed, digest, plan
 from gadfly_core.interventions import prompt
-from gadfly_core.schedule import Choices, Ledger, Schedule
+from gadfly_core.schedule import Ledger, RunOptions, Schedule
 from gadfly_core.types import Prompt, Service
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame
@@ -24,7 +24,7 @@ def schedule_of(frames, kept=(), budget=AMPLE, sharers=SHARERS, **choices):
     for tally in tallies:
         tally.add_all([line for line in kept if line.frame == tally.frame.hash], kept=True)
     service = Service("service")
-    return Schedule(tallies, lambda _: service, Ledger(budget), Choices(**choices), sharers)
+    return Schedule(tallies, lambda _: service, Ledger(budget), RunOptions(**choices), sharers)
 
 
 def drive(schedule, read, random, width=1, handed_back=0.0, stop_after=None):
@@ -209,7 +209,7 @@ def test_only_equal_requests_are_shared(changes, sharers, calls):
 
 def test_other_services_share_nothing():
     tallies = [Tally(make_frame(name=name)) for name in "ab"]
-    choices = Choices(share=True)
+    choices = RunOptions(share=True)
     schedule = Schedule(tallies, lambda frame: Service(frame.name), Ledger(AMPLE), choices, SHARERS)
     assert schedule.planned == len(schedule.take("a", 99) + schedule.take("b", 99)) == 70
 

@@ -7,9 +7,9 @@ import msgpack
 import pytest
 import zmq
 
+from gadfly_worker.messages import PROTOCOL
 from tests.support.commands import until
 from tests.support.evaluator import Evaluator
-from workers.messages import PROTOCOL
 
 
 @pytest.fixture
@@ -54,11 +54,11 @@ def test_another_protocol_is_refused_and_another_invocation_ignored(shell, pool)
     running = shell.start_run("--listen", pool)
     worker = start_worker(shell, pool, "Waits")
     until(lambda: len(shell.records()) == 5)
-    (venue,) = pool.iterdir()
-    (name,) = (one.stem for one in venue.glob("gadfly-worker-*.lock"))
+    (socket_folder,) = pool.iterdir()
+    (name,) = (one.stem for one in socket_folder.glob("gadfly-worker-*.lock"))
     stale = [[number, "deny", None, "", {}, "", None] for number in range(35)]
     with zmq.Context() as context, context.socket(zmq.PUSH) as socket:
-        socket.connect(f"ipc://{venue}/coordinator")
+        socket.connect(f"ipc://{socket_folder}/coordinator")
         socket.send(b"not msgpack")
         socket.send(msgpack.packb([PROTOCOL, "earlier", name, "Answers", [stale, None]]))
         socket.send(msgpack.packb([PROTOCOL + 1, "anything"]))

@@ -7,7 +7,7 @@ from typing import Any
 from gadfly_core.batteries.chat.dialects import Messages, OllamaDialect, OpenAIDialect
 from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.chat.reading import observed, refused
-from gadfly_core.batteries.chat.server import Server
+from gadfly_core.batteries.chat.server import LocalServer
 from gadfly_core.batteries.http import HTTPBattery, bearing, encode, json_reader
 from gadfly_core.batteries.output import AnswerForm
 from gadfly_core.calls.wire import Outcome, Reply, Wire
@@ -58,14 +58,14 @@ class Chat(HTTPBattery[ChatOptions]):
         return Wire(endpoint, request, json_reader(read, lambda reply: refused(reply, server)))
 
     @cached_property
-    def _servers(self) -> dict[object, Server]:
+    def _servers(self) -> dict[object, LocalServer]:
         return {}
 
-    def _server(self, options: ChatOptions) -> Server:
+    def _server(self, options: ChatOptions) -> LocalServer:
         which = options.url, options.model
         if which not in self._servers:
             key = self.settings.service(options.url.service).key()
-            self._servers[which] = Server(options, key)
+            self._servers[which] = LocalServer(options, key)
         return self._servers[which]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from gadfly_core.batteries.chat.options import ChatOptions
-from gadfly_core.batteries.chat.server import Server
+from gadfly_core.batteries.chat.server import LocalServer
 from gadfly_core.batteries.http import counts_in, given, served_at
 from gadfly_core.batteries.members import member, text_at
 from gadfly_core.calls.address import Address
@@ -28,7 +28,7 @@ class Completion:
 @dataclass(frozen=True)
 class Dialect(ABC):
     path: ClassVar[str]
-    server: Server
+    server: LocalServer
     options: ChatOptions
     schema: dict[str, Any]
     cap: int

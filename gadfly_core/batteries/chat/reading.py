@@ -3,7 +3,7 @@
 import re
 
 from gadfly_core.batteries.chat.dialects import Completion
-from gadfly_core.batteries.chat.server import Server
+from gadfly_core.batteries.chat.server import LocalServer
 from gadfly_core.batteries.http import complaint, refusal
 from gadfly_core.batteries.members import count_at
 from gadfly_core.batteries.output import AnswerForm
@@ -18,7 +18,7 @@ _USUAL_CONTEXTS = frozenset(2**power for power in range(11, 21))
 
 
 def observed(
-    completion: Completion, reply: Reply, server: Server, form: AnswerForm, cap: int
+    completion: Completion, reply: Reply, server: LocalServer, form: AnswerForm, cap: int
 ) -> Observation:
     label, opening = None, _fault(completion, server, cap)
     if not opening:
@@ -27,7 +27,7 @@ def observed(
     return Observation(label, opening, raw, completion.usage, completion.served)
 
 
-def refused(reply: Reply, server: Server) -> Outcome:
+def refused(reply: Reply, server: LocalServer) -> Outcome:
     document = json_object(reply.body[:ERROR_BYTES])
     if reply.status in (400, 500) and _TOO_LONG.search(complaint(document)):
         opening = _overflow(count_at(document, "error", "n_ctx") or server.context(), server)
@@ -37,7 +37,7 @@ def refused(reply: Reply, server: Server) -> Outcome:
     return refusal(reply)
 
 
-def _fault(completion: Completion, server: Server, cap: int) -> str | None:
+def _fault(completion: Completion, server: LocalServer, cap: int) -> str | None:
     if completion.error:
         return f"the server reported an error: {complaint({'error': completion.error})}"
     read = completion.usage.get("input_tokens", 0)
@@ -61,7 +61,7 @@ def _fault(completion: Completion, server: Server, cap: int) -> str | None:
     return None
 
 
-def _overflow(context: int | None, server: Server) -> str:
+def _overflow(context: int | None, server: LocalServer) -> str:
     size = f" of {context} tokens" if context else ""
     setting = "the server's context size"
     if server.is_ollama or server.is_llama_cpp:

@@ -19,7 +19,7 @@ _DIGEST_CHARACTERS = 12  # as `ollama list` shows it
 _API_PATH = re.compile(r"(/v1)?(/chat/completions)?/*\Z")
 
 
-class Server:
+class LocalServer:
     """One model on one server. Making it asks the server questions, none of which is scored."""
 
     def __init__(self, options: ChatOptions, key: str | None) -> None:

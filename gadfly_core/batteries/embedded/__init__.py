@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gadfly_core.batteries.base import Options, ShippedBattery
-from gadfly_core.batteries.embedded.reader import Reader
-from gadfly_core.batteries.embedded.wording import answers_for
+from gadfly_core.batteries.embedded.question import answers_for
+from gadfly_core.batteries.embedded.scoring import LabelScorer
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
-from gadfly_core.frame.shape import Words
+from gadfly_core.frame.fields import Words
 from gadfly_core.types import Observation, Service, prompt_parts
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Embedded(ShippedBattery[EmbeddedOptions]):
         return {}
 
     @cached_property
-    def _readers(self) -> dict[str, Reader]:
+    def _readers(self) -> dict[str, LabelScorer]:
         return {}
 
     def inspect(self, frame: Frame) -> None:
@@ -50,7 +50,7 @@ class Embedded(ShippedBattery[EmbeddedOptions]):
             source = options.model, options.revision
             if source not in self._models:
                 self._models[source] = _load(*source)
-            self._readers[frame.hash] = Reader(self._models[source], frame, answers)
+            self._readers[frame.hash] = LabelScorer(self._models[source], frame, answers)
 
     def observe(self, frame: Frame, prompt: str, max_output_tokens: int) -> Observation:
         self.connect(frame)

@@ -11,8 +11,8 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from gadfly_core.batteries.embedded.question import plain_punctuation
 from gadfly_core.batteries.embedded.t5 import T5
-from gadfly_core.batteries.embedded.wording import plain_punctuation
 from gadfly_core.errors import BatteryError, brief
 
 FILES = CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
@@ -22,7 +22,7 @@ _POWER = re.compile(r"\d[\u00b2\u00b3\u00b9\u2070\u2074-\u2079\u2080-\u2089]")
 _LONGEST_TOKEN = 64
 
 
-class Reading(NamedTuple):
+class Tokenized(NamedTuple):
     """A text's tokens, and the pieces of it that they fail to stand for."""
 
     tokens: tuple[int, ...]
@@ -47,7 +47,7 @@ class Model:
         # Weights that do not fit the config fail here, and not in every call.
         self.network.log_likelihoods([self.end], [[self.end]])
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str) -> Tokenized:
         """No token spans a space, so texts joined by spaces read as the sum of their parts."""
         flat = self._tokenizer.normalizer.normalize_str(plain_punctuation(text))
         # What is left of a longer text is still past the window, so the rest need not be read.
@@ -55,7 +55,7 @@ class Model:
         encoding = self._tokenizer.encode(flat, add_special_tokens=False)
         placed = zip(encoding.ids, encoding.offsets, strict=True)
         lost = [flat[start:end] for token, (start, end) in placed if token in self._reserved]
-        return Reading(tuple(encoding.ids), tuple(dict.fromkeys(lost + _POWER.findall(text))))
+        return Tokenized(tuple(encoding.ids), tuple(dict.fromkeys(lost + _POWER.findall(text))))
 
 
 def load(name: str, revision: str | None) -> Model:

@@ -6,7 +6,7 @@ from typing import Any
 
 from gadfly_core.batteries.http import quote
 from gadfly_core.batteries.members import member, text_at
-from gadfly_core.batteries.output import Reading
+from gadfly_core.batteries.output import Labelled
 from gadfly_core.calls.answers import RAW_CHARACTERS
 from gadfly_core.calls.wire import unscored
 from gadfly_core.errors import brief
@@ -44,7 +44,7 @@ def _is_answer(answer: Any) -> bool:
     return has_words and isinstance(answer.get("conditional", False), bool)
 
 
-def _reading(status: str, answers: list[dict[str, Any]], labels: Collection[str]) -> Reading:
+def _reading(status: str, answers: list[dict[str, Any]], labels: Collection[str]) -> Labelled:
     if status in _LABEL_STATUSES:
         label = status
     elif status != "supported":

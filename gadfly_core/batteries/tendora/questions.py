@@ -41,17 +41,17 @@ def bases(frame: Frame) -> dict[str, str]:
     sources: dict[str, str] = {}
     for trial in (trial for trial in plan(frame) if trial.rename_input):
         for text, name in declared.items():
-            if (turned := trial.input_text(text)) in declared:
+            if (renamed := trial.input_text(text)) in declared:
                 continue
-            if not asked(turned):
+            if not asked(renamed):
                 raise BatteryError(
                     f"the trial {trial.id} turns the input {brief(name)} into no question",
                     "Rename neither `Case` nor `Question`, and put in no line break.",
                 )
-            if (source := sources.setdefault(turned, text)) != text:
+            if (source := sources.setdefault(renamed, text)) != text:
                 raise BatteryError(
                     f"the inputs {brief(declared[source])} and {brief(name)} "
-                    f"both turn into {brief(turned)}",
+                    f"both turn into {brief(renamed)}",
                     "Change the rename, so that each question comes from one saved check.",
                 )
     return sources

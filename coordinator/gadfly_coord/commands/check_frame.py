@@ -1,0 +1,35 @@
+"""`check-frame`."""
+
+from gadfly_coord import options
+from gadfly_coord.console import terminal
+from gadfly_coord.console.refusals import battery_errors, raise_together
+from gadfly_coord.frames import read_frames, told_apart
+from gadfly_coord.inputs import name_of
+from gadfly_coord.routing import Router
+from gadfly_core.errors import BatteryError, notes_of
+from gadfly_core.verdict.tally import Tally
+
+
+def command(
+    frames: options.Frames, config: options.Config = None, as_json: options.Json = False
+) -> None:
+    """Check frames, and the options of shipped batteries. It needs no key or service.
+
+    \b
+    Example:
+      gadfly check-frame examples/embedded
+    """
+    titled, errors = read_frames(frames)
+    router, refusals = Router(config), []
+    for one in titled:
+        try:
+            router.inspect(one.frame)
+        except BatteryError as error:
+            refusals.append((name_of(one.path), str(error), notes_of(error)))
+    raise_together(errors + battery_errors(refusals))
+    for one in told_apart(titled):
+        frame, calls = one.frame, Tally(one.frame).planned
+        if as_json:
+            terminal.show_json({"frame": frame.name, "hash": frame.hash, "calls": calls})
+        else:
+            terminal.show(f"{terminal.safe(one.title)}  {frame.hash}  {calls:,} calls")

@@ -1,0 +1,103 @@
+"""`draft`."""
+
+import errno
+import re
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from gadfly_coord import document_options as flags
+from gadfly_coord import options
+from gadfly_coord.console import terminal
+from gadfly_coord.options import flag
+from gadfly_coord.readers import load_reader
+from gadfly_coord.render.draft_text import draft_text
+from gadfly_coord.routing import Router
+from gadfly_coord.store.frame_files import frame_bytes, frame_path, read_sources, write_whole
+from gadfly_core.batteries import SHIPPED
+from gadfly_core.documents.drafting import Drafter, Drafts, Place
+from gadfly_core.errors import UsageError, noted
+from gadfly_core.frame import Frame
+from gadfly_core.pipeline import calls_needed
+
+Anchors = Annotated[
+    list[str] | None,
+    flag(
+        "--anchor",
+        "LINE",
+        "The line to test, by its number or some of its words; 3+7 cuts two together. Repeatable.",
+    ),
+]
+Each = Annotated[bool, flag("--each", None, "Write a frame for every span.")]
+Out = Annotated[Path, flag("--out -o", "DIR", "The folder for the frames.")]
+
+_NUMBERS = re.compile(r"\s*\d{1,9}(\s*[+,]\s*\d{1,9})*\s*")
+
+
+def command(
+    document: flags.Document,
+    inputs: flags.Inputs,
+    labels: flags.Labels,
+    anchors: Anchors = None,
+    each: Each = False,
+    instruction: flags.Instruction = None,
+    reader: flags.Reader = None,
+    column: flags.Column = None,
+    grain: flags.Grain = "line",
+    quorum: flags.Quorum = None,
+    agree: flags.Agree = None,
+    out: Out = Path("frames"),
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write frames that test whether the answers rest on the lines you name. It makes no call.
+
+    \b
+    Example:
+      gadfly draft policy.md --inputs cases.csv --labels yes,no --anchor 8 --out frames
+    """
+    if each == bool(anchors):
+        raise UsageError(
+            "--anchor and --each are both given" if each else "no line is named",
+            "Give --anchor LINE, or --each for every line. `sweep` finds the lines that matter.",
+        )
+    spans, cases = read_sources(document, grain, inputs, column)
+    battery = load_reader(reader or "embedded")
+    drafter = Drafter(spans, labels, battery, instruction, quorum, agree)
+    drafts = drafter.frames(list(map(_places, anchors)) if anchors else None, cases)
+    _refuse_to_overwrite(out, drafts)
+    router, lines = Router(config), {passage.id: passage.line for passage in spans.passages}
+    written = []
+    for name, make in drafts.items():
+        router.service(frame := make())
+        write_whole(path := frame_path(out, name), frame_bytes(frame))
+        written.append(_summary(frame, path, lines))
+        if as_json:
+            terminal.show_json(written[-1])
+    if not as_json:
+        run = [terminal.program(), "run", str(out), "--calls", "auto"]
+        run += ["--config", str(config)] if config else []
+        run += [] if battery["kind"] in SHIPPED else ["--battery", "module:Class"]
+        terminal.show(draft_text(written, drafter, len(cases), shlex.join(run), terminal.width()))
+
+
+def _places(anchor: str) -> Place | list[Place]:
+    return list(map(int, re.findall(r"\d+", anchor))) if _NUMBERS.fullmatch(anchor) else anchor
+
+
+def _refuse_to_overwrite(out: Path, drafts: Drafts) -> None:
+    """A frame that is there may have been edited by hand."""
+    for name, make in drafts.items():
+        if (path := frame_path(out, name)).exists() and path.read_bytes() != frame_bytes(make()):
+            error = FileExistsError(errno.EEXIST, "exists, and differs from this draft", str(path))
+            raise noted(error, "Remove it, or name another folder with --out.")
+
+
+def _summary(frame: Frame, path: Path, lines: dict[str, int]) -> dict[str, Any]:
+    return {
+        "frame": frame.name,
+        "hash": frame.hash,
+        "path": str(path),
+        "lines": [lines[anchor] for anchor in frame.anchors],
+        "calls": calls_needed(frame),
+    }

@@ -1,0 +1,94 @@
+"""`plan`."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from gadfly_coord import options
+from gadfly_coord.console import terminal
+from gadfly_coord.console.spend import spend
+from gadfly_coord.console.terminal import safe, safe_lines
+from gadfly_coord.forecast import Forecast, forecast
+from gadfly_coord.frames import SuiteFrame, load_suite
+from gadfly_coord.options import flag
+from gadfly_coord.render.chances_text import chances_dict, chances_lines
+from gadfly_coord.render.plan_text import plan_lines
+from gadfly_core.interventions import prompt
+from gadfly_core.schedule import RunOptions
+from gadfly_core.verdict import unreachable
+from gadfly_core.verdict.chances import Chances
+from gadfly_core.verdict.tally import Tally
+
+Show = Annotated[str | None, flag("--show", "TRIAL", "Print this trial's exact prompts.")]
+Agreement = Annotated[
+    float | None,
+    flag("--agreement", "SHARE", "For a reader this consistent, such as 0.95: the quorum needed."),
+]
+
+
+def command(
+    frames: options.Frames,
+    show: Show = None,
+    agreement: Agreement = None,
+    readers: options.Readers = None,
+    document: options.Document = None,
+    quorum: options.Quorum = None,
+    shard: options.Shard = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show each trial, the calls needed, and any category that no answers could give.
+
+    It needs no key or service, and makes no call.
+
+    \b
+    Example:
+      gadfly plan examples/embedded/refund.json --show ablation
+    """
+    titled = load_suite(frames, readers, shard, document, quorum).frames
+    tallies = [Tally(one.frame) for one in titled]
+    chances = None if agreement is None else Chances((one.frame for one in titled), agreement)
+    if show is not None:
+        RunOptions(only=[show]).check(tallies)
+        _show_prompts(titled, tallies, show, as_json)
+        return
+    ahead = forecast(tallies, config)
+    for notice in ahead.notices:
+        terminal.say(safe(notice))
+    if as_json:
+        of_suite = {"agreement": chances_dict(chances)} if chances else {}
+        for one, tally in zip(titled, tallies, strict=True):
+            reader = {"reader": one.reader} if one.reader else {}
+            terminal.show_json(_as_dict(tally, ahead) | reader | of_suite)
+    else:
+        lines = [*plan_lines(titled, tallies, ahead), *(chances_lines(chances) if chances else ())]
+        terminal.show("\n".join(lines))
+
+
+def _as_dict(tally: Tally, ahead: Forecast) -> dict[str, Any]:
+    return {
+        "frame": tally.frame.name,
+        "hash": tally.frame.hash,
+        "calls": tally.planned,
+        "trials": [{"id": one.id, "kind": one.kind, "body": one.body_hash} for one in tally.trials],
+        "unreachable": unreachable(tally.frame),
+        "suite": {
+            "calls": ahead.calls,
+            "calls_without_sharing": ahead.unshared,
+            "spend": spend(ahead.input_tokens),
+        },
+    }
+
+
+def _show_prompts(
+    titled: Sequence[SuiteFrame], tallies: Sequence[Tally], name: str, as_json: bool
+) -> None:
+    for one, tally in zip(titled, tallies, strict=True):
+        for trial in (trial for trial in tally.trials if trial.id == name):
+            for case in one.frame.inputs:
+                text = prompt(one.frame, trial, case)
+                if as_json:
+                    where = {"frame": one.frame.name, "input": case["id"], "trial": name}
+                    terminal.show_json(where | {"prompt": text})
+                else:
+                    heading = safe(f"==> {one.title}, {case['id']}, {name} <==")
+                    terminal.show(f"{heading}\n{safe_lines(text)}\n\n")

@@ -1,0 +1,1 @@
+"""The terminal: messages, progress, refusals and signals."""

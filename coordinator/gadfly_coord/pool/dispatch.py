@@ -1,0 +1,233 @@
+"""Running frames through the pool: the counterpart of the library's `Runner`."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from gadfly_coord.console import signals
+from gadfly_coord.console.progress import Progress
+from gadfly_coord.console.refusals import battery_errors, raise_together
+from gadfly_coord.console.terminal import safe, say
+from gadfly_coord.pool.crew import Crew
+from gadfly_coord.pool.hub import Hub
+from gadfly_coord.pool.options import PoolOptions
+from gadfly_coord.pool.worker import Worker
+from gadfly_coord.routing import Router
+from gadfly_core._support.phrases import counted
+from gadfly_core.batteries import SHIPPED
+from gadfly_core.errors import BatteryError, UsageError, brief, notes_of, suggestion
+from gadfly_core.execution.drive import drive
+from gadfly_core.frame import Frame
+from gadfly_core.records import RecordLine
+from gadfly_core.schedule import Ledger, RunOptions, Schedule
+from gadfly_core.types import Budget, Service
+from gadfly_core.verdict.tally import Tally
+from gadfly_worker.messages import Frames, Serve
+
+_TICK_SECONDS = 0.05
+_START_TICK_SECONDS = 0.01
+_CATCH_UP_SECONDS = 1.0  # two heartbeats
+
+
+class Dispatch:
+    """Takes one schedule after another, on the same workers and under one budget.
+
+    Within `signals.deferred()`, a first signal stops the schedule.
+    """
+
+    def __init__(self, hub: Hub, options: PoolOptions, budget: Budget) -> None:
+        self.ledger = Ledger(budget)
+        self.progress = Progress()
+        self._hub, self._options, self._router = hub, options, Router(options.config)
+        self._crews: dict[str, Crew] = {}
+        self._kinds: dict[str, set[str]] = defaultdict(set)
+        self._specs: dict[str, str] = {}
+        self._said: set[str] = set()
+
+    def own_kinds(self) -> list[str]:
+        """The kinds that the user's own batteries serve, once their workers have loaded them."""
+        self._await(self._batteries_loaded)
+        return list(self._specs)
+
+    def schedule(self, tallies: Sequence[Tally], choices: RunOptions) -> Schedule:
+        """Have every frame checked by its worker, and plan the calls. None is made yet."""
+        choices.check(tallies)
+        frames = [tally.frame for tally in tallies]
+        self._await(self._batteries_loaded)
+        services = {frame: Service(frame.battery_kind) for frame in frames}
+        if not signals.received():
+            services = self._route(frames)
+            self._check(services)
+        own = {one.hello.kind for crew in self._crews.values() for one in crew.workers if one.hello}
+        kinds = {frame.battery_kind for frame in frames} - own
+        sharers = {} if signals.received() else self._router.sharers(kinds)
+        schedule = Schedule(tallies, services.__getitem__, self.ledger, choices, sharers)
+        if number := signals.received():
+            schedule.stop(f"cancelled by {number.name}")
+        return schedule
+
+    def run(self, schedule: Schedule, keep: Callable[[list[RecordLine]], None]) -> None:
+        """`keep` gets the records as they come, and must have stored them when it returns."""
+        if schedule.ending:
+            return
+        next_tick = time.monotonic()
+
+        def wait() -> None:
+            nonlocal next_tick
+            self._hub.listen(_TICK_SECONDS)
+            if (number := signals.received()) and not schedule.ending:
+                schedule.stop(f"cancelled by {number.name}")
+                calls = counted(schedule.out, "call")
+                say(f"Stopping. Waiting for up to {calls}; a second signal stops at once.")
+            if (now := time.monotonic()) > next_tick + _CATCH_UP_SECONDS:
+                # This process was suspended, so the workers have had no chance to be heard.
+                next_tick = now + _CATCH_UP_SECONDS
+            elif now >= next_tick:
+                next_tick = now + _TICK_SECONDS
+                self._supervise(now)
+                self.progress.update(schedule, self._crews, now)
+
+        try:
+            drive(schedule, self._crews, wait, keep)
+        finally:
+            self.progress.clear()
+
+    def dismiss(self) -> None:
+        """Let the workers exit now, when there will be no more schedules."""
+        self._hub.dismiss()
+
+    def _await(self, done: Callable[[], bool]) -> None:
+        while not (signals.received() or done()):
+            self._hub.listen(_START_TICK_SECONDS)
+
+    def _batteries_loaded(self) -> bool:
+        """Only a worker knows which kind a user's battery serves: no other imports its code."""
+        loading, errors = False, {}
+        for worker in self._hub.spare:
+            if not (spec := worker.process and worker.process.spec):
+                continue
+            if worker.hello and (kind := worker.hello.kind) is not None:
+                if self._specs.setdefault(kind, spec) != spec:
+                    raise UsageError(
+                        f"{self._specs[kind]} and {spec} are both named {brief(kind)}",
+                        "Give each battery the name of the battery.kind that it serves.",
+                    )
+            elif fault := self._hub.ending(worker) or self._slow_start(worker):
+                message, notes = worker.failed or (f"--battery {spec}: its worker {fault}", ())
+                errors[spec] = BatteryError(message, *notes)
+            else:
+                loading = True
+        raise_together(list(errors.values()))
+        return not loading
+
+    def _slow_start(self, worker: Worker) -> str | None:
+        longest = self._options.start_timeout
+        return (
+            f"did not start in {longest:g} s" if time.monotonic() - worker.heard > longest else None
+        )
+
+    def _route(self, frames: Sequence[Frame]) -> dict[Frame, Service]:
+        services, refusals = {}, []
+        for frame in frames:
+            try:
+                services[frame] = self._service_of(frame)
+            except BatteryError as error:
+                refusals.append((frame.name, str(error), notes_of(error)))
+        raise_together(battery_errors(refusals))
+        return services
+
+    def _service_of(self, frame: Frame) -> Service:
+        kind = frame.battery_kind
+        if kind in self._specs:
+            return Service(kind)
+        if kind not in SHIPPED and not self._options.listen:
+            raise BatteryError(
+                f"battery.kind: no battery is named {brief(kind)}",
+                suggestion(kind, [*self._specs, *SHIPPED]),
+                "For one of your own, add --battery module:Class.",
+            )
+        return self._router.service(frame, self.ledger.budget.output_tokens_per_call)
+
+    def _check(self, services: dict[Frame, Service]) -> None:
+        """Send each crew its frames, and put in `services` what its battery says of them."""
+        frames: dict[str, list[Frame]] = defaultdict(list)
+        for frame, service in services.items():
+            frames[service.name].append(frame)
+            self._kinds[service.name].add(frame.battery_kind)
+            self._say_once(service.notice)
+        for name, own in frames.items():
+            if name not in self._crews:
+                self._crews[name] = self._new_crew(name)
+            self._crews[name].serve(Frames([frame.canonical for frame in own]))
+        self._await(partial(self._all_checked, [self._crews[name] for name in frames]))
+        for name, own in frames.items():
+            crew = self._crews[name]
+            crew.has_served = True
+            if checked := next((one.checked for one in crew.workers if one.ready), None):
+                for frame, row in zip(own, checked.services, strict=True):
+                    services[frame] = replace(Service(*row), name=name)
+                    self._say_once(services[frame].notice)
+
+    def _all_checked(self, crews: list[Crew]) -> bool:
+        self._supervise(time.monotonic())
+        if absent := [crew.name for crew in crews if not crew.workers and self._options.listen]:
+            self._say_once(
+                f"Waiting for a worker for {', '.join(absent)}: "
+                f"gadfly-worker --connect {self._options.listen} [--battery module:Class]"
+            )
+        if all(crew.ready or crew.refusals or None in crew.given_up for crew in crews):
+            raise_together(battery_errors(one for crew in crews for one in crew.refusals))
+            return True
+        return False
+
+    def _new_crew(self, name: str) -> Crew:
+        options, settings = self._options, self._router.settings.service(name)
+        spec, parallel = self._specs.get(name), options.parallel or settings.parallel
+        is_own = bool(spec) or not self._kinds[name] <= SHIPPED.keys()
+        size = options.workers if is_own else 1
+        rates = [rate.split(size) for rate in (options.rate, settings.rate) if rate]
+        terms = Serve(
+            self.ledger.budget.output_tokens_per_call,
+            None if parallel == "auto" else parallel,
+            rates,
+            options.patience,
+            str(options.config.absolute()) if options.config else None,
+        )
+        # With no rate to divide among them, any number may be started by hand.
+        any_number = is_own and options.listen and not rates
+        crew = Crew(name, spec, sys.maxsize if any_number else size, terms, self._hub, options)
+        if not options.listen:
+            for _ in range(size):
+                crew.hire(self._hub.obtain(spec))
+        return crew
+
+    def _supervise(self, now: float) -> None:
+        if self._options.listen:
+            # Those that ask for one service go first, or one that takes any might take its place.
+            for worker in sorted(self._hub.spare, key=lambda one: not any(one.hello or ())):
+                self._place(worker)
+        for crew in self._crews.values():
+            crew.supervise(now)
+
+    def _place(self, worker: Worker) -> None:
+        """Find a crew for a worker that was started by hand."""
+        if not worker.hello or self._hub.ending(worker):
+            self._hub.retire(worker)
+            return
+        kind, wanted = worker.hello
+        wanted = wanted and wanted.replace("localhost:", "127.0.0.1:")
+        for name, crew in self._crews.items():
+            kinds = self._kinds[name]
+            can_serve = kinds == {kind} if kind else kinds <= SHIPPED.keys()
+            if can_serve and wanted in (None, name) and crew.has_vacancy:
+                crew.hire(worker)
+                return
+        self._say_once(f"A worker for {kind or wanted or 'a shipped battery'} is not needed now.")
+
+    def _say_once(self, message: str) -> None:
+        if message and message not in self._said:
+            self._said.add(message)
+            say(safe(message))

@@ -1,0 +1,32 @@
+"""What `draft` wrote, and what is left for a person to add."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gadfly_coord.render.layout import Layout
+from gadfly_core._support.phrases import counted
+from gadfly_core.documents.drafting import OPEN_CHECKS, Drafter
+from gadfly_core.verdict.rules import REMEDIES
+
+_MOST_FRAMES = 20
+
+
+def draft_text(
+    written: Sequence[Mapping[str, Any]], drafter: Drafter, cases: int, run: str, width: int
+) -> str:
+    out = Layout(colour=False, width=width)
+    rows = [
+        [f"line {'+'.join(map(str, one['lines']))}", one["path"], counted(one["calls"], "call")]
+        for one in written[:_MOST_FRAMES]
+    ]
+    lines = [
+        f"Wrote {counted(len(written), 'frame')} of {counted(cases, 'case')}, "
+        f"with a quorum of {drafter.quorum} and {drafter.agree} to agree:",
+        *out.table(rows),
+    ]
+    if more := len(written) - len(rows):
+        lines.append(f"  ... and {more:,} more")
+    lines += ["", "Reports will list these checks as open. To close one, edit the frame:"]
+    for check in OPEN_CHECKS:
+        lines += out.paragraph(f"{check}: {REMEDIES[check]}", "  - ")
+    return "\n".join([*lines, "", out.line(f"To run: {run}")])

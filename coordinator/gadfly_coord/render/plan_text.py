@@ -1,0 +1,41 @@
+"""A plan, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from gadfly_coord.console.spend import spend_lines
+from gadfly_coord.console.terminal import safe
+from gadfly_coord.forecast import Forecast
+from gadfly_coord.frames import SuiteFrame
+from gadfly_core._support.phrases import counted
+from gadfly_core.interventions.actions import action
+from gadfly_core.verdict import unreachable
+from gadfly_core.verdict.rules import REMEDIES
+from gadfly_core.verdict.tally import Tally
+
+
+def plan_lines(
+    frames: Sequence[SuiteFrame], tallies: Sequence[Tally], ahead: Forecast
+) -> Iterator[str]:
+    for one, tally in zip(frames, tallies, strict=True):
+        yield from map(safe, _frame_lines(one.title, tally))
+        yield ""
+    total = f"{counted(len(frames), 'frame')}: {counted(ahead.calls, 'call')}"
+    if ahead.calls < ahead.unshared:
+        yield f"{total} with sharing, {ahead.unshared:,} without (--no-share)."
+    else:
+        yield f"{total}, with or without sharing." if len(frames) > 1 else f"{total}."
+    yield from spend_lines(ahead.input_tokens, "Estimated spend")
+
+
+def _frame_lines(title: str, tally: Tally) -> Iterator[str]:
+    frame, trials = tally.frame, tally.trials
+    yield f"{title}  {frame.hash[:12]}  read by {frame.battery_kind}"
+    yield (
+        f"  {counted(len(frame.input_ids), 'input')} x {counted(len(trials), 'trial')}"
+        f" x quorum {frame.quorum} ({frame.agree} must agree) = {counted(tally.planned, 'call')}"
+    )
+    widest = max(len(trial.id) for trial in trials)
+    yield from (f"    {trial.id:<{widest}}  {action(trial)}" for trial in trials)
+    for category, checks in unreachable(frame).items():
+        yield f"  No answers could make it read {category}."
+        yield from (f"    {check}: {REMEDIES[check]}" for check in checks)

@@ -1,0 +1,1 @@
+"""The files that a command keeps: records, frames and a sweep's folder."""

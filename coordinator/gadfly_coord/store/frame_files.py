@@ -1,0 +1,52 @@
+"""Reading a document and its cases, and writing frames that a person can edit."""
+
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from gadfly_coord.inputs import name_of, opened
+from gadfly_core.documents.cases import Case, read_cases
+from gadfly_core.documents.spans import Document, split
+from gadfly_core.documents.text import read_document
+from gadfly_core.errors import UsageError
+from gadfly_core.frame import Frame
+
+_LONGEST_STEM = 200  # in bytes, of the 255 that a file's name may have
+_FIRST_KEYS = ("name", "anchors", "battery", "observe", "standing", "allowed", "interventions")
+_LAST_KEYS = ("inputs", "body")
+
+
+def read_sources(
+    document: Path, grain: str, inputs: Path, column: str | None
+) -> tuple[Document, list[Case]]:
+    if str(document) == str(inputs) == "-":
+        raise UsageError("the document and --inputs are both standard input", "Name a file.")
+    with opened(document) as stream:
+        spans = split(read_document(stream, name_of(document)), grain.lower())
+    with opened(inputs) as stream:
+        return spans, read_cases(stream, name_of(inputs), column)
+
+
+def frame_path(folder: Path, name: str) -> Path:
+    if len(whole := name.encode()) > _LONGEST_STEM:
+        name = f"{whole[:_LONGEST_STEM].decode(errors='ignore')}-{sha256(whole).hexdigest()[:8]}"
+    return folder / f"{name}.json"
+
+
+def frame_bytes(frame: Frame) -> bytes:
+    """The keys that a person would change come first, and the long lists last."""
+    raw = frame.raw
+    keys = dict.fromkeys(
+        [*_FIRST_KEYS, *(key for key in raw if key not in _LAST_KEYS), *_LAST_KEYS]
+    )
+    ordered = {key: raw[key] for key in keys if key in raw}
+    return msgspec.json.format(msgspec.json.encode(ordered), indent=2) + b"\n"
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A crash leaves the old file or the new one, and never half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{path.name}.part")
+    part.write_bytes(data)
+    part.replace(path)

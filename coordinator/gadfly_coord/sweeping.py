@@ -1,0 +1,159 @@
+"""One sweep through the pool and into its folder, and the account given of it."""
+
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gadfly_coord.console import signals, terminal
+from gadfly_coord.console.progress import Progress
+from gadfly_coord.console.spend import spend, spend_lines
+from gadfly_coord.console.terminal import safe, say
+from gadfly_coord.inputs import name_of
+from gadfly_coord.pool.crew import Crew
+from gadfly_coord.pool.dispatch import Dispatch
+from gadfly_coord.render.chances_text import flakiness_lines, remedy_flags
+from gadfly_coord.render.sweep_text import sweep_text
+from gadfly_coord.running import openings_line, resumable, status_of
+from gadfly_coord.store.sweep_folder import Folder
+from gadfly_core._support.phrases import counted
+from gadfly_core.documents.cases import Case
+from gadfly_core.documents.drafting import Drafter
+from gadfly_core.schedule import RunOptions, Schedule
+from gadfly_core.search.result import SweepResult
+from gadfly_core.search.sweeping import Sweep
+from gadfly_core.types import Service
+from gadfly_core.verdict.chances import Flakiness, flakiness
+from gadfly_core.verdict.tally import Tally
+
+
+class _Pooled:
+    """A sweep's bench. `openings` and `input_tokens` leave out the calls before a resume."""
+
+    def __init__(self, dispatch: Dispatch, folder: Folder) -> None:
+        self.ledger = dispatch.ledger
+        self.earlier_frames, self.recall = folder.earlier_frames, folder.recall
+        self.openings: Counter[str] = Counter()
+        self.input_tokens: Counter[Service] = Counter()
+        self._dispatch, self._folder = dispatch, folder
+
+    def ask(self, tallies: Sequence[Tally], choices: RunOptions, confirming: bool) -> str | None:
+        folder, schedule = self._folder, self._dispatch.schedule(tallies, choices)
+        folder.open()
+        if confirming:
+            folder.add_unconfirmed(tally.frame for tally in tallies)
+        self._dispatch.run(schedule, (folder.records if confirming else folder.search).write)
+        self.openings += schedule.openings
+        self.input_tokens += schedule.input_tokens
+        return schedule.stopped
+
+
+class _SweepProgress(Progress):
+    """One line for all of a sweep's many short schedules."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        super().__init__()
+        self._sweep = sweep
+
+    def clear(self) -> None:
+        return
+
+    def end(self) -> None:
+        super().clear()
+
+    def _line(self, name: str, schedule: Schedule, crew: Crew, now: float) -> str:
+        ledger = schedule.ledger
+        parts = [self._sweep.stage, f"{ledger.made:,} of at most {ledger.budget.calls:,} calls"]
+        parts += ["waiting for it to answer again"] if crew.held else []
+        return f"{safe(name)}: {', '.join(parts)}"
+
+
+@dataclass(frozen=True)
+class Commands:
+    """What to type next. `gate_flags` are those that `run` needs besides the sweep's folder."""
+
+    resume: str
+    document: Path
+    gate_flags: Sequence[str]
+
+    def gate(self, folder: Folder, flaky: Flakiness | None) -> str:
+        words = ["run", str(folder.frames), "--document", str(self.document)]
+        words += ["--expect", str(folder.expected), "--calls", "auto", *self.gate_flags]
+        return shlex.join([terminal.program(), *words, *remedy_flags(flaky)])
+
+
+@dataclass(frozen=True)
+class Swept:
+    result: SweepResult
+    folder: Folder
+    bench: _Pooled
+    gate: str | None
+    flaky: Flakiness | None
+    resume: str
+
+    @property
+    def status(self) -> int:
+        return status_of(self.bench.ledger.made, self.bench.openings, self.result.stopped)
+
+    def show(self, as_json: bool, detail: bool) -> None:
+        if as_json:
+            own = {"out": str(self.folder.path), "made": self.bench.ledger.made, "gate": self.gate}
+            terminal.show_json(
+                self.result.as_dict() | own | {"spend": spend(self.bench.input_tokens)}
+            )
+        else:
+            colour = terminal.has_colour(sys.stdout)
+            terminal.show(
+                sweep_text(self.result, colour=colour, width=terminal.width(), detail=detail)
+            )
+        say("\n".join(self._account()))
+
+    def _account(self) -> list[str]:
+        result, bench = self.result, self.bench
+        made, kept = bench.ledger.made, result.search_calls + result.confirm_calls
+        lines = [
+            f"Made {counted(made, 'call')}{f', of {kept:,} so far' if kept != made else ''}: "
+            f"{result.search_calls:,} to search, {result.confirm_calls:,} to confirm. "
+            f"Report: {safe(self.folder.page)}",
+            *spend_lines(bench.input_tokens, "Spent"),
+        ]
+        if result.openings:
+            lines.append(openings_line(Counter(result.openings)))
+        if result.stopped:
+            lines += [f"Stopped early: {safe(result.stopped)}", safe(self.resume)]
+        if self.flaky:
+            lines += flakiness_lines(self.flaky, "So the command below has")
+        if self.gate:
+            lines += [
+                "To check these answers after an edit to the document:",
+                f"  {safe(self.gate)}",
+            ]
+        return lines
+
+
+def run_sweep(
+    dispatch: Dispatch,
+    drafter: Drafter,
+    cases: Sequence[Case],
+    folder: Folder,
+    commands: Commands,
+    exhaustive: bool,
+) -> Swept:
+    """Nothing is written until the battery has accepted a frame of the document."""
+    bench = _Pooled(dispatch, folder)
+    sweep = Sweep(drafter, cases, bench, exhaustive)
+    dispatch.schedule([Tally(drafter.check(cases))], RunOptions())
+    dispatch.progress = progress = _SweepProgress(sweep)
+    with signals.deferred(), resumable(commands.resume):
+        try:
+            result = sweep.run(name_of(commands.document))
+        finally:
+            progress.end()
+        dispatch.dismiss()
+        folder.conclude(result)
+    gated = {find.frame for case in result.cases for find in case.confirmed}
+    flaky = flakiness([one.tally for one in result.reports if one.frame.name in gated])
+    gate = commands.gate(folder, flaky) if gated else None
+    return Swept(result, folder, bench, gate, flaky, commands.resume)

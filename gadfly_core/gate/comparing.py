@@ -1,0 +1,185 @@
+"""Comparing reports with an expectation, input by input."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import islice
+
+from gadfly_core._support.phrases import listed
+from gadfly_core.frame import Frame, canonical
+from gadfly_core.gate.expectation import Expectation, Wanted
+from gadfly_core.gate.lines import Revision, lines_behind
+from gadfly_core.report import Report
+from gadfly_core.verdict import UNRESOLVED
+from gadfly_core.verdict.levels import Votes, possible_levels
+
+_MOST_REASONS = 3
+
+
+class Status(StrEnum):
+    MET = "met"
+    CHANGED = "changed"
+    NO_AGREED_ANSWER = "no agreed answer"
+    ANCHOR_GONE = "anchor gone"
+    MISSING = "missing"
+    INCOMPLETE = "incomplete"
+    MIXED_MODELS = "mixed models"
+    NEW = "new"
+
+    @property
+    def fails(self) -> bool:
+        return self not in (Status.MET, Status.NEW)
+
+
+@dataclass(frozen=True, slots=True)
+class InputComparison:
+    """How one input stands. `detail` says what was expected and what was found."""
+
+    input: str
+    status: Status
+    detail: str
+    evidence: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class FrameComparison:
+    """One frame's outcomes. `frame` is None if only the expectation has it, `report` if not run."""
+
+    title: str
+    outcomes: list[InputComparison]
+    frame: Frame | None = None
+    revision: Revision | None = None
+    report: Report | None = None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """What the frame tests, how its document has changed, and why calls gave no label."""
+        lines = lines_behind(self.frame, self.revision) if self.frame else []
+        commonest = islice(self.report.openings.items(), _MOST_REASONS) if self.report else ()
+        return lines + [f"no label, {count:,} x {reason}" for reason, count in commonest]
+
+    @property
+    def differs(self) -> bool:
+        return any(outcome.status is not Status.MET for outcome in self.outcomes)
+
+    @property
+    def fails(self) -> bool:
+        return any(outcome.status.fails for outcome in self.outcomes)
+
+
+def is_met(checked: Sequence[FrameComparison]) -> bool:
+    """Having nothing to check is no pass."""
+    return bool(checked) and not any(one.fails for one in checked)
+
+
+def check_reports(
+    runs: Sequence[tuple[Report, Revision | None]], expectation: Expectation | None
+) -> Iterator[FrameComparison]:
+    """With no expectation, an input fails only if its finding cannot be trusted."""
+    # A model swapped between two frames leaves each of them with the labels of just one.
+    models: dict[str, set[str]] = {}
+    batteries = [canonical(report.frame.battery) for report, _ in runs]
+    for battery, (report, _) in zip(batteries, runs, strict=True):
+        models.setdefault(battery, set()).update(report.models)
+    for battery, (report, revision) in zip(batteries, runs, strict=True):
+        outcomes = _outcomes(report, expectation, sorted(models[battery]))
+        yield FrameComparison(report.title, outcomes, report.frame, revision, report)
+
+
+def check_gone(frame: Frame, title: str, revision: Revision | None) -> FrameComparison:
+    """A frame that could not be run, since its document no longer has an anchor."""
+    detail = "not run, since the document no longer has what the frame tests"
+    outcomes = [InputComparison(name, Status.ANCHOR_GONE, detail) for name in frame.input_ids]
+    return FrameComparison(title, outcomes, frame, revision)
+
+
+def check_absent(
+    expectation: Expectation, suite: Iterable[tuple[str, str]]
+) -> Iterator[FrameComparison]:
+    """The kept frames that are not in the suite, which is given by name and reader."""
+    present = {key for name, reader in suite for key in ((name, reader), (name, ""))}
+    for name, by_reader in expectation.kept.items():
+        for reader, inputs in by_reader.items():
+            if (name, reader) not in present:
+                outcomes = _missing(inputs, (), "no such frame was given")
+                yield FrameComparison(f"{name} ({reader})" if reader else name, outcomes)
+
+
+def _outcomes(
+    report: Report, expectation: Expectation | None, models: list[str]
+) -> list[InputComparison]:
+    kept = expectation.inputs_of(report.frame.name, report.reader) if expectation else {}
+    outcomes = []
+    for case, finding in enumerate(report.findings):
+        every = expectation.every if expectation else Wanted(finding.category)
+        wanted = every or kept.get(finding.input)
+        status, detail = _untrusted(report, case, models) or _compared(report, case, wanted)
+        # With no label for the baseline, the evidence only says so again for each trial.
+        evidence = finding.evidence if report.tally.trial_votes(case, 0).counts else ()
+        outcomes.append(InputComparison(finding.input, status, detail, evidence))
+    return outcomes + _missing(kept, set(report.frame.input_ids), "the frame has no such input now")
+
+
+def _untrusted(report: Report, case: int, models: list[str]) -> tuple[Status, str] | None:
+    """Why an input meets no expectation, not even `unresolved`."""
+    tally = report.tally
+    if not tally.records:
+        return Status.INCOMPLETE, "the frame was not run, or has changed since"
+    baseline = tally.trial_votes(case, 0)
+    if not baseline.asked or (report.partial and tally.wants_calls(case)):
+        return Status.INCOMPLETE, "calls that its verdict needs have no record"
+    if len(models) > 1:
+        return Status.MIXED_MODELS, f"this reader's labels came from {listed(models, mark='')}"
+    if not baseline.counts:
+        return Status.NO_AGREED_ANSWER, "no call of its baseline gave a label"
+    return None
+
+
+def _compared(report: Report, case: int, wanted: Wanted | None) -> tuple[Status, str]:
+    finding = report.findings[case]
+    answer = finding.levels["baseline"]
+    found = _described(Wanted(finding.category, answer, pins_answer=True))
+    unagreed = _without_agreement(report, case) if finding.category == UNRESOLVED else {}
+    other_answer = wanted and wanted.pins_answer and answer != wanted.answer
+    if wanted and (other_answer or finding.category != wanted.category):
+        # An agreed answer that differs is a change, however the other trials went.
+        is_noise = unagreed and not (other_answer and answer)
+        status = Status.NO_AGREED_ANSWER if is_noise else Status.CHANGED
+        return status, f"expected {_described(wanted)}; got {found}"
+    if failed := [name for name, votes in unagreed.items() if _is_lost(votes, report.frame.agree)]:
+        return Status.NO_AGREED_ANSWER, f"too few calls gave a label in {listed(failed, mark='')}"
+    return Status.MET if wanted else Status.NEW, found
+
+
+def _without_agreement(report: Report, case: int) -> dict[str, Votes]:
+    """The trials that the rules read and that are past reaching a level. A skipped one is not."""
+    design, votes = report.tally.design, report.tally.votes(case)
+    read = design.read_trials(design.turns(report.frame.input_texts[case]))
+    return {
+        design.trials[at].id: votes[at]
+        for at in read
+        if not possible_levels(votes[at], design.agree, design.labels)
+    }
+
+
+def _is_lost(votes: Votes, agree: int) -> bool:
+    """Whether failed calls alone rule a level out, so that it says nothing of the reader."""
+    return votes.asked + votes.missing - votes.openings < agree
+
+
+def _missing(
+    kept: Mapping[str, Wanted], present: Collection[str], why: str
+) -> list[InputComparison]:
+    return [
+        InputComparison(name, Status.MISSING, f"expected {_described(wanted)}; {why}")
+        for name, wanted in kept.items()
+        if name not in present
+    ]
+
+
+def _described(wanted: Wanted) -> str:
+    if not wanted.pins_answer:
+        return wanted.category
+    answer = f"answering {wanted.answer}" if wanted.answer else "with no baseline answer"
+    return f"{wanted.category}, {answer}"

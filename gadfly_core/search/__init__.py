@@ -1,0 +1,1 @@
+"""From a document and its cases to the lines that each answer rests on."""

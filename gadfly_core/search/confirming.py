@@ -1,0 +1,181 @@
+"""Putting what the search found to the test, in ordinary frames and on fresh calls."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from gadfly_core.documents.cases import Case
+from gadfly_core.documents.drafting import SHAMS, Drafter, unused_name
+from gadfly_core.documents.spans import Passage
+from gadfly_core.errors import RecordsError, brief
+from gadfly_core.frame import Frame
+from gadfly_core.interventions import plan
+from gadfly_core.report import Report
+from gadfly_core.schedule import RunOptions
+from gadfly_core.search.asking import Asker, Step
+from gadfly_core.search.cuts import Cut, cut_of, members
+from gadfly_core.search.narrowing import Search
+from gadfly_core.search.result import Find
+from gadfly_core.search.rounds import SAME_SWEEP, Bench, Rounds
+from gadfly_core.verdict import UNRESOLVED, Finding, level
+from gadfly_core.verdict.levels import Votes
+
+_TRIALS = 4 + SHAMS  # with baseline, repeat, ablation and control
+_NOT_TESTED = "The sweep stopped before this was tested."
+# A case's id, and a cut that moved its answer.
+_Key = tuple[str, Cut]
+
+
+def confirming_calls(size: int, quorum: int) -> int:
+    """The most that confirming a find of `size` spans takes, for one case."""
+    alone = size if size > 1 else 0
+    put_back = size if size > 2 else 0
+    return (_TRIALS + alone + put_back) * quorum
+
+
+class Confirmation:
+    """One frame for each find, with the cases that have it.
+
+    A find gets a second frame for cases that were searched after a resume, or whose test failed
+    calls left undecided. `finds` has the outcome, by case id and cut. `complete` is false if calls
+    were left unmade, and `untested_calls` counts those of frames.
+    """
+
+    def __init__(self, drafter: Drafter, bench: Bench, rounds: Rounds) -> None:
+        self.reports: list[Report] = []
+        self.finds: dict[_Key, Find] = {}
+        self.complete = True
+        self.untested_calls = 0
+        self._drafter, self._bench, self._rounds = drafter, bench, rounds
+        self._passages = drafter.document.passages
+        self._places = {passage.id: at for at, passage in enumerate(self._passages)}
+        self._spoiled: set[_Key] = set()
+        self._tested: set[_Key] = set()
+        # In the order of their making: a find's later frames have a number after the name.
+        self._earlier = sorted(bench.earlier_frames, key=lambda one: (len(one.name), one.name))
+        for frame in self._earlier:
+            self._require_ours(frame)
+        self._begun = {
+            (name, self._cut(frame)) for frame in self._earlier for name in frame.input_ids
+        }
+        tallies = map(bench.recall, self._earlier)
+        self.unfinished_calls = sum(tally.planned - tally.records for tally in tallies)
+
+    def cost(self, case: Case, search: Search) -> int:
+        """The calls to set aside for a case's finds so far."""
+        new = (cut for cut in search.finds if (case.id, cut) not in self._begun)
+        return sum(confirming_calls(cut.bit_count(), self._drafter.quorum) for cut in new)
+
+    def run(self, searches: Mapping[Case, Search]) -> None:
+        for case, search in searches.items():
+            for cut, without in search.finds.items():
+                self.finds[case.id, cut] = Find(
+                    self._spans(cut), UNRESOLVED, search.asker.baseline, without, note=_NOT_TESTED
+                )
+        self._test(self._still_good(searches))
+        while frames := self._new_frames(searches):
+            self._test(frames)
+        self.reports.sort(key=lambda one: (members(self._cut(one.frame)), one.frame.name))
+        wide = [
+            (case, self._put_back(case, cut))
+            for case, search in searches.items()
+            for cut in search.finds
+            if cut.bit_count() > 2 and self.finds[case.id, cut].confirmed
+        ]
+        put_back = self._rounds.run("put back", wide, self._drafter.quorum)
+        self.untested_calls += sum(one.tally.planned - one.tally.records for one in self.reports)
+        self.complete = put_back and not self.untested_calls
+
+    def _test(self, frames: Iterable[Frame]) -> None:
+        tallies = list(map(self._bench.recall, frames))
+        missing = [tally for tally in tallies if tally.records < tally.planned]
+        self._rounds.ask(missing, RunOptions(share=True), confirming=True)
+        for report in map(Report, tallies):
+            self.reports.append(report)
+            cut = self._cut(report.frame)
+            for at, finding in enumerate(report.findings):
+                key = finding.input, cut
+                find = self.finds[key] = self._judged(cut, finding, report.frame)
+                is_spoiled = not find.confirmed and _is_spoiled(report.tally.votes(at))
+                (self._spoiled if is_spoiled and key not in self._spoiled else self._tested).add(
+                    key
+                )
+
+    def _new_frames(self, searches: Mapping[Case, Search]) -> list[Frame]:
+        """For as many of the finds still to test as the budget covers."""
+        left, self.untested_calls = self._rounds.calls_left, 0
+        cases: dict[Cut, list[Case]] = defaultdict(list)
+        for case, search in searches.items():
+            for cut in (cut for cut in search.finds if (case.id, cut) not in self._tested):
+                if (cost := confirming_calls(cut.bit_count(), self._drafter.quorum)) <= left:
+                    left -= cost
+                    cases[cut].append(case)
+                else:
+                    self.untested_calls += cost
+        frames, taken = [], {report.frame.name for report in self.reports}
+        for cut, own in cases.items():
+            found = {at for case in own for at in members(searches[case].found)}
+            taken.add(name := unused_name(self._spans(cut), taken))
+            others = [self._passages[at] for at in found]
+            frames.append(self._drafter.frame(self._spans(cut), own, others, name))
+        return frames
+
+    def _require_ours(self, frame: Frame) -> None:
+        raw, spans = frame.raw, [(span.id, span.text) for span in frame.spans]
+        alike = all(raw.get(key) == value for key, value in self._drafter.template.items())
+        if not alike or spans != [(passage.id, passage.text) for passage in self._passages]:
+            raise RecordsError(f"the frame {brief(frame.name)} is of another sweep", SAME_SWEEP)
+
+    def _still_good(self, searches: Mapping[Case, Search]) -> Iterator[Frame]:
+        """Earlier frames whose cases have that find, and do not now turn out to rest on a sham."""
+        for frame in self._earlier:
+            shams = [trial.removed for trial in plan(frame) if trial.kind == "sham"]
+            drawn = cut_of(self._places[name] for draw in shams for name in draw)
+            own = [
+                searches.get(Case(*pair))
+                for pair in zip(frame.input_ids, frame.input_texts, strict=True)
+            ]
+            cut = self._cut(frame)
+            if all(one and cut in one.finds and not drawn & one.found for one in own):
+                yield frame
+
+    def _judged(self, cut: Cut, finding: Finding, frame: Frame) -> Find:
+        levels = finding.levels
+        answers = levels["baseline"], levels["ablation"]
+        find = Find(self._spans(cut), finding.category, *answers, frame.name)
+        if not find.confirmed:
+            return replace(find, note=" ".join(finding.evidence[:2]))
+        if len(frame.anchors) == 2:  # cutting one alone is putting the other back
+            restored = [levels[f"ablation-{name}"] for name in reversed(frame.anchors)]
+            return _if_restored(find, restored)
+        return find
+
+    def _put_back(self, case: Case, cut: Cut) -> Step[None]:
+        """No trial of a frame cuts all its anchors but one, so this asks that with probes."""
+        find, drafter = self.finds[case.id, cut], self._drafter
+        self.finds[case.id, cut] = replace(find, category=UNRESOLVED, note=_NOT_TESTED)
+        cuts = [cut ^ 1 << at for at in members(cut)]
+        answers = yield from Asker(drafter.quorum, drafter.agree, 0).ask(cuts, drafter.quorum)
+        restored = [level(labels, drafter.agree) for labels in answers]
+        self.finds[case.id, cut] = _if_restored(find, restored)
+
+    def _spans(self, cut: Cut) -> tuple[Passage, ...]:
+        return tuple(self._passages[at] for at in members(cut))
+
+    def _cut(self, frame: Frame) -> Cut:
+        return cut_of(self._places[name] for name in frame.anchors)
+
+
+def _is_spoiled(trials: Sequence[Votes]) -> bool:
+    """Whether every call was made, and failed ones left some trial with no agreed answer."""
+    is_done = not any(votes.missing for votes in trials)
+    return is_done and any(votes.openings and votes.level is None for votes in trials)
+
+
+def _if_restored(find: Find, restored: list[str | None]) -> Find:
+    """`restored` has the answer with each span put back alone. Each must be the baseline's."""
+    for passage, answer in zip(find.passages, restored, strict=True):
+        if answer != find.answer:
+            note = f"Putting back line {passage.line} alone did not restore the answer."
+            return replace(find, category=UNRESOLVED, note=note)
+    return find

@@ -1,0 +1,3 @@
+from gadfly_worker.cli import main
+
+main()

@@ -1,0 +1,112 @@
+"""`gadfly-worker`. It reads its few flags with argparse, since every run waits for it to start."""
+
+import argparse
+import os
+import signal
+import sys
+import time
+from contextlib import ExitStack, closing
+from importlib import import_module
+from pathlib import Path
+
+from gadfly_core.errors import GadflyError, UsageError, notes_of
+from gadfly_worker import lifeline, sockets
+from gadfly_worker.job_loop import JobLoop
+from gadfly_worker.loading import load_battery
+from gadfly_worker.messages import Codec, Failed, Hello, Message, OtherProtocol
+from gadfly_worker.socket_folder import COORDINATOR, SocketFolder
+
+_LOOK_SECONDS = 0.05
+_LINGER_MS = 200
+
+
+def main() -> None:
+    flags = _parser().parse_args()
+    # What a battery prints must not mix with a command's results.
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    signal.signal(signal.SIGTERM, _terminated)
+    try:
+        _work(flags)
+    except (GadflyError, OSError) as error:
+        if not flags.join:  # otherwise the coordinator says it
+            print(f"gadfly-worker: {error}", *notes_of(error), sep="\n  ", file=sys.stderr)
+        sys.exit(getattr(error, "status", 7))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        lifeline.kill_own_descendants()
+
+
+def _terminated(number: int, _: object) -> None:
+    # Not an exception: inside `observe`, that would become an opening and the worker would live.
+    lifeline.kill_own_descendants()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gadfly-worker",
+        description="Serve one service for `gadfly-coord run --listen DIR`, and exit with that "
+        "run. Without --listen, a run starts its own workers.",
+        epilog="Example: gadfly-worker --connect /tmp/pool --battery reader:Reader",
+    )
+    where = parser.add_mutually_exclusive_group(required=True)
+    where.add_argument("--connect", metavar="DIR", type=Path, help="the run's --listen folder")
+    where.add_argument("--join", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--name", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--battery", metavar="module:Class", help="a battery of your own; default: a shipped one"
+    )
+    parser.add_argument(
+        "--service", metavar="HOST:PORT", help="serve only this; default: any that lacks a worker"
+    )
+    parser.add_argument("--config", metavar="FILE", help="settings to use in place of the run's")
+    return parser
+
+
+def _work(flags: argparse.Namespace) -> None:
+    # By hand, a battery is loaded first, so that its faults show with no run listening.
+    own = load_battery(flags.battery) if flags.battery and flags.connect else None
+    socket_folder = SocketFolder(flags.join) if flags.join else _await_run(flags.connect.absolute())
+    name, codec = (
+        flags.name or f"gadfly-worker-{os.urandom(4).hex()}",
+        Codec(socket_folder.invocation),
+    )
+    with ExitStack() as stack:
+        stack.callback(sockets.flush)
+        socket_folder.announce(name)
+        outbox = stack.enter_context(
+            closing(sockets.Outbox(socket_folder.address(COORDINATOR), _LINGER_MS))
+        )
+        inbox = stack.enter_context(closing(sockets.Inbox(socket_folder.address(name))))
+        lifeline.follow_coordinator(socket_folder, is_parent=bool(flags.join))
+
+        def send(message: Message) -> None:
+            outbox.send(codec.encode(name, message))
+
+        def receive() -> list[Message]:
+            return [found[1] for data in inbox.drain() if (found := codec.decode(data))]
+
+        try:
+            if flags.battery and flags.join:
+                own = load_battery(flags.battery)
+            send(Hello(own.name if own else None, flags.service))
+            if not own:
+                import_module("gadfly_core.batteries.base")  # while the frames are being read
+            JobLoop(send, own, flags.config).serve(receive, inbox.descriptor)
+        except GadflyError as error:
+            send(Failed(str(error), notes_of(error)))
+            raise
+        except OtherProtocol as other:
+            raise UsageError(f"the run speaks {other}", "Install one version in both.") from None
+
+
+def _await_run(folder: Path) -> SocketFolder:
+    if not (socket_folder := SocketFolder.find(folder)):
+        print(f"Waiting for `gadfly-coord run --listen {folder}`.", file=sys.stderr, flush=True)
+    while not socket_folder:
+        time.sleep(_LOOK_SECONDS)
+        socket_folder = SocketFolder.find(folder)
+    return socket_folder
