@@ -5,27 +5,17 @@ import re
 from functools import cached_property
 from typing import Any
 
+from gadfly_core._support.members import count_at, counts_in, given, member, served_at, text_at
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.fixed import FixedServiceBattery
-from gadfly_core.batteries.http import (
-    Name,
-    Temperature,
-    bearing,
-    counts_in,
-    encode,
-    given,
-    json_reader,
-    quote,
-    refusal,
-    served_at,
-)
-from gadfly_core.batteries.members import count_at, member, text_at
-from gadfly_core.batteries.output import AnswerForm, Output
+from gadfly_core.batteries.http import Name, Temperature, bearing, encode
 from gadfly_core.calls.pace import Rate
 from gadfly_core.calls.questions import ask
+from gadfly_core.calls.statuses import json_reader, quote, refusal
 from gadfly_core.calls.wire import Outcome, Reply, Wire, unscored
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
+from gadfly_core.labellers.json_label import AnswerForm, Output
 from gadfly_core.settings import key_in_file, usable_key
 from gadfly_core.types import Observation, Service
 

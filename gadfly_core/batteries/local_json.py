@@ -3,20 +3,13 @@
 from functools import lru_cache, partial
 from typing import Any
 
+from gadfly_core._support.members import counts_in, served_at
 from gadfly_core.batteries.base import Options
-from gadfly_core.batteries.http import (
-    HTTPBattery,
-    LoopbackURL,
-    Timeout,
-    counts_in,
-    encode,
-    json_reader,
-    refusal,
-    served_at,
-)
-from gadfly_core.batteries.output import AnswerForm, Output
+from gadfly_core.batteries.http import HTTPBattery, LoopbackURL, Timeout, encode
+from gadfly_core.calls.statuses import json_reader, refusal
 from gadfly_core.calls.wire import Endpoint, Outcome, Reply, Wire
 from gadfly_core.frame import Frame
+from gadfly_core.labellers.json_label import AnswerForm, Output
 from gadfly_core.types import Observation, Service
 
 

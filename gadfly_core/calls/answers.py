@@ -1,13 +1,16 @@
 """Turning whatever a battery gave back into an observation that a record can hold."""
 
-import math
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
+from gadfly_core.calls.wire import Outcome
 from gadfly_core.errors import brief
 from gadfly_core.types import Observation
 
 RAW_CHARACTERS = 2_000
 _MOST_COUNTS = 64
+_TELLING = 12  # so many characters of a key are no accident
 _COUNT_RANGE = range(-(2**53), 2**53)
 
 
@@ -15,8 +18,6 @@ def recordable(answer: object, labels: Collection[str]) -> Observation:
     """An answer with exactly one of a label and an opening, and every field within its bounds."""
     if not isinstance(answer, Observation):
         return Observation(opening=f"the battery returned {_text(brief(answer))}, no Observation")
-    if _is_usual(answer, labels):
-        return answer
     label, opening = answer.label, answer.opening
     if wrong := _mistyped_field(answer):
         opening = f"the battery gave {brief(getattr(answer, wrong))} as `{wrong}`"
@@ -34,29 +35,6 @@ def recordable(answer: object, labels: Collection[str]) -> Observation:
     )
 
 
-def _is_usual(answer: Observation, labels: Collection[str]) -> bool:
-    """The quick test that nearly every answer passes."""
-    raw, served, usage = answer.raw, answer.served, answer.usage
-    if not (
-        type(answer.label) is type(raw) is type(served) is str
-        and answer.label in labels
-        and answer.opening is None
-        and answer.probabilities is None
-        and raw.isascii()
-        and served.isascii()
-        and len(raw) + len(served) <= RAW_CHARACTERS
-        and type(usage) is dict
-        and len(usage) <= _MOST_COUNTS
-    ):
-        return False
-    for name, count in usage.items():
-        if not (type(name) is str and name.isascii() and len(name) <= RAW_CHARACTERS):
-            return False
-        if type(count) is not int or count not in _COUNT_RANGE:
-            return False
-    return True
-
-
 def _mistyped_field(answer: Observation) -> str | None:
     chances = answer.probabilities
     well_typed = {
@@ -67,13 +45,13 @@ def _mistyped_field(answer: Observation) -> str | None:
         "usage": isinstance(answer.usage, dict)
         and all(isinstance(name, str) and type(n) is int for name, n in answer.usage.items()),
         "probabilities": chances is None
-        or (isinstance(chances, dict) and all(map(_is_number, chances.values()))),
+        or (isinstance(chances, dict) and all(map(_is_chance, chances.values()))),
     }
     return next((name for name, right in well_typed.items() if not right), None)
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and -math.inf < value < 1e300
+def _is_chance(value: object) -> bool:
+    return isinstance(value, int | float) and 0 <= value <= 1
 
 
 def _text(value: object) -> str:
@@ -100,3 +78,28 @@ def _probabilities(
 ) -> dict[str, float] | None:
     known = {_text(label): float(p) for label, p in (chances or {}).items() if label in labels}
     return known or None
+
+
+def without_secrets(outcome: Outcome, secrets: Sequence[str]) -> Outcome:
+    """The outcome with each key blanked in its text, even where cut short or JSON-escaped."""
+    seen = outcome if isinstance(outcome, Observation) else outcome.opening
+    # A short key may be a word, such as `llama`. In a name it is that word, and no leak.
+    telling = [secret for secret in secrets if len(secret) >= _TELLING]
+    seen = replace(
+        seen,
+        opening=seen.opening and _blanked(seen.opening, secrets),
+        raw=_blanked(seen.raw, secrets),
+        served=_blanked(seen.served, telling),
+        usage={name: n for name, n in seen.usage.items() if _blanked(name, telling) == name},
+    )
+    return seen if isinstance(outcome, Observation) else replace(outcome, opening=seen)
+
+
+def _blanked(text: str, secrets: Sequence[str]) -> str:
+    for secret in secrets:
+        start = r"\\*".join(map(re.escape, secret[:_TELLING]))
+        if len(secret) < _TELLING:
+            text = re.sub(rf"(?<![A-Za-z]){start}(?![A-Za-z])", "[key]", text)
+        else:
+            text = re.sub(rf"{start}[^\s\"']*", "[key]", text.replace(secret, "[key]"))
+    return text

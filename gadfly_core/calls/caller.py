@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import Any, TypeGuard
 
-from gadfly_core.calls.answers import recordable
+from gadfly_core.calls.answers import recordable, without_secrets
 from gadfly_core.calls.concurrency import Concurrency
 from gadfly_core.calls.engines import Call, Engine, Inline, Observer, Route, Threads
 from gadfly_core.calls.hold import Hold
 from gadfly_core.calls.pace import Pace, Rate, Stamp
-from gadfly_core.calls.wire import Busy, ServerFault, Unavailable, without_secrets
+from gadfly_core.calls.wire import Busy, ServerFault, Unavailable
 from gadfly_core.frame import Frame
 from gadfly_core.types import PATIENCE, Answer, Battery, Job, Observation, Prompt, Service
 

@@ -1,9 +1,8 @@
 """What passes between an HTTP battery and the caller: requests, replies and their meaning."""
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -108,29 +107,3 @@ def json_object(data: bytes | str) -> dict[str, Any] | None:
 def unscored(opening: str, raw: str = "") -> Observation:
     """An opening that spent no tokens. One that does not say so is charged its whole cap."""
     return Observation(opening=opening, raw=raw, usage={"output_tokens": 0})
-
-
-def without_secrets(outcome: Outcome, secrets: Sequence[str]) -> Outcome:
-    """The outcome with each key blanked, even where it was cut short or JSON-escaped."""
-    if isinstance(outcome, Observation):
-        return _blanked(outcome, secrets)
-    return replace(outcome, opening=_blanked(outcome.opening, secrets))
-
-
-def _blanked(observation: Observation, secrets: Sequence[str]) -> Observation:
-    openings = (r"\\*".join(map(re.escape, secret[:12])) for secret in secrets)
-    rests = (r"[^\s\"']*" if len(secret) > 12 else "" for secret in secrets)
-    pattern = re.compile("|".join(map(str.__add__, openings, rests)))
-
-    def blanked(text: str) -> str:
-        for secret in secrets:
-            text = text.replace(secret, "[key]")
-        return pattern.sub("[key]", text)
-
-    return replace(
-        observation,
-        opening=observation.opening and blanked(observation.opening),
-        raw=blanked(observation.raw),
-        served=blanked(observation.served),
-        usage={name: count for name, count in observation.usage.items() if blanked(name) == name},
-    )

@@ -135,6 +135,8 @@ def test_a_kept_record_that_no_run_could_have_made_is_refused(change):
         Observation("grant", raw=5),
         Observation("grant", usage={"output_tokens": "2"}),
         Observation("grant", probabilities={"grant": float("nan")}),
+        Observation("grant", probabilities={"grant": -0.1}),
+        Observation("grant", probabilities={"grant": 7}),
     ],
     ids=repr,
 )

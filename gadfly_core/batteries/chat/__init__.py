@@ -8,11 +8,12 @@ from gadfly_core.batteries.chat.dialects import Messages, OllamaDialect, OpenAID
 from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.chat.reading import observed, refused
 from gadfly_core.batteries.chat.server import LocalServer
-from gadfly_core.batteries.http import HTTPBattery, bearing, encode, json_reader
-from gadfly_core.batteries.output import AnswerForm
+from gadfly_core.batteries.http import HTTPBattery, bearing, encode
+from gadfly_core.calls.statuses import json_reader
 from gadfly_core.calls.wire import Outcome, Reply, Wire
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
+from gadfly_core.labellers.json_label import AnswerForm
 from gadfly_core.types import Service, prompt_parts
 
 

@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from gadfly_core._support.members import counts_in, given, member, served_at, text_at
 from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.chat.server import LocalServer
-from gadfly_core.batteries.http import counts_in, given, served_at
-from gadfly_core.batteries.members import member, text_at
 from gadfly_core.calls.address import Address
 
 Messages = list[dict[str, str]]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.http import Effort, LoopbackURL, Name, Temperature, Timeout
-from gadfly_core.batteries.output import Output
+from gadfly_core.labellers.json_label import Output
 
 
 class ChatOptions(Options):

@@ -2,13 +2,13 @@
 
 import re
 
+from gadfly_core._support.members import count_at
 from gadfly_core.batteries.chat.dialects import Completion
 from gadfly_core.batteries.chat.server import LocalServer
-from gadfly_core.batteries.http import complaint, refusal
-from gadfly_core.batteries.members import count_at
-from gadfly_core.batteries.output import AnswerForm
+from gadfly_core.calls.statuses import complaint, refusal
 from gadfly_core.calls.wire import ERROR_BYTES, Busy, Outcome, Reply, json_object, unscored
 from gadfly_core.errors import brief
+from gadfly_core.labellers.json_label import AnswerForm
 from gadfly_core.types import Observation
 
 _THOUGHT_START, _THOUGHT_END = "<think>", "</think>"

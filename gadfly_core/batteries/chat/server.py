@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from gadfly_core._support.members import count_at, list_at, member, text_at
 from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.http import bearer
-from gadfly_core.batteries.members import count_at, list_at, member, text_at
 from gadfly_core.calls.questions import ask, fetch
 from gadfly_core.calls.wire import json_object
 from gadfly_core.errors import BatteryError, brief, suggestion

@@ -7,18 +7,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from gadfly_core.batteries.http import (
-    HTTPBattery,
-    bearing,
-    counts_in,
-    encode,
-    json_reader,
-    refusal,
-    served_at,
-)
+from gadfly_core._support.members import counts_in, member, served_at
+from gadfly_core.batteries.http import HTTPBattery, bearing, encode
 from gadfly_core.batteries.judge.providers import PROVIDERS
 from gadfly_core.batteries.judge.questions import JudgeOptions, Question
-from gadfly_core.batteries.members import member
+from gadfly_core.calls.statuses import json_reader, refusal
 from gadfly_core.calls.wire import Busy, Outcome, Reply, Unavailable, Wire, json_object, unscored
 from gadfly_core.errors import BatteryError, brief, suggestion
 from gadfly_core.frame import Frame

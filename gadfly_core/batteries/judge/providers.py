@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+from gadfly_core._support.members import list_at, member, text_at
 from gadfly_core.batteries.judge.questions import Answer, Question
-from gadfly_core.batteries.members import list_at, member, text_at
 from gadfly_core.calls.address import Address
 
 _NAME = "q"

@@ -2,18 +2,12 @@
 
 from collections.abc import Mapping
 
+from gadfly_core._support.members import given
 from gadfly_core.batteries.base import Options
-from gadfly_core.batteries.http import (
-    HTTPBattery,
-    LoopbackURL,
-    Name,
-    Timeout,
-    encode,
-    given,
-    json_reader,
-)
+from gadfly_core.batteries.http import HTTPBattery, LoopbackURL, Name, Timeout, encode
 from gadfly_core.batteries.tendora.answers import observed
 from gadfly_core.batteries.tendora.questions import asked, bases, require_one_line_statements
+from gadfly_core.calls.statuses import json_reader
 from gadfly_core.calls.wire import Endpoint, Wire, unscored
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame

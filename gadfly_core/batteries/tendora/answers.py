@@ -4,12 +4,12 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from gadfly_core.batteries.http import quote
-from gadfly_core.batteries.members import member, text_at
-from gadfly_core.batteries.output import Labelled
+from gadfly_core._support.members import member, text_at
 from gadfly_core.calls.answers import RAW_CHARACTERS
+from gadfly_core.calls.statuses import quote
 from gadfly_core.calls.wire import unscored
 from gadfly_core.errors import brief
+from gadfly_core.labellers.json_label import Labelled
 from gadfly_core.types import Observation
 
 _LABEL_STATUSES = ("open", "conditional", "ambiguous", "conflict")

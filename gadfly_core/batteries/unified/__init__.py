@@ -5,16 +5,16 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+from gadfly_core._support.members import given, list_at, member
 from gadfly_core.batteries.fixed import FixedServiceBattery
-from gadfly_core.batteries.http import encode, given
-from gadfly_core.batteries.members import list_at, member
-from gadfly_core.batteries.output import AnswerForm
+from gadfly_core.batteries.http import encode
 from gadfly_core.batteries.unified.options import UnifiedOptions
 from gadfly_core.batteries.unified.stream import read_stream
 from gadfly_core.calls.questions import ask
 from gadfly_core.calls.wire import Endpoint, Wire
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
+from gadfly_core.labellers.json_label import AnswerForm
 from gadfly_core.settings import text_of_key_file, usable_key
 from gadfly_core.types import Service
 

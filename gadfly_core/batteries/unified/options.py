@@ -7,8 +7,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.http import Effort
-from gadfly_core.batteries.output import Output
 from gadfly_core.errors import brief, one_line
+from gadfly_core.labellers.json_label import Output
 
 _ROUTES = ("anthropic/", "openrouter/", "deepseek/", "ultra-spark/", "ultra-spark-private/")
 _TRAINING_ROUTES = ("ultra-spark/", "openrouter/meta/")

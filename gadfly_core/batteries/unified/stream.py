@@ -1,9 +1,9 @@
 """Reading the router's event stream. Many of its failures come with status 200."""
 
-from gadfly_core.batteries.http import complaint, counts_in, quote, refusal, served_at
-from gadfly_core.batteries.members import list_at, member, text_at
-from gadfly_core.batteries.output import AnswerForm
+from gadfly_core._support.members import counts_in, list_at, member, served_at, text_at
+from gadfly_core.calls.statuses import complaint, quote, refusal
 from gadfly_core.calls.wire import Outcome, Reply, Unavailable, json_object
+from gadfly_core.labellers.json_label import AnswerForm
 from gadfly_core.types import Observation
 
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed", "error")

@@ -213,3 +213,12 @@ def test_no_key_is_sent_but_the_one_set_for_this_service(fake, start, monkeypatc
 def test_a_model_that_ollama_runs_in_its_cloud_has_a_notice(fake):
     assert "leave this machine" in Chat().service(frame_for(fake, model="big:120b-cloud")).notice
     assert not Chat().service(frame_for(fake)).notice
+
+
+@pytest.mark.parametrize("key", ["token", "small"])
+def test_a_key_that_is_a_word_is_blanked_in_text_and_spoils_no_name_or_count(start, key):
+    fake = start(FakeChat(key=key))
+    seen = observe(fake)
+    assert (seen.served, seen.usage["output_tokens"]) == ("small", 8)
+    fake.instead = Response(400, {"error": f"wrong key: {key}"})
+    assert observe(fake).opening == "HTTP 400: wrong key: [key]"

@@ -1,5 +1,7 @@
 """Looking into a service's JSON, any part of which may be missing or of another type."""
 
+_SERVED_CHARACTERS = 200
+
 
 def member(value: object, *path: str | int) -> object:
     """What the keys and indexes lead to, or None."""
@@ -26,3 +28,19 @@ def count_at(value: object, *path: str | int) -> int | None:
 def list_at(value: object, *path: str | int) -> list[object]:
     found = member(value, *path)
     return found if isinstance(found, list) else []
+
+
+def counts_in(usage: object) -> dict[str, int]:
+    """The whole numbers in what a service reports as usage."""
+    if not isinstance(usage, dict):
+        return {}
+    return {name: count for name, count in usage.items() if type(count) is int}
+
+
+def served_at(document: object, *path: str) -> str:
+    return text_at(document, *path)[:_SERVED_CHARACTERS]
+
+
+def given(**fields: object) -> dict[str, object]:
+    """The fields that are not None, for the optional part of a request."""
+    return {name: value for name, value in fields.items() if value is not None}
