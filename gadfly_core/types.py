@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from functools import cached_property
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from gadfly_core.errors import UsageError
 
@@ -15,16 +19,72 @@ SEPARATOR = "\n\n---\n\n"
 OUTPUT_TOKENS, PATIENCE = 64, 60.0
 
 
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What an app sends its model: `messages` in OpenAI's chat form, and `tools`.
+
+    A tool has a `name`, a `description` and `parameters`. A user's function or command makes its
+    own request, so it is given the cut `document` and the `case`.
+    """
+
+    messages: Sequence[Mapping[str, Any]] = ()
+    tools: Sequence[Mapping[str, Any]] = ()
+    document: str | None = None
+    case: Mapping[str, Any] | None = None
+
+    @classmethod
+    def from_json(cls, text: str) -> Request:
+        return cls(*json.loads(text))
+
+    @cached_property
+    def json(self) -> str:
+        """Keys keep their order, since a model reads a tool's parameters in that order."""
+        parts = self.messages, self.tools, self.document, self.case
+        return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
+
+    @cached_property
+    def hash(self) -> str:
+        return sha256(self.json.encode(errors="surrogatepass")).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Request) and other.json == self.json
+
+    def __hash__(self) -> int:
+        return hash(self.json)
+
+
+class ToolCall(NamedTuple):
+    """A tool that a model called. `arguments` is JSON text, as it was written."""
+
+    name: str
+    arguments: str
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A model's reply. `ending` is `stop` for a whole one, and `length` for one cut at its cap."""
+
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    ending: str = "stop"
+    usage: dict[str, int] = field(default_factory=dict)
+    served: str = ""
+
+
 class Prompt(str):
-    """The text that a battery reads. It knows its two parts, since either may hold `---`."""
+    """The text that a battery reads. It knows its two parts, since either may hold `---`.
+
+    Where an app is tested as it is deployed, `request` is what to send in its place.
+    """
 
     body: str
     input: str
+    request: Request | None
 
-    def __new__(cls, body: str, input: str) -> Prompt:
+    def __new__(cls, body: str, input: str, request: Request | None = None) -> Prompt:
         prompt = str.__new__(cls, f"{body}{SEPARATOR}{input}")
-        prompt.body = body
-        prompt.input = input
+        prompt.body, prompt.input, prompt.request = body, input, request
         return prompt
 
     def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
@@ -41,7 +101,10 @@ def prompt_parts(prompt: str) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class Observation:
-    """One reading of one prompt: a `label`, or an `opening` that says why there is none."""
+    """One reading of one prompt: a `label`, or an `opening` that says why there is none.
+
+    The answer to a prompt's `request` is a `reply` in place of a label, and is labelled afterwards.
+    """
 
     label: str | None = None
     opening: str | None = None
@@ -49,6 +112,7 @@ class Observation:
     usage: dict[str, int] = field(default_factory=dict)
     served: str = ""
     probabilities: dict[str, float] | None = None
+    reply: Completion | None = None
 
 
 # A job is a number, a frame's hash, a body and an input's text: nothing that names a trial.
