@@ -1,38 +1,68 @@
 """Everything that a frame must satisfy: plain JSON, the right shape, and parts that agree."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NoReturn
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from gadfly_core._support import limits
 from gadfly_core._support.hashing import canonical
 from gadfly_core._support.validation import checked
 from gadfly_core.errors import FrameError, brief, place, suggestion
-from gadfly_core.frame.fields import FrameShape
-from gadfly_core.frame.model import Frame
+from gadfly_core.frame.body import Body
+from gadfly_core.frame.fields import BodyShape, FrameShape
 from gadfly_core.frame.renaming import Renamer
 
+if TYPE_CHECKING:
+    from gadfly_core.frame.model import Frame
+
+_CHECKED_BODY = {"spans": [{"id": "-", "text": "-"}]}
 _WRITABLE_BITS = 14_000  # Python will not write a number of more than 4,300 digits
 
 
-def checked_frame(raw: Any) -> Frame:
-    _check_counts(raw)
-    _check_json(raw, ())
-    checked(FrameShape, raw, FrameError)
-    text = canonical({key: value for key, value in raw.items() if key != "$schema"})
-    if len(text) > limits.FILE_BYTES:
+def checked_shape(raw: Any) -> tuple[str, Body]:
+    """The canonical text of all but the body, and the body."""
+    body = raw.get("body") if isinstance(raw, dict) else None
+    rest = raw | {"body": _CHECKED_BODY} if isinstance(body, Body) else raw
+    _check_counts(rest)
+    _check_json(rest, ())
+    checked(FrameShape, rest, FrameError)
+    head = canonical({key: value for key, value in raw.items() if key not in ("$schema", "body")})
+    body = body if isinstance(body, Body) else _laid_out(body)
+    if len(head) + len(body.canonical) > limits.FILE_BYTES:
         _refuse("the frame", f"is over the limit of {limits.FILE_BYTES >> 20} MiB", "Split it.")
-    frame = Frame.trusted(text)
-    declared = raw["interventions"]
+    return head, body
+
+
+def checked_body(raw: object) -> Body:
+    _check_counts({"body": raw})
+    _check_json(raw, ("body",))
+    checked(BodyShape, raw, FrameError, "body")
+    return _laid_out(raw)
+
+
+def _laid_out(raw: object) -> Body:
+    body = Body.trusted(canonical(raw))
+    if len(body.places) < len(body):
+        _check_distinct([span.id for span in body], "body.spans")
+    parts = [key for key, _ in groupby(body, lambda span: (span.part, span.input))]
+    if len(set(parts)) < len(parts):
+        _refuse("body.spans", "has one part's spans in two places", "Keep them together.")
+    return body
+
+
+def check_agreement(frame: Frame) -> None:
+    declared = frame.interventions
     _check_ids(frame, declared)
     _check_cuts(frame, declared)
     _check_sham(frame, declared.get("sham"))
     _check_placement(frame, declared.get("placement"))
     _check_presentation(frame, declared.get("presentation"))
     _check_inversions(frame, declared)
-    _check_allowed(frame, raw["allowed"], declared)
+    _check_allowed(frame, frame.allowed, declared)
     _check_standing(frame, declared)
-    return frame
 
 
 def _refuse(where: str, fault: str, remedy: str) -> NoReturn:
@@ -97,13 +127,11 @@ def _check_known(names: Iterable[str], known: Collection[str], where: str, what:
 
 
 def _check_ids(frame: Frame, declared: dict[str, Any]) -> None:
-    span_ids = [span.id for span in frame.spans]
-    _check_distinct(span_ids, "body.spans")
     _check_distinct(frame.input_ids, "inputs")
-    known = dict.fromkeys(span_ids)
+    known = frame.body.places
     _check_known(frame.anchors, known, "anchors", "a span's id")
     for trial in ("cumulative", "bypass", "control"):
-        _check_known(declared.get(trial, ()), known, f"interventions.{trial}", "a span's id")
+        _check_known(frame.cut_by(trial), known, f"interventions.{trial}", "a span's id")
     for key, name in declared.get("placement", {}).items():
         _check_known([name], known, f"interventions.placement.{key}", "a span's id")
 
@@ -119,7 +147,7 @@ def _check_cuts(frame: Frame, declared: dict[str, Any]) -> None:
             "Name the other spans that the decision could fall back on.",
         )
     for trial in ("bypass", "control"):
-        if set(declared.get(trial, ())) == anchors:
+        if set(frame.cut_by(trial)) == anchors:
             _refuse(
                 f"interventions.{trial}",
                 "cuts exactly the anchors, as the ablation does",
@@ -128,7 +156,11 @@ def _check_cuts(frame: Frame, declared: dict[str, Any]) -> None:
 
 
 def _check_sham(frame: Frame, sham: object) -> None:
-    if not isinstance(sham, dict) or "kind" not in sham:
+    if not isinstance(sham, dict):
+        return
+    known = frame.body.places
+    _check_known(sham.get("except", ()), known, "interventions.sham.except", "a span's id")
+    if "kind" not in sham:
         return
     where = "interventions.sham.kind"
     kind_of = {span.id: span.kind for span in frame.spans}
@@ -142,8 +174,11 @@ def _check_sham(frame: Frame, sham: object) -> None:
 def _check_placement(frame: Frame, placement: dict[str, str] | None) -> None:
     if placement is None:
         return
-    ids = [span.id for span in frame.spans]
-    if ids.index(placement["span"]) - ids.index(placement["after"]) in (0, 1):
+    places = frame.body.places
+    ends = [frame.spans[places[name]] for name in placement.values()]
+    if len({(span.part, span.input) for span in ends}) > 1:
+        _refuse("interventions.placement", "moves a span to another part", "Keep it in its own.")
+    if places[placement["span"]] - places[placement["after"]] in (0, 1):
         _refuse(
             "interventions.placement",
             "would leave the order unchanged",

@@ -87,6 +87,12 @@ Renames = Annotated[dict[Text, Text], Field(min_length=1), AfterValidator(_disti
 Outcomes = Annotated[
     object, PlainValidator(_outcomes, json_schema_input_type=Ids | Literal["lower", "higher"])
 ]
+Control = Annotated[
+    Ids,
+    BeforeValidator(
+        lambda ids: [ids] if ids == "all" else ids, json_schema_input_type=Ids | Literal["all"]
+    ),
+]
 Pinned = Annotated[
     object,
     PlainValidator(
@@ -102,16 +108,26 @@ class Span(TypedDict):
     id: Name
     text: Text
     kind: NotRequired[Text]
+    line: NotRequired[int]
+    file: NotRequired[str]
+    before: NotRequired[str]
+    open: NotRequired[str]
+    gap: NotRequired[str]
+    close: NotRequired[str]
+    part: NotRequired[str]
+    input: NotRequired[str]
 
 
 @with_config(_STRICT)
 class Input(TypedDict):
     id: Name
     text: Text
+    case: NotRequired[dict[str, Any]]
 
 
-class Body(Shape):
+class BodyShape(Shape):
     spans: list[Span] = Field(min_length=1, max_length=limits.SPANS, fail_fast=True)
+    end: str | None = Field(None, description="What follows the last span of an exact document.")
 
 
 class Observe(Shape):
@@ -125,6 +141,9 @@ class Observe(Shape):
 class Sham(Shape):
     draws: int = Field(ge=1, le=limits.SHAMS)
     kind: Annotated[dict[Text, Text], Field(min_length=1)] | None = None
+    seed: str | None = Field(None, pattern="^[0-9a-f]{16}$", description="For breaking ties.")
+    barred: Ids | None = Field(None, alias="except", description="Spans that are never drawn.")
+    pooled: bool = Field(False, description="One trial, in which each call cuts another draw.")
 
 
 class Placement(Shape):
@@ -147,7 +166,7 @@ class Interventions(Shape):
     inversion: Renames | None = Field(None, description="Turn the sense of the anchors.")
     inputInversion: Renames | None = Field(None, description="Turn the sense of the input.")
     bypass: Ids | None = Field(None, description="Cut the link between anchor and case.")
-    control: Ids | None = Field(None, description="Cut what any reader needs.")
+    control: Control | None = Field(None, description="Cut what any reader needs.")
 
 
 class Allowed(Shape):
@@ -190,7 +209,7 @@ class FrameShape(Shape):
     crossing: Words = Field(description="The boundary that it crosses.")
     promise: Words = Field(description="What must survive the crossing.")
     baseline: Pinned = Field(description="What stays fixed.")
-    body: Body
+    body: BodyShape
     anchors: Ids = Field(description="The spans that the decision should rest on.")
     inputs: list[Input] = Field(min_length=1, max_length=limits.INPUTS, fail_fast=True)
     observe: Observe
@@ -198,6 +217,8 @@ class FrameShape(Shape):
     allowed: Allowed = Field(description="The answers that a trial may move to.")
     standing: Standing
     battery: Battery
+    app: dict[str, Any] | None = Field(None, description="How the app makes its request.")
+    source: dict[str, Any] | None = Field(None, description="Where the document lives.")
     materialized: bool = Field(False, description="The recipient gets the label itself.")
     carriage: Literal["all-checks", "listed"] = "all-checks"
     outsideScope: Words | None = None

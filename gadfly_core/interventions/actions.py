@@ -16,6 +16,8 @@ def action(trial: Trial) -> str:
     """Such as "cutting `refund-window`"."""
     if trial.moved:
         return "moving `{}` to after `{}`".format(*trial.moved)
-    if len(trial.removed) == len(trial.source) > 1:
+    if len(trial.draws) > 1:
+        return "cutting other lines, in turn"
+    if len(trial.removed) >= len(trial.source.cuttable) > 1:
         return "cutting the whole text"
     return f"cutting {listed(trial.removed)}" if trial.removed else _FIXED[trial.kind]

@@ -3,28 +3,53 @@
 from bisect import bisect_left
 from collections import defaultdict
 from random import Random
+from typing import Any
 
 from gadfly_core.frame import Frame, Span
 
 
-def shams_declared(frame: Frame) -> int:
+def sham_options(frame: Frame) -> dict[str, Any]:
+    """`interventions.sham`, as an object."""
     sham = frame.interventions.get("sham", False)
-    return int(sham["draws"] if isinstance(sham, dict) else sham)
+    return sham if isinstance(sham, dict) else {"draws": int(sham)}
+
+
+def shams_declared(frame: Frame) -> int:
+    """How many sham trials the plan should have."""
+    options = sham_options(frame)
+    return 1 if options.get("pooled") else int(options["draws"])
+
+
+def variant_of(frame: Frame, **keys: Any) -> Frame:
+    """`frame.with_(**keys)`, but ties between shams fall as they do in `frame`.
+
+    Else a verdict could change with a reader's name. A seed is added only where that matters.
+    """
+    changed = frame.with_(**keys)
+    options = sham_options(changed)
+    if not options["draws"] or "seed" in options:
+        return changed
+    sham = options | {"seed": frame.hash[:16]}
+    seeded = changed.with_(interventions=changed.interventions | {"sham": sham})
+    is_alike = sham_draws(seeded, options["draws"]) == sham_draws(changed, options["draws"])
+    return changed if is_alike else seeded
 
 
 def sham_draws(frame: Frame, count: int) -> list[tuple[str, ...]]:
     """Up to `count` draws, each with one span id for each anchor, and no span drawn twice.
 
-    The frame's hash seeds the choice between spans that fit equally well.
+    The sham's seed, or else the frame's hash, chooses between spans that fit equally well.
     """
-    declared = frame.interventions
-    sham = declared.get("sham")
-    kinds = sham.get("kind", {}) if isinstance(sham, dict) else {}
-    anchor_ids = set(frame.anchors)
-    barred = anchor_ids.union(declared.get("bypass", ()), declared.get("cumulative", ()))
+    if not count:
+        return []
+    options, anchor_ids, inputs = sham_options(frame), set(frame.anchors), {"", *frame.input_ids}
+    kinds = options.get("kind", {})
+    barred = anchor_ids.union(frame.cut_by("bypass"), frame.cut_by("cumulative"))
+    barred.update(options.get("except", ()))
+
     candidates = defaultdict(list)
     for span in frame.spans:
-        if span.id not in barred:
+        if span.id not in barred and span.input in inputs:
             candidates[span.kind].append(span)
     pools = {kind: _Pool(spans) for kind, spans in candidates.items()}
     wanted = [
@@ -32,7 +57,7 @@ def sham_draws(frame: Frame, count: int) -> list[tuple[str, ...]]:
         for span in frame.spans
         if span.id in anchor_ids
     ]
-    generator = Random(int(frame.hash[:16], 16))
+    generator = Random(int(options.get("seed", frame.hash[:16]), 16))
     draws: list[tuple[str, ...]] = []
     for _ in range(count):
         draw = []

@@ -1,52 +1,23 @@
 """The plan: which trials a frame has, and the prompt that each gives."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from hashlib import sha256
-from itertools import compress
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
-from gadfly_core._support.hashing import canonical_texts
-from gadfly_core.frame import Frame, Span
+from gadfly_core._support.hashing import PromptHasher
+from gadfly_core.frame import Body, Frame, Span
 from gadfly_core.frame.renaming import Renamer
-from gadfly_core.interventions.shams import sham_draws, shams_declared
-from gadfly_core.types import Prompt
+from gadfly_core.interventions.shams import sham_draws, sham_options
 
-
-class Body(tuple[Span, ...]):
-    """Spans that are prepared once, for the many trials that cut a few of them."""
-
-    def text_without(self, removed: Collection[str]) -> str:
-        return "\n".join(compress(self._texts, self._staying(removed)))
-
-    def hash_without(self, removed: Collection[str]) -> str:
-        pairs = b",".join(compress(self._canonical_pairs, self._staying(removed)))
-        return sha256(b"[%b]" % pairs).hexdigest()
-
-    def _staying(self, removed: Collection[str]) -> bytearray:
-        staying = bytearray(b"\1") * len(self)
-        for name in removed:
-            staying[self._places[name]] = False
-        return staying
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {span.id: at for at, span in enumerate(self)}
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        return [span.text for span in self]
-
-    @cached_property
-    def _canonical_pairs(self) -> list[bytes]:
-        return [canonical_texts((span.id, span.text)) for span in self]
+_text_without = lru_cache(maxsize=8)(Body.text_without)
 
 
 @dataclass(frozen=True)
 class Trial:
     """One change to the frame's text.
 
-    It holds the change and builds the body on request, so a long plan stays small.
+    It holds the change and builds the body on request, so a long plan stays small. A pooled
+    sham has `draws`, a trial for each, which its runs take in turn.
     """
 
     id: str
@@ -56,6 +27,7 @@ class Trial:
     moved: tuple[str, str] | None = None
     rename_body: Renamer | None = field(default=None, repr=False, compare=False)
     rename_input: Renamer | None = field(default=None, repr=False, compare=False)
+    draws: tuple["Trial", ...] = field(default=(), repr=False)
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -63,11 +35,26 @@ class Trial:
 
     @property
     def text(self) -> str:
-        return self._uncut.text_without(self.removed)
+        return _text_without(self._uncut, self.removed)
 
     @cached_property
     def body_hash(self) -> str:
         return self._uncut.hash_without(self.removed)
+
+    @cached_property
+    def prompt_hash(self) -> PromptHasher:
+        """Gives the hash of the prompt for an input's text, as this trial has it."""
+        return PromptHasher(self.text)
+
+    def for_run(self, run: int) -> "Trial":
+        return self.draws[run % len(self.draws)] if self.draws else self
+
+    def text_of(self, part: str) -> str:
+        """What is left of a tool's description."""
+        return self._uncut.text_without(self.removed, part)
+
+    def kept(self, part: str, input: str = "") -> list[Span]:
+        return self._uncut.kept(self.removed, part, input)
 
     def input_text(self, text: str) -> str:
         """An input's text as the scorer reads it in this trial."""
@@ -76,12 +63,13 @@ class Trial:
     @cached_property
     def _uncut(self) -> Body:
         if self.moved:
-            return Body(place(self.source, *self.moved))
+            return self.source.moved(*self.moved)
         if rename := self.rename_body:
-            return Body(
-                span if (text := rename(span.text)) == span.text else Span(span.id, text, span.kind)
+            renamed = (
+                span if (text := rename(span.text)) == span.text else replace(span, text=text)
                 for span in self.source
             )
+            return Body(renamed, self.source.end)
         return self.source
 
 
@@ -93,10 +81,7 @@ def without(spans: Iterable[Span], removed: Collection[str]) -> tuple[Span, ...]
 
 def place(spans: Iterable[Span], span_id: str, after: str) -> tuple[Span, ...]:
     """The spans, with `span_id` moved to just behind `after`."""
-    ordered = list(spans)
-    moved = ordered.pop([span.id for span in ordered].index(span_id))
-    ordered.insert([span.id for span in ordered].index(after) + 1, moved)
-    return tuple(ordered)
+    return Body(spans).moved(span_id, after).spans
 
 
 def plan(frame: Frame) -> tuple[Trial, ...]:
@@ -109,17 +94,14 @@ def trial_ids(frame: Frame) -> list[str]:
     return [trial.id for trial in plan(frame)]
 
 
-def prompt(frame: Frame, trial: Trial, x: Mapping[str, str]) -> Prompt:
-    """The exact text that the scorer gets for one trial of the input `x`."""
-    return Prompt(trial.text, trial.input_text(x["text"]))
-
-
 def _planned(frame: Frame) -> tuple[Trial, ...]:
+    if frame.cut is not None:
+        return (Trial("probe", "baseline", frame.body, frame.cut),)
     return tuple(_trials(frame))
 
 
 def _trials(frame: Frame) -> Iterator[Trial]:
-    declared, spans = frame.interventions, Body(frame.spans)
+    declared, spans = frame.interventions, frame.body
     yield Trial("baseline", "baseline", spans)
     if declared.get("repeat"):
         yield Trial("repeat", "repeat", spans)
@@ -130,8 +112,7 @@ def _trials(frame: Frame) -> Iterator[Trial]:
     if fallbacks := declared.get("cumulative"):
         cut = tuple(dict.fromkeys([*frame.anchors, *fallbacks]))
         yield Trial("cumulative", "cumulative", spans, cut)
-    for number, draw in enumerate(sham_draws(frame, shams_declared(frame)), 1):
-        yield Trial(f"sham-{number}", "sham", spans, draw)
+    yield from _shams(frame)
     if renames := declared.get("presentation"):
         rename = Renamer(renames)
         yield Trial("presentation", "presentation", spans, rename_body=rename, rename_input=rename)
@@ -143,4 +124,13 @@ def _trials(frame: Frame) -> Iterator[Trial]:
         yield Trial("input-inversion", "input-inversion", spans, rename_input=Renamer(renames))
     for name in ("bypass", "control"):
         if name in declared:
-            yield Trial(name, name, spans, tuple(declared[name]))
+            yield Trial(name, name, spans, frame.cut_by(name))
+
+
+def _shams(frame: Frame) -> list[Trial]:
+    options = sham_options(frame)
+    shams = [
+        Trial("sham" if options.get("pooled") else f"sham-{number}", "sham", frame.body, draw)
+        for number, draw in enumerate(sham_draws(frame, options["draws"]), 1)
+    ]
+    return [replace(shams[0], draws=tuple(shams))] if shams and options.get("pooled") else shams

@@ -147,16 +147,16 @@ class Rounds:
         The parts that vary were checked when the sweep began.
         """
         kept = [{"id": "kept", "text": body}] if body else []
+        spans = {"spans": [*kept, {"id": "cut", "text": "(the spans that are cut)"}]}
         own = {
             "name": stage,
             "baseline": {"calls before": probe.before, "cut": f"{probe.cut:x}"},
-            "body": {"spans": [*kept, {"id": "cut", "text": "(the spans that are cut)"}]},
             "anchors": ["cut"],
             "inputs": [case._asdict()],
             "interventions": {"ablation": True},
             "standing": {"quorum": probe.calls, "agree": probe.calls},
         }
-        return Frame.trusted(canonical(self._drafter.template | own))
+        return Frame.trusted(canonical(self._drafter.template | own), canonical(spans))
 
     @staticmethod
     def _answers(tally: Tally) -> list[str | None]:

@@ -1,9 +1,9 @@
 """Reports made from given answers, sweeps, and text that tries not to stay text."""
 
 from gadfly_core import plan
-from gadfly_core.documents import library, result
 from gadfly_core.documents.spans import Passage
 from gadfly_core.report import Report
+from gadfly_core.search import library, result
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame, records_of
 

@@ -83,11 +83,11 @@ class JobLoop:
             yield number, frame_hash, body, case
         self._last = frame_hash, body, case
 
-    def _check(self, texts: Sequence[str]) -> Checked:
+    def _check(self, texts: Sequence[tuple[str, str]]) -> Checked:
         services, refusals = [], []
         if self._caller:
             self._caller.forget_frames()
-        for frame in map(Frame.trusted, texts):
+        for frame in (Frame.trusted(*halves) for halves in texts):
             try:
                 battery = self._battery_for(frame)
                 check_frame(battery, frame)

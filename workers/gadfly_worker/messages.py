@@ -23,7 +23,7 @@ class Serve(NamedTuple):
 class Frames(NamedTuple):
     """The canonical frames that the next jobs are of. They replace any sent before."""
 
-    texts: Sequence[str]
+    texts: Sequence[tuple[str, str]]
 
 
 JobRow = tuple[int, str | None, str | None, str | None]

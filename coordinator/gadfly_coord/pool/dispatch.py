@@ -161,7 +161,7 @@ class Dispatch:
         for name, own in frames.items():
             if name not in self._crews:
                 self._crews[name] = self._new_crew(name)
-            self._crews[name].serve(Frames([frame.canonical for frame in own]))
+            self._crews[name].serve(Frames([frame.__reduce__()[1] for frame in own]))
         self._await(partial(self._all_checked, [self._crews[name] for name in frames]))
         for name, own in frames.items():
             crew = self._crews[name]
