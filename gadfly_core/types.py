@@ -63,13 +63,17 @@ class ToolCall(NamedTuple):
 
 @dataclass(frozen=True)
 class Completion:
-    """A model's reply. `ending` is `stop` for a whole one, and `length` for one cut at its cap."""
+    """A model's reply. Its `thought` is never recorded.
+
+    `ending` is `stop` for a whole one, `length` for one cut at its cap, or else why it ended.
+    """
 
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     ending: str = "stop"
     usage: dict[str, int] = field(default_factory=dict)
     served: str = ""
+    thought: str = ""
 
 
 class Prompt(str):

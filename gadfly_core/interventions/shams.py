@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -39,6 +40,7 @@ def sham_draws(frame: Frame, count: int) -> list[tuple[str, ...]]:
     """Up to `count` draws, each with one span id for each anchor, and no span drawn twice.
 
     The sham's seed, or else the frame's hash, chooses between spans that fit equally well.
+    Pooled draws are many, so they are taken at random, whatever their length.
     """
     if not count:
         return []
@@ -47,17 +49,21 @@ def sham_draws(frame: Frame, count: int) -> list[tuple[str, ...]]:
     barred = anchor_ids.union(frame.cut_by("bypass"), frame.cut_by("cumulative"))
     barred.update(options.get("except", ()))
 
+    generator = Random(int(options.get("seed", frame.hash[:16]), 16))
+    # Frames with one seed pool the same spans, which a provider's prompt cache then holds.
+    is_pooled, spans = options.get("pooled"), frame.spans
     candidates = defaultdict(list)
-    for span in frame.spans:
+    for span in generator.sample(spans, len(spans)) if is_pooled else spans:
         if span.id not in barred and span.input in inputs:
             candidates[span.kind].append(span)
-    pools = {kind: _Pool(spans) for kind, spans in candidates.items()}
-    wanted = [
-        (pools.get(kinds.get(span.id, span.kind)), len(span.text))
-        for span in frame.spans
-        if span.id in anchor_ids
-    ]
-    generator = Random(int(options.get("seed", frame.hash[:16]), 16))
+    anchors = [span for span in spans if span.id in anchor_ids]
+    if is_pooled:
+        free = {kind: (span.id for span in own) for kind, own in candidates.items()}
+        turns = (free.get(kinds.get(span.id, span.kind), ()) for span in anchors)
+        return list(islice(zip(*turns, strict=False), count))
+
+    pools = {kind: _Pool(own) for kind, own in candidates.items()}
+    wanted = [(pools.get(kinds.get(span.id, span.kind)), len(span.text)) for span in anchors]
     draws: list[tuple[str, ...]] = []
     for _ in range(count):
         draw = []
