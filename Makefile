@@ -2,14 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEVELOPING := .venv/.developing
+OLDEST := .venv-floors
 
-.PHONY: demo test test-servers chaos lint bench
+.PHONY: demo test test-floors test-servers chaos lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/gadfly-coord run examples/embedded --calls auto --html gadfly-runs/demo.html
 
 test: $(DEVELOPING)
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+
+# The library and the commands, on the oldest version of each dependency that we accept.
+test-floors:
+	rm -rf $(OLDEST) && $(PYTHON) -m venv $(OLDEST)
+	$(PYTHON) .ci/floors > $(OLDEST)/floors.txt
+	$(OLDEST)/bin/pip install --quiet --disable-pip-version-check -c $(OLDEST)/floors.txt -e '.[embedded]' \
+		$$(grep -E '^(pytest|hypothesis|jsonschema|trustme)[=-]' requirements-dev.txt)
+	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal --ignore-glob '*_fakes.py' \
+		tests/core tests/workers tests/coord/test_commands.py tests/coord/test_run.py
 
 test-servers: $(DEVELOPING)
 	$(BIN)/python -m pytest -m real_servers tests/servers

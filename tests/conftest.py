@@ -1,6 +1,7 @@
 """What holds for every test: the same examples on every run, and none of the user's settings."""
 
 import os
+import signal
 from contextlib import closing
 
 import pytest
@@ -20,6 +21,8 @@ settings.register_profile(
 settings.load_profile("quick")
 # Tests run side by side, and NumPy's threads slow the embedded model when they lack free cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -1,20 +1,13 @@
-"""Runs each page's `sh` and `python` blocks, in order, beside a copy of the examples.
-
-A block with `title="NAME"` is written to that file instead. A page's `python` blocks are one
-program. A `text output` block must match what the block before it printed.
-"""
+"""Each page's commands and code work, beside a copy of the examples, and its links lead on."""
 
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from markdown_it import MarkdownIt
 
 from gadfly_coord.console.refusals import SECTIONS
-from tests.support.commands import BIN
+from tests.support.blocks import parsed, run_blocks
 
 CHECKOUT = Path(__file__).parent.parent
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "examples/README.md", *CHECKOUT.glob("docs/*.md")]
@@ -23,40 +16,16 @@ each_page = pytest.mark.parametrize(
 )
 
 
-def parsed(page):
-    return MarkdownIt().enable("table").parse(page.read_text())
-
-
 def anchors_in(page):
     tokens = parsed(page)
     titles = (tokens[at + 1].content for at, one in enumerate(tokens) if one.type == "heading_open")
     return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
 
-def execute(shell, *command):
-    env = shell.env | {"PATH": f"{BIN}:{shell.env['PATH']}"}
-    done = shell(*command[1:], program=command[0], env=env, stderr=subprocess.STDOUT)
-    assert done.status == 0, f"{command[-1]}\n{done.out}"
-    return done.out
-
-
 @each_page
 def test_its_commands_and_code_work(shell, page):
     shutil.copytree(CHECKOUT / "examples", shell.folder / "examples")
-    program = printed = ""
-    for block in (one for one in parsed(page) if one.type == "fence"):
-        if title := re.search(r'title="(.+)"', block.info):
-            (path := shell.folder / title[1]).parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(block.content)
-        elif block.info == "sh":
-            printed = execute(shell, shutil.which("bash"), "-eo", "pipefail", "-c", block.content)
-        elif block.info == "python":
-            program += block.content
-        elif block.info == "text output":
-            for part in block.content.split("...\n"):
-                assert " ".join(part.split()) in " ".join(printed.split()), printed
-    if program:
-        execute(shell, sys.executable, "-c", program)
+    run_blocks(shell, page)
 
 
 @each_page

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -30,10 +29,12 @@ def test_an_installed_gadfly_runs(shell, tmp_path_factory, source):
     subprocess.check_call([sys.executable, "-m", "venv", "--without-pip", venv])
     (packages,) = venv.glob("lib/*/site-packages")
     # The dependencies are borrowed. The checkout is not, since their .pth files go unread.
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    python = venv / "bin" / "python"
+    (packages / "borrowed.pth").write_text(str(Path(pytest.__file__).parents[1]))
+    python, before = venv / "bin" / "python", set(venv.rglob("*"))
     subprocess.check_call([python, *PIP[1:], "install", *OFFLINE, "-I", source(venv)])
     assert (packages / "gadfly_core" / "py.typed").exists()
+    installed = [*packages.iterdir(), *venv.glob("bin/*")]
+    assert all(path.name.startswith("gadfly") for path in installed if path not in before)
 
     shell.frame()
     done = shell.run("--html", "page.html", battery="Reader", program=venv / "bin" / "gadfly-coord")
