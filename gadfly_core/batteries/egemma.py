@@ -15,7 +15,7 @@ from gadfly_core.calls.statuses import json_reader, quote, refusal
 from gadfly_core.calls.wire import Outcome, Reply, Wire, unscored
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
-from gadfly_core.labellers.json_label import AnswerForm, Output
+from gadfly_core.labellers.json_label import JsonLabel, Output
 from gadfly_core.settings import key_in_file, usable_key
 from gadfly_core.types import Observation, Service
 
@@ -61,7 +61,7 @@ class EGemma(FixedServiceBattery[EGemmaOptions]):
 
     def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
         options = self.options(frame)
-        form, caps = AnswerForm(frame, options.output), _caps(options, max_output_tokens)
+        form, caps = JsonLabel(frame, options.output), _caps(options, max_output_tokens)
 
         def request(prompt: str) -> bytes | Observation:
             if caps is None:

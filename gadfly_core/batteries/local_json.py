@@ -9,7 +9,7 @@ from gadfly_core.batteries.http import HTTPBattery, LoopbackURL, Timeout, encode
 from gadfly_core.calls.statuses import json_reader, refusal
 from gadfly_core.calls.wire import Endpoint, Outcome, Reply, Wire
 from gadfly_core.frame import Frame
-from gadfly_core.labellers.json_label import AnswerForm, Output
+from gadfly_core.labellers.json_label import JsonLabel, Output
 from gadfly_core.types import Observation, Service
 
 
@@ -32,7 +32,7 @@ class LocalJSON(HTTPBattery[LocalJSONOptions]):
 
     def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
         options = self.options(frame)
-        form = AnswerForm(frame, options.output)
+        form = JsonLabel(frame, options.output)
 
         def request(prompt: str) -> bytes:
             return encode(
@@ -51,11 +51,11 @@ class LocalJSON(HTTPBattery[LocalJSONOptions]):
 
 
 @lru_cache(maxsize=8)  # A steady evaluator gives a whole quorum one reply.
-def _observed(form: AnswerForm, body: bytes) -> Outcome:
+def _observed(form: JsonLabel, body: bytes) -> Outcome:
     return json_reader(partial(_observation, form))(Reply(200, body))
 
 
-def _observation(form: AnswerForm, document: dict[str, Any], reply: Reply) -> Observation:
+def _observation(form: JsonLabel, document: dict[str, Any], reply: Reply) -> Observation:
     label, opening = form.read(document.get("answer"))
     text = document.get("text")
     return Observation(

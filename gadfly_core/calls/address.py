@@ -77,9 +77,5 @@ class Address:
         """This address as a base, with `path` added."""
         return replace(self, path=self.path.rstrip("/") + path)
 
-    def at(self, path: str) -> "Address":
-        """Another path on the same service."""
-        return replace(self, path=path, query="")
-
     def _authority(self, host: str) -> str:
         return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"

@@ -1,15 +1,19 @@
 """The JSON that a model is asked to answer in, and where its label is found."""
 
+import json
+import re
 from typing import Annotated, Any
 
 from jsonpointer import JsonPointer, JsonPointerException
 from pydantic import AfterValidator, Field
 
 from gadfly_core._support.files import parse_json
+from gadfly_core._support.members import member
 from gadfly_core._support.validation import Shape
 from gadfly_core.errors import GadflyError, brief
 from gadfly_core.frame import Frame
 
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 # A label and None, or None and an opening.
 Labelled = tuple[str, None] | tuple[None, str]
 
@@ -30,35 +34,27 @@ class Output(Shape):
     label: Annotated[str, AfterValidator(_pointer)]
 
 
-class AnswerForm:
-    """One frame's answer schema, and the reading of its label from an answer."""
+class JsonLabel:
+    """The labeller of Gadfly's own question: the label is a string in the answer's JSON."""
 
     def __init__(self, frame: Frame, output: Output | None) -> None:
         self.labels = frozenset(frame.labels)
         self.schema = output.answer_schema if output else _label_schema(frame)
-        self._path = output.label if output else "/label"
-        self._pointer = JsonPointer(self._path)
-        self._steps = self._pointer.parts
-
-    def value_in(self, answer: object) -> object:
-        """What the pointer names in the answer, or None."""
-        for step in self._steps:
-            if type(answer) is dict:
-                answer = answer.get(step)
-            elif type(answer) is list:
-                try:
-                    answer = self._pointer.walk(answer, step)
-                except (JsonPointerException, ValueError):
-                    return None
-            else:
-                return None
-        return answer
+        self._pointer = JsonPointer(output.label if output else "/label")
+        # A server holds the answer to the schema, but does not show the schema to the model.
+        labels = json.dumps(frame.labels, ensure_ascii=False)[1:-1]
+        shape = f', {{"label": ...}}, where the label is one of: {labels}'
+        if output:
+            shape = f" that fits this schema: {json.dumps(self.schema, ensure_ascii=False)}"
+        self.wanted = f"Answer with one JSON object{shape}"
 
     def read(self, answer: object, *, any_case: bool = False) -> Labelled:
         """With `any_case`, letter case and outer space are forgiven where just one label fits."""
-        value = self.value_in(answer)
+        value = answer
+        for step in self._pointer.parts:
+            value = member(value, int(step) if type(value) is list and step.isdecimal() else step)
         if not isinstance(value, str):
-            return None, f"the answer has no label at {self._path}"
+            return None, f"the answer has no label at {self._pointer.path}"
         if value in self.labels:
             return value, None
         fitting = [label for label in self.labels if any_case and _folded(label) == _folded(value)]
@@ -73,6 +69,15 @@ class AnswerForm:
         except GadflyError:
             return None, "the answer is not one JSON value" if text else "the answer is empty"
         return self.read(answer, any_case=any_case)
+
+    def read_chat(self, text: str) -> Labelled:
+        """For a chat model, whose answer may follow a finished thought, or be in a code fence."""
+        # Some templates open the thought in the prompt, so only its end shows.
+        for answer in (text.strip(), text.rpartition("</think>")[2].strip()):
+            fenced = _FENCED.fullmatch(answer)
+            if (found := self.read_text(fenced[1] if fenced else answer, any_case=True))[0]:
+                break
+        return found
 
 
 def _folded(text: str) -> str:

@@ -1,20 +1,43 @@
 """`chat`: any OpenAI-compatible server on this machine, such as llama.cpp, Ollama or vLLM."""
 
-import json
+import re
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from gadfly_core.batteries.chat.dialects import Messages, OllamaDialect, OpenAIDialect
-from gadfly_core.batteries.chat.options import ChatOptions
-from gadfly_core.batteries.chat.reading import observed, refused
+from gadfly_core._support.members import count_at, member
+from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.chat.server import LocalServer
-from gadfly_core.batteries.http import HTTPBattery, bearing, encode
-from gadfly_core.calls.statuses import json_reader
-from gadfly_core.calls.wire import Outcome, Reply, Wire
+from gadfly_core.batteries.http import (
+    Effort,
+    HTTPBattery,
+    LoopbackURL,
+    Name,
+    Temperature,
+    Timeout,
+    bearing,
+    encode,
+)
+from gadfly_core.calls.statuses import complaint, json_reader, refusal
+from gadfly_core.calls.wire import ERROR_BYTES, Busy, Outcome, Reply, Wire, json_object, unscored
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
-from gadfly_core.labellers.json_label import AnswerForm
-from gadfly_core.types import Service, prompt_parts
+from gadfly_core.labellers.json_label import JsonLabel, Output
+from gadfly_core.providers.base import unfinished
+from gadfly_core.providers.chat_completions import ChatCompletions
+from gadfly_core.providers.ollama import Ollama
+from gadfly_core.types import Observation, Request, Service, prompt_parts
+
+_TOO_LONG = re.compile(r"context[ _](length|size|window)", re.IGNORECASE)
+
+
+class ChatOptions(Options):
+    url: LoopbackURL
+    model: Name | None = None
+    timeout: Timeout = 120
+    temperature: Temperature | None = None
+    reasoning: Effort | None = None
+    bodyRole: Literal["user", "system"] = "user"
+    output: Output | None = None
 
 
 class Chat(HTTPBattery[ChatOptions]):
@@ -43,45 +66,58 @@ class Chat(HTTPBattery[ChatOptions]):
         self._server(self.options(frame))
 
     def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
-        options = self.options(frame)
-        server, form = self._server(options), AnswerForm(frame, options.output)
-        speaks = OllamaDialect if server.has_ollama_api else OpenAIDialect
-        dialect = speaks(server, options, form.schema, max_output_tokens)
-        instruction = f"{frame.instruction}\n\n{_answer_wanted(frame, options)}"
+        options, cap = self.options(frame), max_output_tokens
+        server, labeller = self._server(options), JsonLabel(frame, options.output)
+        speaks = Ollama if server.has_ollama_api else ChatCompletions
+        provider = speaks(
+            options.model, cap, labeller.schema, options.temperature, options.reasoning
+        )
+        instruction = f"{frame.instruction}\n\n{labeller.wanted}"
 
         def request(prompt: str) -> bytes:
-            return encode(dialect.request(_messages(instruction, prompt, options)))
+            body = provider.body(_question(instruction, prompt, options))
+            return encode(body | server.switches(options.reasoning))
 
         def read(document: dict[str, Any], reply: Reply) -> Outcome:
-            return observed(dialect.completion(document), reply, server, form, max_output_tokens)
+            # A llama-server that is behind a proxy, or was not yet up, first shows itself here.
+            server.is_llama_cpp |= member(document, "timings", "cache_n") is not None
+            completion = provider.completion(document)
+            opening = server.cut(completion.usage) or unfinished(completion, cap)
+            if document.get("error"):
+                opening = f"the server reported an error: {complaint(document)}"
+            label, opening = (None, opening) if opening else labeller.read_chat(completion.text)
+            served = server.identified(completion.served)
+            return Observation(
+                label, opening, completion.text or reply.text, completion.usage, served
+            )
 
-        endpoint = bearing(server.key, dialect.address, options.timeout)
-        return Wire(endpoint, request, json_reader(read, lambda reply: refused(reply, server)))
+        endpoint = bearing(server.key, server.root.joined(provider.path), options.timeout)
+        return Wire(endpoint, request, json_reader(read, lambda reply: _refused(reply, server)))
 
     @cached_property
     def _servers(self) -> dict[object, LocalServer]:
         return {}
 
     def _server(self, options: ChatOptions) -> LocalServer:
-        which = options.url, options.model
+        which = options.url, options.model or ""
         if which not in self._servers:
             key = self.settings.service(options.url.service).key()
-            self._servers[which] = LocalServer(options, key)
+            self._servers[which] = LocalServer(*which, key, options.timeout)
         return self._servers[which]
 
 
-def _answer_wanted(frame: Frame, options: ChatOptions) -> str:
-    """A server holds the answer to the schema, but does not show the schema to the model."""
-    if options.output:
-        schema = json.dumps(options.output.answer_schema, ensure_ascii=False)
-        return f"Answer with one JSON object that fits this schema: {schema}"
-    labels = ", ".join(json.dumps(label, ensure_ascii=False) for label in frame.labels)
-    return f'Answer with one JSON object, {{"label": ...}}, where the label is one of: {labels}'
-
-
-def _messages(instruction: str, prompt: str, options: ChatOptions) -> Messages:
+def _question(instruction: str, prompt: str, options: ChatOptions) -> Request:
     system, user = instruction, str(prompt)
     if options.bodyRole == "system":
         body, user = prompt_parts(prompt)
         system = f"{body}\n\n{instruction}" if body else instruction
-    return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+    return Request([{"role": "system", "content": system}, {"role": "user", "content": user}])
+
+
+def _refused(reply: Reply, server: LocalServer) -> Outcome:
+    document = json_object(reply.body[:ERROR_BYTES])
+    if reply.status in (400, 500) and _TOO_LONG.search(complaint(document)):
+        seen = unscored(server.overflow(count_at(document, "error", "n_ctx")), reply.text)
+        # llama-server drops all its calls with a 500 when they fill its context between them.
+        return Busy(0, seen) if reply.status == 500 and server.is_llama_cpp else seen
+    return refusal(reply)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from gadfly_core._support.members import count_at, list_at, member, text_at
-from gadfly_core.batteries.chat.options import ChatOptions
+from gadfly_core._support.members import count_at, given, list_at, member, text_at
 from gadfly_core.batteries.http import bearer
+from gadfly_core.calls.address import Address
 from gadfly_core.calls.questions import ask, fetch
 from gadfly_core.calls.wire import json_object
 from gadfly_core.errors import BatteryError, brief, suggestion
@@ -16,17 +16,18 @@ from gadfly_core.errors import BatteryError, brief, suggestion
 _QUESTION_SECONDS = 5
 _LOOK_SECONDS = 0.2
 _DIGEST_CHARACTERS = 12  # as `ollama list` shows it
+_USUAL_CONTEXTS = frozenset(2**power for power in range(11, 21))
 _API_PATH = re.compile(r"(/v1)?(/chat/completions)?/*\Z")
 
 
 class LocalServer:
     """One model on one server. Making it asks the server questions, none of which is scored."""
 
-    def __init__(self, options: ChatOptions, key: str | None) -> None:
+    def __init__(self, url: Address, model: str, key: str | None, timeout: float) -> None:
         self.key = key
-        self.root = replace(options.url, path=_API_PATH.sub("", options.url.path))
-        self._model, self._timeout = options.model or "", options.timeout
-        self._question_timeout = min(options.timeout, _QUESTION_SECONDS)
+        self.root = replace(url, path=_API_PATH.sub("", url.path))
+        self._model, self._timeout = model, timeout
+        self._question_timeout = min(timeout, _QUESTION_SECONDS)
         self._context = count_at(self._props_once_loaded(), "default_generation_settings", "n_ctx")
         self.is_llama_cpp = self._context is not None
         self.is_ollama = not self.is_llama_cpp and bool(
@@ -44,10 +45,32 @@ class LocalServer:
             self._context = next(filter(None, self._reported_contexts()), None)
         return self._context
 
-    def identified(self, model: str) -> str:
+    def identified(self, served: str) -> str:
         """Ollama's reply repeats the name asked for, which `ollama pull` may give another model."""
+        model = served.partition(" via ")[0]
         digest = (self._digests or {}).get(_ollama_name(model))
-        return f"{model}@{digest[:_DIGEST_CHARACTERS]}" if digest else model
+        return (
+            served.replace(model, f"{model}@{digest[:_DIGEST_CHARACTERS]}", 1) if digest else served
+        )
+
+    def switches(self, reasoning: str | None) -> dict[str, object]:
+        # --cache-reuse keeps the state of the lines after a cut, which had read the cut line.
+        thinking = reasoning and {"enable_thinking": reasoning != "none"}
+        return given(n_cache_reuse=0, chat_template_kwargs=thinking) if self.is_llama_cpp else {}
+
+    def cut(self, usage: dict[str, int]) -> str | None:
+        """A server makes room by dropping the start of the prompt, even in mid-answer."""
+        read = usage.get("input_tokens", 0)
+        if context := self.context():
+            return self.overflow() if read + usage.get("output_tokens", 0) >= context else None
+        # The mark of an Ollama behind a proxy that hides its context size.
+        return self.overflow(read) if read in _USUAL_CONTEXTS and not self.is_llama_cpp else None
+
+    def overflow(self, context: int | None = None) -> str:
+        size = f" of {context} tokens" if (context := context or self.context()) else ""
+        setting = "llama-server's --ctx-size" if self.is_llama_cpp else "the server's context size"
+        setting = "OLLAMA_CONTEXT_LENGTH" if self.is_ollama else setting
+        return f"the prompt and its answer do not fit the context{size}: raise {setting}"
 
     def _reported_contexts(self) -> Iterator[int | None]:
         for loaded in list_at(self._ask("/api/ps"), "models"):  # Ollama

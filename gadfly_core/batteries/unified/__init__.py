@@ -5,7 +5,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from gadfly_core._support.members import given, list_at, member
+from gadfly_core._support.members import list_at, member
 from gadfly_core.batteries.fixed import FixedServiceBattery
 from gadfly_core.batteries.http import encode
 from gadfly_core.batteries.unified.options import UnifiedOptions
@@ -14,9 +14,10 @@ from gadfly_core.calls.questions import ask
 from gadfly_core.calls.wire import Endpoint, Wire
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
-from gadfly_core.labellers.json_label import AnswerForm
+from gadfly_core.labellers.json_label import JsonLabel
+from gadfly_core.providers.responses import Responses
 from gadfly_core.settings import text_of_key_file, usable_key
-from gadfly_core.types import Service
+from gadfly_core.types import Request, Service
 
 _TOKEN_VARIABLE = "CODEX_ROUTER_TOKEN"
 _TOKEN_FILE = "~/.codex/unified-router/openrouter.env"
@@ -53,25 +54,19 @@ class Unified(FixedServiceBattery[UnifiedOptions]):
 
     def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
         options = self.options(frame)
-        form = AnswerForm(frame, options.output)
-        shape = {"type": "json_schema", "name": "observation", "schema": form.schema}
-        fixed = given(
-            model=options.model,
-            instructions=frame.instruction,
-            text={"format": shape | {"strict": True}},
-            reasoning=options.reasoning and {"effort": options.reasoning},
-            max_output_tokens=max_output_tokens,
-            store=False,
-            stream=True,
+        labeller = JsonLabel(frame, options.output)
+        provider = Responses(
+            options.model, max_output_tokens, labeller.schema, None, options.reasoning
         )
 
         def request(prompt: str) -> bytes:
-            content = [{"type": "input_text", "text": str(prompt)}]
-            return encode(fixed | {"input": [{"role": "user", "content": content}]})
+            turn = {"role": "user", "content": [{"type": "input_text", "text": str(prompt)}]}
+            body = provider.body(Request([turn]))
+            return encode(body | {"instructions": frame.instruction, "stream": True})
 
-        address = self.address.joined("/v1/responses")
+        address = self.address.joined(provider.path)
         endpoint = Endpoint(address, self.timeout, self._headers(options), (self.key,))
-        return Wire(endpoint, request, lambda reply: read_stream(reply, form))
+        return Wire(endpoint, request, lambda reply: read_stream(reply, provider, labeller))
 
     def find_key(self) -> str:
         if text := os.environ.get(_TOKEN_VARIABLE):
