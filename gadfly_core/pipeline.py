@@ -1,15 +1,14 @@
 """The five verbs: situate, plan, run, judge and overall. Only `run` calls a battery."""
 
-import warnings
-from collections import Counter
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gadfly_core.errors import OpeningWarning, StoppedWarning
-from gadfly_core.execution.in_process import Parallel, Runner, Scorer, as_battery
+from gadfly_core.execution.in_process import InProcess, Parallel, Scorer
 from gadfly_core.frame import Frame, parse
 from gadfly_core.interventions import plan
+from gadfly_core.records import RecordLine, as_record
 from gadfly_core.schedule import RunOptions
 from gadfly_core.types import PATIENCE, Budget, Record
 from gadfly_core.verdict import judge, overall
@@ -50,7 +49,7 @@ def run(
     kept: Iterable[Record | Mapping[str, Any]] = (),
     settle: bool = False,
     stop_unresolved: bool = False,
-    parallel: Parallel = 1,
+    parallel: Parallel = None,
     patience: float = PATIENCE,
 ) -> RunResult:
     """Make the frame's calls, with a battery or a function `(body, case) -> label`.
@@ -68,28 +67,21 @@ def run(
     tally = Tally(frame)
     tally.add_all(kept, kept=True)
     trials = None if only is None else dict.fromkeys([only] if isinstance(only, str) else only)
-    choices = RunOptions(trials, settle, stop_unresolved, by_input=True)
-    scorer = as_battery(battery, frame.battery_kind)
+    options = RunOptions(trials, settle, stop_unresolved, by_input=True)
     records: list[Record] = []
+    unsent: deque[RecordLine] = deque()
 
-    def keep(record: Record) -> None:
-        records.append(record)
-        on_record(record)
+    def keep(lines: list[RecordLine]) -> None:
+        unsent.extend(lines)  # those after one that `on_record` raised at go with the next
+        while unsent:
+            records.append(as_record(unsent.popleft()))
+            on_record(records[-1])
 
-    with Runner(
-        scorer, budget, parallel=parallel, patience=patience, cancelled=cancelled
-    ) as runner:
-        schedule = runner.schedule([tally], choices)
-        if not schedule.refuse_if_over_budget():
-            runner.run(schedule, keep)
-    warn_of_shortfalls(schedule.made, schedule.openings, schedule.stopped)
-    return RunResult(records, schedule.planned, schedule.stopped, schedule.skipped)
-
-
-def warn_of_shortfalls(made: int, openings: Counter[str], stopped: str | None) -> None:
-    if openings:
-        reason = openings.most_common(1)[0][0]
-        said = f"{openings.total():,} of {made:,} calls gave no label, most often: {reason}"
-        warnings.warn(said, OpeningWarning, stacklevel=3)
-    if stopped:
-        warnings.warn(f"the run stopped early: {stopped}", StoppedWarning, stacklevel=3)
+    with InProcess(
+        budget, battery, parallel=parallel, patience=patience, cancelled=cancelled
+    ) as executor:
+        schedule = executor.schedule([tally], options)
+        schedule.refuse_if_over_budget()
+        account = executor.drive(schedule, keep)
+    account.warn()
+    return RunResult(records, account.planned, account.stopped, account.skipped)

@@ -42,7 +42,7 @@ def assert_verdict(
     document: File | None = None,
     subset: bool = False,
     output_tokens: int = OUTPUT_TOKENS,
-    parallel: Parallel = 1,
+    parallel: Parallel = None,
     settle: bool = False,
 ) -> list[Report]:
     """Run a frame, or several, and raise AssertionError with the evidence if an input differs.

@@ -119,8 +119,9 @@ class Observation:
     reply: Completion | None = None
 
 
-# A job is a number, a frame's hash, a body and an input's text: nothing that names a trial.
-Job = tuple[int, str, str, str]
+# A job is a number, a frame's hash, a body, an input's text, and any request as JSON.
+# Nothing in it names a trial.
+Job = tuple[int, str, str, str, str | None]
 # A job's number and what was observed, or None if the job is handed back unscored.
 Answer = tuple[int, Observation | None]
 

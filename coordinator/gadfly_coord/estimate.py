@@ -7,10 +7,10 @@ from gadfly_coord.console import terminal
 from gadfly_coord.console.spend import spend, spend_lines
 from gadfly_coord.console.terminal import safe
 from gadfly_coord.forecast import CHARACTERS_A_TOKEN
-from gadfly_coord.routing import Router
 from gadfly_core._support.phrases import counted
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import Drafter
+from gadfly_core.execution.routing import Router
 from gadfly_core.search.sweeping import estimate
 
 

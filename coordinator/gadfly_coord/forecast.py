@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gadfly_coord.routing import Router
 from gadfly_core.errors import BatteryError, notes_of
+from gadfly_core.execution.routing import Router
 from gadfly_core.schedule import Ledger, RunOptions, Schedule
 from gadfly_core.types import Budget, Service
 from gadfly_core.verdict.tally import Tally

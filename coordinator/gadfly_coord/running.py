@@ -13,15 +13,15 @@ from gadfly_coord.console import signals, terminal
 from gadfly_coord.console.spend import spend, spend_lines
 from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.frames import SuiteFrame
-from gadfly_coord.pool.dispatch import Dispatch
+from gadfly_coord.pool.executor import PoolExecutor
 from gadfly_coord.store.kept import count_kept, count_resumed
 from gadfly_coord.store.records_file import RecordsFile
 from gadfly_coord.verdicts import reports_of, show_verdicts
 from gadfly_core._support.phrases import counted
-from gadfly_core.errors import GadflyError, OpeningWarning, StoppedWarning, noted
+from gadfly_core.errors import GadflyError, StoppedWarning, noted
 from gadfly_core.interventions import trial_ids
 from gadfly_core.report import Report
-from gadfly_core.schedule import RunOptions, Schedule
+from gadfly_core.schedule import Account, RunOptions
 from gadfly_core.verdict.tally import Tally
 
 
@@ -41,14 +41,9 @@ class Records:
 
 @dataclass(frozen=True)
 class Run:
-    schedule: Schedule
+    account: Account
     reports: list[Report]
     file: RecordsFile
-    stopped: str | None
-
-    @property
-    def status(self) -> int:
-        return status_of(self.schedule.made, self.schedule.openings, self.stopped)
 
     def show(self, as_json: bool, detail: bool) -> None:
         stream = sys.stderr if self.file.is_stdout else sys.stdout
@@ -60,17 +55,17 @@ class Run:
         say("\n".join(self._account()))
 
     def _as_dict(self) -> dict[str, Any]:
-        schedule = self.schedule
+        account = self.account
         return {
             "out": str(self.file.path),
-            "planned": schedule.planned,
-            "made": schedule.made,
-            "shared": schedule.shared,
-            "skipped": schedule.skipped,
-            "openings": dict(schedule.openings.most_common()),
-            "usage": schedule.usage,
-            "spend": spend(schedule.input_tokens),
-            "stopped": self.stopped,
+            "planned": account.planned,
+            "made": account.made,
+            "shared": account.shared,
+            "skipped": account.skipped,
+            "openings": dict(account.openings.most_common()),
+            "usage": account.usage,
+            "spend": spend(account.input_tokens),
+            "stopped": account.stopped,
             "frames": [
                 {"frame": one.frame.name, "hash": one.frame.hash, "category": one.overall.category}
                 | ({"reader": one.reader} if one.reader else {})
@@ -79,26 +74,20 @@ class Run:
         }
 
     def _account(self) -> list[str]:
-        schedule = self.schedule
-        made = f"Made {counted(schedule.made, 'call')}"
-        made += f", which also answered {schedule.shared:,} of other frames" * bool(schedule.shared)
-        made += f", and skipped {skipped:,}" if (skipped := schedule.skipped) else ""
+        account = self.account
+        made = f"Made {counted(account.made, 'call')}"
+        made += f", which also answered {account.shared:,} of other frames" * bool(account.shared)
+        made += f", and skipped {skipped:,}" if (skipped := account.skipped) else ""
         lines = [f"{made}." if self.file.is_stream else f"{made}. Records: {safe(self.file.path)}"]
-        lines += spend_lines(schedule.input_tokens, "Spent")
-        if schedule.openings:
-            lines.append(openings_line(schedule.openings))
+        lines += spend_lines(account.input_tokens, "Spent")
+        if account.openings:
+            lines.append(openings_line(account.openings))
         if any(one.openings for one in self.reports) and not self.file.is_stream:
             again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
             lines.append(f"To ask the openings again, run with a new --out and {again}")
-        if self.stopped:
-            lines += [f"Stopped early: {safe(self.stopped)}", safe(_how_to_resume(self.file))]
+        if account.stopped:
+            lines += [f"Stopped early: {safe(account.stopped)}", safe(_how_to_resume(self.file))]
         return lines
-
-
-def status_of(made: int, openings: Counter[str], stopped: str | None) -> int:
-    if openings.total() == made > 0:
-        return OpeningWarning.status
-    return StoppedWarning.status if stopped else 0
 
 
 def openings_line(openings: Counter[str]) -> str:
@@ -118,7 +107,7 @@ def trials_named(
 
 
 def run_frames(
-    dispatch: Dispatch,
+    executor: PoolExecutor,
     frames: Sequence[SuiteFrame],
     choices: RunOptions,
     records: Records,
@@ -133,17 +122,17 @@ def run_frames(
             records.kept, tallies, retry_openings=records.retry_openings, resume=records.resume
         )
         with kept, signals.deferred():
-            schedule = dispatch.schedule(tallies, choices)
+            schedule = executor.schedule(tallies, choices)
             if fit_budget:
-                dispatch.ledger.budget = replace(dispatch.ledger.budget, calls=schedule.planned)
+                executor.ledger.budget = replace(executor.ledger.budget, calls=schedule.planned)
             if not schedule.ending and schedule.refuse_if_over_budget():
                 remedy = f"No call was made. Give --calls {schedule.planned}, or --calls auto."
                 raise OverBudget(schedule.ending or "", remedy)
             file.open(kept)
             with resumable(_how_to_resume(file)):
-                dispatch.run(schedule, file.write)
-            dispatch.dismiss()
-            return Run(schedule, reports_of(frames, tallies), file, schedule.stopped)
+                account = executor.drive(schedule, file.write)
+            executor.dismiss()
+            return Run(account, reports_of(frames, tallies), file)
 
 
 @contextmanager

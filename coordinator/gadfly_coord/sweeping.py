@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gadfly_coord.console import signals, terminal
@@ -13,10 +13,10 @@ from gadfly_coord.console.spend import spend, spend_lines
 from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.inputs import name_of
 from gadfly_coord.pool.crew import Crew
-from gadfly_coord.pool.dispatch import Dispatch
+from gadfly_coord.pool.executor import PoolExecutor
 from gadfly_coord.render.chances_text import flakiness_lines, remedy_flags
 from gadfly_coord.render.sweep_text import sweep_text
-from gadfly_coord.running import openings_line, resumable, status_of
+from gadfly_coord.running import openings_line, resumable
 from gadfly_coord.store.sweep_folder import Folder
 from gadfly_core._support.phrases import counted
 from gadfly_core.documents.cases import Case
@@ -24,7 +24,6 @@ from gadfly_core.documents.drafting import Drafter
 from gadfly_core.schedule import RunOptions, Schedule
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.sweeping import Sweep
-from gadfly_core.types import Service
 from gadfly_core.verdict.chances import Flakiness, flakiness
 from gadfly_core.verdict.tally import Tally
 
@@ -32,11 +31,10 @@ from gadfly_core.verdict.tally import Tally
 class _Pooled:
     """A sweep's bench. `openings` and `input_tokens` leave out the calls before a resume."""
 
-    def __init__(self, dispatch: Dispatch, folder: Folder) -> None:
+    def __init__(self, dispatch: PoolExecutor, folder: Folder) -> None:
         self.ledger = dispatch.ledger
         self.earlier_frames, self.recall = folder.earlier_frames, folder.recall
-        self.openings: Counter[str] = Counter()
-        self.input_tokens: Counter[Service] = Counter()
+        self.account = dispatch.account
         self._dispatch, self._folder = dispatch, folder
 
     def ask(self, tallies: Sequence[Tally], choices: RunOptions, confirming: bool) -> str | None:
@@ -44,10 +42,8 @@ class _Pooled:
         folder.open()
         if confirming:
             folder.add_unconfirmed(tally.frame for tally in tallies)
-        self._dispatch.run(schedule, (folder.records if confirming else folder.search).write)
-        self.openings += schedule.openings
-        self.input_tokens += schedule.input_tokens
-        return schedule.stopped
+        keep = (folder.records if confirming else folder.search).write
+        return self._dispatch.drive(schedule, keep).stopped
 
 
 class _SweepProgress(Progress):
@@ -95,13 +91,13 @@ class Swept:
 
     @property
     def status(self) -> int:
-        return status_of(self.bench.ledger.made, self.bench.openings, self.result.stopped)
+        return replace(self.bench.account, stopped=self.result.stopped).status
 
     def show(self, as_json: bool, detail: bool) -> None:
         if as_json:
             own = {"out": str(self.folder.path), "made": self.bench.ledger.made, "gate": self.gate}
             terminal.show_json(
-                self.result.as_dict() | own | {"spend": spend(self.bench.input_tokens)}
+                self.result.as_dict() | own | {"spend": spend(self.bench.account.input_tokens)}
             )
         else:
             colour = terminal.has_colour(sys.stdout)
@@ -117,7 +113,7 @@ class Swept:
             f"Made {counted(made, 'call')}{f', of {kept:,} so far' if kept != made else ''}: "
             f"{result.search_calls:,} to search, {result.confirm_calls:,} to confirm. "
             f"Report: {safe(self.folder.page)}",
-            *spend_lines(bench.input_tokens, "Spent"),
+            *spend_lines(bench.account.input_tokens, "Spent"),
         ]
         if result.openings:
             lines.append(openings_line(Counter(result.openings)))
@@ -134,7 +130,7 @@ class Swept:
 
 
 def run_sweep(
-    dispatch: Dispatch,
+    dispatch: PoolExecutor,
     drafter: Drafter,
     cases: Sequence[Case],
     folder: Folder,
@@ -144,7 +140,7 @@ def run_sweep(
     """Nothing is written until the battery has accepted a frame of the document."""
     bench = _Pooled(dispatch, folder)
     sweep = Sweep(drafter, cases, bench, exhaustive)
-    dispatch.schedule([Tally(drafter.check(cases))], RunOptions())
+    dispatch.check([drafter.check(cases)])
     dispatch.progress = progress = _SweepProgress(sweep)
     with signals.deferred(), resumable(commands.resume):
         try:

@@ -125,7 +125,7 @@ class Caller:
 
     def submit(self, jobs: Iterable[Job]) -> None:
         prompt = self._last_prompt
-        for number, frame_hash, body, case in jobs:
+        for number, frame_hash, body, case, _ in jobs:
             if body is not prompt.body or case is not prompt.input:
                 prompt = self._last_prompt = Prompt(body, case)
             self._waiting.append(Call(number, self._routes[frame_hash], prompt, _UNSTARTED))

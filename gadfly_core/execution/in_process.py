@@ -1,40 +1,42 @@
-"""Running frames in this process, with one battery and under one budget."""
+"""The executor that makes its calls in this process."""
 
 import signal
 import threading
-from collections import deque
-from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias
+from collections.abc import Callable
+from inspect import iscoroutinefunction
+from os import PathLike
+from typing import Any, Literal, Self, TypeAlias
 
 from gadfly_core._support import limits
+from gadfly_core._support.awaiting import awaited
 from gadfly_core.batteries.checking import check_frame, require_battery
-from gadfly_core.calls.caller import Caller, service_of
+from gadfly_core.calls.caller import Caller
 from gadfly_core.errors import UsageError, brief
-from gadfly_core.execution.drive import drive
+from gadfly_core.execution.executor import Executor, Keep
+from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
-from gadfly_core.records import RecordLine, as_record
-from gadfly_core.schedule import Ledger, RunOptions, Schedule
-from gadfly_core.types import PATIENCE, Battery, Budget, Observation, Record, prompt_parts
-from gadfly_core.verdict.tally import Tally
+from gadfly_core.schedule import Account, Schedule
+from gadfly_core.types import PATIENCE, Battery, Budget, Observation, Service, prompt_parts
 
-Scorer: TypeAlias = Battery | Callable[[str, str], str | Observation | None]
-Parallel: TypeAlias = int | Literal["auto"]
-_POLL_SECONDS = 0.1
+Scorer: TypeAlias = Battery | Callable[[str, str], Any]
+Parallel: TypeAlias = int | Literal["auto"] | None
+# One service is waited on until it has news. Several are waited on in turn.
+_POLL_SECONDS, _TURN_SECONDS = 0.1, 0.002
 
 
 class FunctionBattery:
-    """A plain function `(body, case) -> label`, serving frames of the kind `name`."""
+    """A function `(body, case) -> label`, plain or `async`, serving frames of the kind `name`."""
 
     def __init__(self, function: Callable[[str, str], object], name: str) -> None:
         self.name = name
-        self.concurrent = getattr(function, "concurrent", False)
+        self.concurrent = getattr(function, "concurrent", iscoroutinefunction(function))
         self._function = function
 
     def check(self, frame: Frame) -> None:
         return
 
     def observe(self, frame: Frame, prompt: str, max_output_tokens: int) -> Observation:
-        answer = self._function(*prompt_parts(prompt))
+        answer = awaited(self._function(*prompt_parts(prompt)))
         if isinstance(answer, Observation):
             return answer
         if isinstance(answer, str):
@@ -42,37 +44,38 @@ class FunctionBattery:
         return Observation(opening=f"the function returned {brief(answer)}, not a label")
 
 
-def as_battery(reader: Scorer, kind: str) -> Battery:
-    if callable(reader) and not hasattr(reader, "observe"):
-        return FunctionBattery(reader, kind)
-    return require_battery(reader)
+class InProcess(Executor):
+    """Serves every frame with `battery`, or else with the shipped one that the frame names.
 
+    Use it in a `with` block. A first Ctrl-C stops the run, and is raised at the block's end.
+    """
 
-class Runner:
-    """Use it in a `with` block. A first Ctrl-C stops the run, and is raised at the block's end."""
+    callers: dict[str, Caller]
 
     def __init__(
         self,
-        battery: Battery,
         budget: Budget,
+        battery: Scorer | None = None,
         *,
-        parallel: Parallel = 1,
+        parallel: Parallel = None,
         patience: float = PATIENCE,
         cancelled: Callable[[], object] = lambda: False,
+        config: str | PathLike[str] | None = None,
     ) -> None:
         if not isinstance(budget, Budget):
             raise UsageError(f"{brief(budget)} is not a Budget", "Pass Budget(calls=N).")
-        if parallel != "auto" and not (type(parallel) is int and 1 <= parallel <= limits.PARALLEL):
+        is_count = type(parallel) is int and 1 <= parallel <= limits.PARALLEL
+        if not (is_count or parallel in (None, "auto")):
             raise UsageError(
                 f"parallel is {parallel!r}", f'Give 1 to {limits.PARALLEL}, or "auto".'
             )
-        self.ledger = Ledger(budget)
-        self._battery, self._patience, self._cancelled = battery, patience, cancelled
-        self._parallel = parallel if isinstance(parallel, int) else None
-        self._callers: dict[str, Caller] = {}
+        super().__init__(budget, Router(config))
+        self.callers = {}
         self._interrupted = self._handles_sigint = False
+        self._battery, self._parallel, self._patience = battery, parallel, patience
+        self._cancelled = lambda: self._interrupted or cancelled()
 
-    def __enter__(self) -> "Runner":
+    def __enter__(self) -> Self:
         on_main = threading.current_thread() is threading.main_thread()
         if on_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, self._interrupt)
@@ -82,64 +85,65 @@ class Runner:
     def __exit__(self, raised: object, *_: object) -> None:
         if self._handles_sigint:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-        for caller in self._callers.values():
+        for caller in self.callers.values():
             caller.close()
         if self._interrupted and raised is None:
             raise KeyboardInterrupt
 
-    def schedule(self, tallies: Sequence[Tally], choices: RunOptions) -> Schedule:
-        """Check the frames, and plan their calls. They must all use one service."""
-        choices.check(tallies)
-        for caller in self._callers.values():
-            caller.forget_frames()
-        for tally in tallies:
-            check_frame(self._battery, tally.frame)
-            self._caller_for(tally.frame).admit(tally.frame)
-        return Schedule(
-            tallies,
-            lambda frame: service_of(self._battery, frame),
-            self.ledger,
-            choices,
-            cancelled=lambda: self._interrupted or self._cancelled(),
-        )
-
-    def run(self, schedule: Schedule, on_record: Callable[[Record], object]) -> None:
-        (caller,) = [self._callers[name] for name in schedule.queues]
-        unsent: deque[RecordLine] = deque()
-
-        def keep(lines: list[RecordLine]) -> None:
-            unsent.extend(lines)
-            while unsent:
-                on_record(as_record(unsent.popleft()))
-
-        def wait() -> None:
-            if self._interrupted or (caller.paused and self._cancelled()):
-                schedule.stop("cancelled")
-                caller.cancel()
-            caller.start()
-            caller.wait(_POLL_SECONDS)
-
+    def drive(self, schedule: Schedule, keep: Keep) -> Account:
         try:
-            drive(schedule, self._callers, wait, keep)
+            return super().drive(schedule, keep)
         except KeyboardInterrupt:
             # Raised by a callback, or by a handler that is not ours: it counts as the first.
-            if self._interrupted or caller.concurrency.limit == 1:
+            alone = all(one.concurrency.limit == 1 for one in self.callers.values())
+            if self._interrupted or alone:
                 raise
             self._interrupted = True
             keep([])
-            while caller.out:
-                wait()
+            for caller in self.callers.values():
+                caller.cancel()
+                while caller.out:
+                    caller.wait(_POLL_SECONDS)
                 keep(schedule.answer(caller.collect()))
             raise
 
-    def _caller_for(self, frame: Frame) -> Caller:
-        name = service_of(self._battery, frame).name
-        if name not in self._callers:
-            cap = self.ledger.budget.output_tokens_per_call
-            self._callers[name] = Caller(
-                self._battery, cap, parallel=self._parallel, patience=self._patience
-            )
-        return self._callers[name]
+    def _admit(self, frames: list[Frame]) -> dict[Frame, Service]:
+        services, cap = {}, self.ledger.budget.output_tokens_per_call
+        for frame in frames:
+            battery = self._battery_for(frame.battery_kind)
+            check_frame(battery, frame)
+            services[frame] = self.router.service(frame, cap)
+            name = services[frame].name
+            if name not in self.callers:
+                self.callers[name] = Caller(
+                    battery,
+                    cap,
+                    parallel=self.router.parallel(name, self._parallel, default=1),
+                    rates=filter(None, [self.router.settings.service(name).rate]),
+                    patience=self._patience,
+                )
+            self.callers[name].admit(frame, battery)
+        return services
+
+    def _battery_for(self, kind: str) -> Battery:
+        if (given := self._battery) is not None and kind not in self.router.own:
+            if callable(given) and not hasattr(given, "observe"):
+                given = FunctionBattery(given, kind)
+            self.router.add(require_battery(given), kind)
+        self.router.require(kind)
+        return require_battery(self.router.battery(kind))
+
+    def _wait(self, schedule: Schedule) -> None:
+        busy = [caller for caller in self.callers.values() if caller.out]
+        for caller in busy:
+            caller.start()
+        for caller in busy:
+            caller.wait(_POLL_SECONDS if len(busy) == 1 else _TURN_SECONDS)
+
+    def _stop_if_asked(self, schedule: Schedule) -> None:
+        paused = any(caller.paused for caller in self.callers.values())
+        if self._interrupted or (paused and self._cancelled and self._cancelled()):
+            schedule.stop("cancelled")
 
     def _interrupt(self, *_: object) -> None:
         if self._interrupted:

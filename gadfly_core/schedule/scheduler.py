@@ -1,6 +1,6 @@
 """The one scheduler: it hands out calls on demand, takes their answers and builds the records."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
 
@@ -9,6 +9,7 @@ from msgspec import UNSET
 from gadfly_core._support.hashing import canonical
 from gadfly_core.frame import Frame
 from gadfly_core.records import RecordLine
+from gadfly_core.schedule.account import Account
 from gadfly_core.schedule.crashes import Crashes, Lost
 from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
 from gadfly_core.schedule.lane import Lane
@@ -51,17 +52,13 @@ class Schedule:
         tallies: Iterable[Tally],
         service_of: Callable[[Frame], Service],
         ledger: Ledger,
-        choices: RunOptions,
+        options: RunOptions,
         sharers: Mapping[str, Extras] | None = None,
         cancelled: Callable[[], object] | None = None,
     ) -> None:
         self.queues: dict[str, Queue] = defaultdict(Queue)
         self.ledger = ledger
         self.ending: str | None = None
-        self.shared = 0
-        self.openings: Counter[str] = Counter()
-        self.usage: dict[str, int] = {}
-        self.input_tokens: Counter[Service] = Counter()
         self._cancelled = cancelled
         self._metered: dict[FrameCalls, Service] = {}
         self._sharing: dict[FrameCalls, Sharing] = {}
@@ -69,23 +66,16 @@ class Schedule:
         self._body = lru_cache(maxsize=32)(_body)
         self._prompt = lru_cache(maxsize=8)(self._prompt_of)
         for tally in tallies:
-            self._add(FrameCalls(tally, choices), service_of(tally.frame))
-        if choices.share:
+            self._add(FrameCalls(tally, options), service_of(tally.frame.base))
+        if options.share:
             for queue in self.queues.values():
                 self._share(queue, sharers or {})
         self.planned = sum(queue.planned for queue in self.queues.values())
+        self.account = Account(self.planned)
 
     @property
     def out(self) -> int:
         return len(self._out)
-
-    @property
-    def made(self) -> int:
-        return sum(queue.made for queue in self.queues.values())
-
-    @property
-    def skipped(self) -> int:
-        return sum(work.skipped() for queue in self.queues.values() for work in queue.works)
 
     def stop(self, reason: str) -> None:
         """Hand out no more calls. Those that are out are still answered."""
@@ -113,16 +103,18 @@ class Schedule:
         lanes = (lane for queue in self.queues.values() for lane in queue.lanes.values())
         return not any(not lane.halted and lane.has_work() for lane in lanes)
 
-    @property
-    def stopped(self) -> str | None:
-        """Once finished: why calls were left unmade, or None if none was."""
+    def close(self) -> Account:
+        """The account, once the run has finished."""
         reasons = {
             f"{name}: {lane.halted}" if lane.halted else self.ending or self.ledger.exhausted: None
             for name, queue in self.queues.items()
             for lane in queue.lanes.values()
             if lane.has_work()
         }
-        return "; ".join(reasons) or None
+        works = (work for queue in self.queues.values() for work in queue.works)
+        self.account.skipped = sum(work.skipped() for work in works)
+        self.account.stopped = "; ".join(reasons) or None
+        return self.account
 
     def take(self, service: str, room: int, held: Collection[str] = ()) -> list[Job]:
         """Up to `room` jobs. A model that is `held` has one out at a time."""
@@ -211,7 +203,7 @@ class Schedule:
                 lane.claim(*slot)
             number = next(self.ledger.job_numbers)
             self._out[number] = queue, lane, prompt_hash, slots
-            jobs.append((number, work.frame.hash, body, text))
+            jobs.append((number, work.frame.base.hash, body, text, None))
         issued = len(jobs) - before
         queue.out += issued
         lane.out += issued
@@ -219,17 +211,18 @@ class Schedule:
         return issued
 
     def _count(self, queue: Queue, slots: _Slots, observation: Observation) -> None:
-        cell = slots[0][0]
+        cell, account = slots[0][0], self.account
+        account.made += 1
         queue.made += 1
-        self.shared += len(slots) - 1
+        account.shared += len(slots) - 1
         if observation.opening:
             queue.openings += 1
-            self.openings[observation.opening] += 1
-        usage = self.usage
+            account.openings[observation.opening] += 1
+        usage = account.usage
         for name, count in observation.usage.items():
             usage[name] = usage.get(name, 0) + count
         if cell[0] in self._metered:
-            self.input_tokens[self._metered[cell[0]]] += observation.usage.get("input_tokens", 0)
+            account.input_tokens[self._metered[cell[0]]] += observation.usage.get("input_tokens", 0)
         if type(observation) is Lost:
             if queue.crashes.lost(_text_of(cell), observation):
                 for lane in queue.lanes.values():

@@ -1,6 +1,5 @@
 """`draft` and `sweep` in this process, on passages and cases in memory."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,9 +7,9 @@ from typing import Any
 from gadfly_core.documents.cases import Cases, cases_of
 from gadfly_core.documents.drafting import INSTRUCTION, Anchors, Drafter
 from gadfly_core.documents.spans import Passages, document_of
-from gadfly_core.execution.in_process import Parallel, Runner, Scorer, as_battery
+from gadfly_core.execution.in_process import InProcess, Parallel, Scorer
 from gadfly_core.frame import Frame
-from gadfly_core.pipeline import warn_of_shortfalls
+from gadfly_core.records import as_record
 from gadfly_core.schedule import RunOptions
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.sweeping import Sweep
@@ -55,7 +54,7 @@ def _reader_of(reader: object) -> Mapping[str, Any]:
 class _InProcess:
     earlier_frames = ()
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: InProcess) -> None:
         self.ledger = runner.ledger
         self.records: list[Record] = []
         self._runner = runner
@@ -64,9 +63,10 @@ class _InProcess:
         return Tally(frame)
 
     def ask(self, tallies: Sequence[Tally], choices: RunOptions, confirming: bool) -> str | None:
-        schedule = self._runner.schedule(tallies, choices)
-        self._runner.run(schedule, self.records.append if confirming else lambda record: None)
-        return schedule.stopped
+        records = self.records if confirming else []
+        return self._runner.run(
+            tallies, choices, lambda lines: records.extend(map(as_record, lines))
+        ).stopped
 
 
 def sweep(
@@ -83,7 +83,7 @@ def sweep(
     agree: int | None = None,
     exhaustive: bool = False,
     cancelled: Callable[[], object] = lambda: False,
-    parallel: Parallel = 1,
+    parallel: Parallel = None,
     patience: float = PATIENCE,
 ) -> SweepResult:
     """Find the passages that each case's answer rests on, and confirm them on fresh calls.
@@ -94,12 +94,12 @@ def sweep(
     """
     document, inputs = document_of(passages, grain), cases_of(cases)
     drafter = Drafter(document, labels, _reader_of(reader or battery), instruction, quorum, agree)
-    scorer = as_battery(battery, drafter.check(inputs).battery_kind)
+    drafter.check(inputs)
     budget = Budget(budget) if isinstance(budget, int) else budget
-    with Runner(
-        scorer, budget, parallel=parallel, patience=patience, cancelled=cancelled
+    with InProcess(
+        budget, battery, parallel=parallel, patience=patience, cancelled=cancelled
     ) as runner:
         bench = _InProcess(runner)
         result = Sweep(drafter, inputs, bench, exhaustive).run("the document")
-    warn_of_shortfalls(runner.ledger.made, Counter(result.openings), result.stopped)
+    replace(runner.account, stopped=result.stopped).warn()
     return replace(result, records=tuple(bench.records))

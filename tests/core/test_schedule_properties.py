@@ -31,15 +31,16 @@ def drive(schedule, read, random, width=1, handed_back=0.0, stop_after=None):
     """The records. `raw` names the draw: the one call that gave the answer."""
     out, lines = [], []
     while True:
-        if stop_after is not None and schedule.made >= stop_after:
+        if stop_after is not None and schedule.account.made >= stop_after:
             schedule.stop("enough")
         out += schedule.take("service", random.randint(1, width) - len(out))
         if schedule.finished:
+            schedule.close()
             return lines
         assert out, "the schedule is unfinished, with no job to give"
         random.shuffle(out)
         for _ in range(random.randint(1, len(out))):
-            number, _, body, text = job = out.pop()
+            number, _, body, text, _ = job = out.pop()
             if random.random() < handed_back:
                 assert schedule.answer([(number, None)]) == []
                 continue
@@ -82,8 +83,8 @@ def test_skipping_keeps_the_verdict_and_side_by_side_costs_no_more():
             in_turn = drive(schedule_of([frame], by_input=True, **skipping), read, random)
             schedule = schedule_of([frame], by_input=random.random() < 0.5, **skipping)
             side_by_side = drive(schedule, read, random, width=12, handed_back=0.1)
-            assert len(side_by_side) == len(in_turn) == schedule.planned - schedule.skipped
-            assert schedule.stopped is None
+            assert len(side_by_side) == len(in_turn) == schedule.planned - schedule.account.skipped
+            assert schedule.account.stopped is None
             for found, wanted in zip(findings_of(frame, side_by_side), expected, strict=True):
                 assert found.category == wanted.category
                 assert stop or found.levels == wanted.levels
@@ -105,8 +106,11 @@ def test_no_run_passes_its_budget():
         spent = sum(line.usage.get("output_tokens", cap) for line in lines)
         assert len(lines) <= budget.calls
         assert budget.tokens is None or spent <= budget.tokens
-        assert (schedule.stopped is None) == (len(lines) + schedule.skipped == schedule.planned)
-        if schedule.stopped:
+        account = schedule.account
+        assert (account.stopped is None) == (len(lines) + account.skipped == account.planned)
+            len(lines) + schedule.account.skipped == schedule.planned
+        )
+        if schedule.account.stopped:
             stops += 1
             assert len(lines) == budget.calls or spent + cap > budget.tokens
     assert 50 < stops < 190
@@ -153,11 +157,11 @@ def test_a_whole_run_makes_one_call_for_each_numbered_request():
         schedule = schedule_of(frames, kept, share=True)
         lines = drive(schedule, by_prompt, random, width=9, handed_back=0.1)
         assert sorted(map(key_of, lines)) == sorted(missing)
-        assert schedule.planned == schedule.made == len({requests[key] for key in missing})
+        assert schedule.planned == schedule.account.made == len({requests[key] for key in missing})
         shared = [line for line in lines if line.shared is True]
-        assert len(shared) == schedule.shared == len(lines) - schedule.made > 0
+        assert len(shared) == schedule.account.shared == len(lines) - schedule.account.made > 0
         assert not any(line.usage for line in shared)
-        assert schedule.usage == {"tokens": schedule.made}
+        assert schedule.account.usage == {"tokens": schedule.account.made}
 
 
 def test_sharing_never_uses_one_draw_twice_in_a_frame():
@@ -173,10 +177,10 @@ def test_sharing_never_uses_one_draw_twice_in_a_frame():
             schedule = schedule_of(chosen, lines, share=True, only=only, **choices)
             stop_after = None if last else random.randint(0, 60)
             new = drive(schedule, by_prompt, random, 9, handed_back=0.15, stop_after=stop_after)
-            assert schedule.made <= schedule.planned
+            assert schedule.account.made <= schedule.planned
             assert only is None or {line.trial for line in new} <= set(only)
             lines += new
-            shared += schedule.shared
+            shared += schedule.account.shared
             assert len({(line.frame, line.raw) for line in lines}) == len(lines)
             served = {(line.raw, requests[key_of(line)]) for line in lines}
             assert len(served) == len({line.raw for line in lines})
@@ -204,7 +208,7 @@ def test_only_equal_requests_are_shared(changes, sharers, calls):
     frames = [make_frame(), make_frame(name="other", **changes)]
     schedule = schedule_of(frames, sharers=sharers, share=True)
     assert len(drive(schedule, by_prompt, Random(0))) == 70
-    assert schedule.made == calls
+    assert schedule.account.made == calls
 
 
 def test_other_services_share_nothing():
@@ -216,5 +220,5 @@ def test_other_services_share_nothing():
 
 def test_a_body_s_prompts_are_asked_together():
     jobs = schedule_of([make_frame(inputs=cases(3))]).take("service", 999)
-    bodies = [body for _, _, body, _ in jobs]
+    bodies = [body for _, _, body, *_ in jobs]
     assert bodies == sorted(bodies, key=bodies.index)

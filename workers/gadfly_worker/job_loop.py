@@ -2,23 +2,23 @@
 
 import select
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from typing import Any
 
-from gadfly_core.batteries import shipped
-from gadfly_core.batteries.checking import check_frame
-from gadfly_core.calls.caller import Caller, has_wire, is_shipped, service_of
+from gadfly_core.batteries.checking import check_frame, require_battery
+from gadfly_core.calls.caller import Caller, has_wire, service_of
 from gadfly_core.calls.pace import Rate
+from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
-from gadfly_core.types import Answer, Battery, Job
+from gadfly_core.frame.model import unpack_frames
+from gadfly_core.types import Answer, Battery
 from gadfly_worker.loading import explained
 from gadfly_worker.messages import (
     Answers,
     Cancel,
     Checked,
     Frames,
-    JobRow,
     Jobs,
     Message,
     Serve,
@@ -39,11 +39,11 @@ class JobLoop:
         self, send: Callable[[Message], None], own: Battery | None, config: str | None
     ) -> None:
         self._send, self._own, self._config = send, own, config
-        self._batteries: dict[str, Battery] = {}
+        self._router: Router
         self._terms: Serve
         self._caller: Caller | None = None
         self._in_process = True
-        self._last = "", "", ""
+        self._last: Any = (None,) * 5
         self._status: WorkerStatus | None = None
         self._next_heartbeat = 0.0
 
@@ -66,51 +66,33 @@ class JobLoop:
 
     def _obey(self, message: Message) -> None:
         match message:
-            case Jobs(jobs) if self._caller:
-                self._caller.submit(self._filled_in(jobs))
+            case Jobs(rows) if self._caller:
+                self._caller.submit(map(self._filled_in, rows))
             case Cancel() if self._caller:
                 self._caller.cancel()
             case Serve():
-                self._terms = message
-            case Frames(texts):
-                self._send(self._check(texts))
+                self._terms, self._router = message, Router(self._config or message.config)
+                if self._own:
+                    self._router.add(self._own, self._own.name)
+            case Frames(packed):
+                self._send(self._check(unpack_frames(packed)))
 
-    def _filled_in(self, rows: Iterable[JobRow]) -> Iterator[Job]:
-        frame_hash, body, case = self._last
-        for number, new_hash, new_body, new_case in rows:
-            frame_hash, case = new_hash or frame_hash, new_case or case
-            body = body if new_body is None else new_body
-            yield number, frame_hash, body, case
-        self._last = frame_hash, body, case
+    def _filled_in(self, row: Sequence[Any]) -> Any:
+        pairs = zip(row, self._last, strict=True)
+        self._last = tuple([old if new is False else new for new, old in pairs])
+        return self._last
 
-    def _check(self, texts: Sequence[tuple[str, str]]) -> Checked:
+    def _check(self, frames: list[Frame]) -> Checked:
         services, refusals = [], []
-        if self._caller:
-            self._caller.forget_frames()
-        for frame in (Frame.trusted(*halves) for halves in texts):
+        for frame in frames:
             try:
-                battery = self._battery_for(frame)
+                battery = require_battery(self._own or self._router.battery(frame.battery_kind))
                 check_frame(battery, frame)
                 self._admit(frame, battery)
-                services.append(astuple(service_of(battery, frame)))
+                services.append((frame.hash, astuple(service_of(battery, frame))))
             except (Exception, SystemExit) as error:
                 refusals.append((frame.name, *explained(error)))
         return Checked(services, refusals, self._in_process)
-
-    def _battery_for(self, frame: Frame) -> Battery:
-        if frame.battery_kind not in self._batteries:
-            shipped_class = None if self._own else shipped(frame.battery_kind)
-            battery = shipped_class() if shipped_class else self._own
-            assert battery is not None
-            if is_shipped(battery):
-                from gadfly_core import settings
-
-                if config := self._config or self._terms.config:
-                    battery.settings = settings.load(config)
-                for other in self._batteries.values():  # two kinds on one port keep one pace
-                    battery.paces = getattr(other, "paces", battery.paces)
-            self._batteries[frame.battery_kind] = battery
-        return self._batteries[frame.battery_kind]
 
     def _admit(self, frame: Frame, battery: Battery) -> None:
         if self._caller:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgpack
 
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 class Serve(NamedTuple):
@@ -21,18 +21,15 @@ class Serve(NamedTuple):
 
 
 class Frames(NamedTuple):
-    """The canonical frames that the next jobs are of. They replace any sent before."""
+    """More frames to check, and to keep for the jobs that name them."""
 
-    texts: Sequence[tuple[str, str]]
-
-
-JobRow = tuple[int, str | None, str | None, str | None]
+    packed: Sequence[tuple[str, Sequence[str]]]
 
 
 class Jobs(NamedTuple):
-    """A frame hash, a body or an input is None where it is that of the job before."""
+    """A job's hash, body, input or request is False where it is that of the job before."""
 
-    jobs: Sequence[JobRow]
+    rows: Sequence[Sequence[Any]]
 
 
 class Cancel(NamedTuple):
@@ -58,9 +55,9 @@ class Failed(NamedTuple):
 
 
 class Checked(NamedTuple):
-    """For each frame, its `Service` as a row. A refusal is a frame's name, a fault and notes."""
+    """Each frame's hash and `Service` row; or if it is refused, its name, a fault and notes."""
 
-    services: Sequence[Sequence[Any]]
+    services: Sequence[tuple[str, Sequence[Any]]]
     refusals: Sequence[tuple[str, str, Sequence[str]]]
     in_process: bool
 

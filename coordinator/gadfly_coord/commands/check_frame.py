@@ -5,8 +5,8 @@ from gadfly_coord.console import terminal
 from gadfly_coord.console.refusals import battery_errors, raise_together
 from gadfly_coord.frames import read_frames, told_apart
 from gadfly_coord.inputs import name_of
-from gadfly_coord.routing import Router
 from gadfly_core.errors import BatteryError, notes_of
+from gadfly_core.execution.routing import Router
 from gadfly_core.verdict.tally import Tally
 
 

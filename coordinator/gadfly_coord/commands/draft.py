@@ -12,11 +12,11 @@ from gadfly_coord.console import terminal
 from gadfly_coord.options import flag
 from gadfly_coord.readers import load_reader
 from gadfly_coord.render.draft_text import draft_text
-from gadfly_coord.routing import Router
 from gadfly_coord.store.frame_files import frame_bytes, frame_path, read_sources, write_whole
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.documents.drafting import Drafter, Drafts, Place
 from gadfly_core.errors import UsageError, noted
+from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
 from gadfly_core.pipeline import calls_needed
 

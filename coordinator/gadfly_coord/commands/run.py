@@ -77,7 +77,7 @@ def command(
     pool = PoolOptions.from_flags(
         batteries, parallel, workers, rate, patience, call_timeout, listen, config
     )
-    with open_pool(pool, budget) as dispatch:
+    with open_pool(pool, budget) as executor:
         # Imported only now, so that the workers start meanwhile.
         from gadfly_coord import running, verdicts
         from gadfly_coord.frames import load_suite
@@ -91,11 +91,11 @@ def command(
         trials = running.trials_named(only, titled)
         choices = RunOptions(trials, settle, stop_unresolved, share=not no_share)
         records = running.Records(out, resume, kept or [], retry_openings)
-        run = running.run_frames(dispatch, titled, choices, records, fit_budget=most == "auto")
+        run = running.run_frames(executor, titled, choices, records, fit_budget=most == "auto")
         checked = gate.check(run.reports)
         verdicts.write_page(run.reports, gate.cautions(checked), html)
         run.show(as_json, detail)
         missed = gate.conclude(
             checked, sys.stderr if as_json or run.file.is_stdout else sys.stdout, detail
         )
-    return run.status or missed
+    return run.account.status or missed

@@ -10,21 +10,21 @@ from gadfly_coord.pool.launcher import Launcher
 from gadfly_coord.pool.options import PoolOptions
 
 if TYPE_CHECKING:
-    from gadfly_coord.pool.dispatch import Dispatch
+    from gadfly_coord.pool.executor import PoolExecutor
     from gadfly_core.types import Budget
 
 __all__ = ["PoolOptions", "open_pool"]
 
 
 @contextmanager
-def open_pool(options: PoolOptions, budget: Budget) -> Iterator[Dispatch]:
+def open_pool(options: PoolOptions, budget: Budget) -> Iterator[PoolExecutor]:
     """Enter it early: workers start while the caller reads its frames. None outlives the block."""
     with closing(Launcher(options.listen)) as launcher:
         if not options.listen:
             for spec in options.batteries * options.workers or [None]:
                 launcher.launch(spec)
-        from gadfly_coord.pool.dispatch import Dispatch
+        from gadfly_coord.pool.executor import PoolExecutor
         from gadfly_coord.pool.hub import Hub
 
         with closing(Hub(launcher)) as hub:
-            yield Dispatch(hub, options, budget)
+            yield PoolExecutor(hub, options, budget)

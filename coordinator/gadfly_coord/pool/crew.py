@@ -9,8 +9,10 @@ from gadfly_coord.pool.hub import Hub
 from gadfly_coord.pool.options import PoolOptions
 from gadfly_coord.pool.worker import Worker
 from gadfly_core._support.phrases import counted
+from gadfly_core.frame import Frame
+from gadfly_core.frame.model import pack_frames
 from gadfly_core.schedule import Lost
-from gadfly_core.types import Answer, Job
+from gadfly_core.types import Answer, Job, Service
 from gadfly_worker.messages import Cancel, Frames, Serve
 
 _FAILED_STARTS_TO_GIVE_UP = 3
@@ -21,8 +23,8 @@ _LEAST_SILENCE, _MOST_SILENCE_ON_SOCKETS = 2.0, 30.0
 class Crew:
     """`spec` is the user's battery that its workers load. It takes up to `size` workers.
 
-    Until it has been `ready` once, a worker's failure is a refusal, and goes to `refusals`.
-    After that the worker is replaced.
+    `services` has, by hash, the frames that a worker has accepted. Until there is one, a worker's
+    failure goes to `refusals`. After that the worker is replaced.
     """
 
     def __init__(
@@ -33,9 +35,9 @@ class Crew:
         self.given_up: dict[str | None, str] = {}
         self.held: set[str] = set()
         self.refusals: list[tuple[str, str, Sequence[str]]] = []
-        self.has_served = False
+        self.services: dict[str, Service] = {}
         self._terms, self._hub, self._options = terms, hub, options
-        self._frames = Frames(())
+        self._frames: list[Frame] = []
         self._answers: list[Answer] = []
         self._answered_at: deque[float] = deque(maxlen=0)
         self._failed_starts = 0
@@ -80,10 +82,11 @@ class Crew:
         for worker in self.workers:
             worker.send(Cancel())
 
-    def serve(self, frames: Frames) -> None:
-        self._frames = frames
+    def serve(self, frames: list[Frame]) -> None:
+        self._frames += frames
         for worker in self.workers:
-            self._send_frames(worker)
+            if worker.checked or worker.checks_due:
+                self._send_frames(worker, frames)
 
     def hire(self, worker: Worker) -> None:
         self._hub.spare.remove(worker)
@@ -92,14 +95,16 @@ class Crew:
             self.workers.remove(silent)
             self._hub.retire(silent)
         self.workers.append(worker)
-        if worker.hello:
-            self._brief(worker)
 
     def supervise(self, now: float) -> None:
         """Brief the workers that have started, and deal with those that have died or hang."""
         for worker in list(self.workers):
             if worker.hello and not (worker.checked or worker.checks_due):
-                self._brief(worker)
+                worker.send(self._terms._replace(recent=list(self._answered_at)))
+                self._send_frames(worker, self._frames)
+            while worker.accepted:
+                frame_hash, row = worker.accepted.pop()
+                self.services[frame_hash] = Service(*row)
             if ending := self._hub.ending(worker):
                 self._replace(worker, f"the worker {ending}")
             elif worker.checked and worker.checked.refusals and not worker.checks_due:
@@ -108,15 +113,10 @@ class Crew:
                 self._deal_with_hang(worker, hang)
         self._wait_for_hands(now)
 
-    def _brief(self, worker: Worker) -> None:
-        worker.send(self._terms._replace(recent=list(self._answered_at)))
-        self._send_frames(worker)
-
-    def _send_frames(self, worker: Worker) -> None:
-        if worker.hello:
-            worker.send(self._frames)
-            worker.checks_due += 1
-            worker.heard = time.monotonic()
+    def _send_frames(self, worker: Worker, frames: list[Frame]) -> None:
+        worker.send(Frames(pack_frames(frames)))
+        worker.checks_due += 1
+        worker.heard = time.monotonic()
 
     def _take_answers(self, worker: Worker) -> None:
         if window := worker.status.window:
@@ -150,7 +150,7 @@ class Crew:
             worker.silent, worker.status = True, worker.status._replace(busy_since=None)
 
     def _refused(self, worker: Worker, refusals: Sequence[tuple[str, str, Sequence[str]]]) -> None:
-        if self.has_served:
+        if len(self.services) == len(self._frames):
             self._replace(worker, f"the worker refuses {refusals[0][0]}: {refusals[0][1]}")
         else:
             self.refusals = list(refusals)
@@ -159,7 +159,7 @@ class Crew:
         cause, notes = worker.failed or (cause, ())
         self.workers.remove(worker)
         self._hub.retire(worker)
-        if not self.has_served and worker.process:
+        if not self.services and worker.process:
             self.refusals.append((self.name, cause, notes))
             return
         # Deaths with jobs in hand may be the inputs' doing, and the schedule counts those.
@@ -184,7 +184,7 @@ class Crew:
         worker.out.clear()
 
     def _wait_for_hands(self, now: float) -> None:
-        if not (self._options.listen and self.has_served):
+        if not (self._options.listen and self.services):
             return
         if not all(worker.silent for worker in self.workers):
             self._unattended_since = None

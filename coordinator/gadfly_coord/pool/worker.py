@@ -1,8 +1,9 @@
 """What the coordinator knows of one worker."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from gadfly_coord.pool.launcher import Process
 from gadfly_core.types import Answer, Job, Observation
@@ -36,7 +37,8 @@ class Worker:
     silent: bool = False
     out: set[int] = field(default_factory=set)
     answers: list[Answer] = field(default_factory=list)
-    _last: tuple[str | None, ...] = (None, None, None)
+    accepted: list[tuple[str, Sequence[Any]]] = field(default_factory=list)
+    _last: tuple[object, ...] = (False,) * 4
 
     @property
     def ready(self) -> bool:
@@ -53,19 +55,20 @@ class Worker:
             self.outbox.send(self.codec.encode(self.name, message))
 
     def submit(self, jobs: Iterable[Job]) -> None:
-        rows, (last_hash, last_body, last_case) = [], self._last
-        for number, frame_hash, body, case in jobs:
+        rows, (old_hash, old_body, old_case, old_request) = [], self._last
+        for number, frame, body, case, request in jobs:
             self.out.add(number)
             rows.append(
                 (
                     number,
-                    None if frame_hash is last_hash else frame_hash,
-                    None if body is last_body else body,
-                    None if case is last_case else case,
+                    frame is not old_hash and frame,
+                    body is not old_body and body,
+                    case is not old_case and case,
+                    request is not old_request and request,
                 )
             )
-            last_hash, last_body, last_case = frame_hash, body, case
-        self._last = last_hash, last_body, last_case
+            old_hash, old_body, old_case, old_request = frame, body, case, request
+        self._last = old_hash, old_body, old_case, old_request
         self.send(Jobs(rows))
 
     def hear(self, message: Message, now: float) -> None:
@@ -81,6 +84,7 @@ class Worker:
                     self.status = WorkerStatus(*status)
             case Checked():
                 self.checked = message
+                self.accepted += message.services
                 self.checks_due -= 1
             case Failed():
                 self.failed = message

@@ -1,4 +1,4 @@
-"""Running frames through the pool: the counterpart of the library's `Runner`."""
+"""The executor that makes its calls in worker processes."""
 
 import sys
 import time
@@ -15,89 +15,88 @@ from gadfly_coord.pool.crew import Crew
 from gadfly_coord.pool.hub import Hub
 from gadfly_coord.pool.options import PoolOptions
 from gadfly_coord.pool.worker import Worker
-from gadfly_coord.routing import Router
 from gadfly_core._support.phrases import counted
 from gadfly_core.batteries import SHIPPED
-from gadfly_core.errors import BatteryError, UsageError, brief, notes_of, suggestion
-from gadfly_core.execution.drive import drive
+from gadfly_core.errors import BatteryError, UsageError, brief, notes_of
+from gadfly_core.execution.executor import Executor, Keep
+from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
-from gadfly_core.records import RecordLine
-from gadfly_core.schedule import Ledger, RunOptions, Schedule
+from gadfly_core.schedule import Account, Schedule
 from gadfly_core.types import Budget, Service
-from gadfly_core.verdict.tally import Tally
-from gadfly_worker.messages import Frames, Serve
+from gadfly_worker.messages import Serve
 
 _TICK_SECONDS = 0.05
 _START_TICK_SECONDS = 0.01
 _CATCH_UP_SECONDS = 1.0  # two heartbeats
 
 
-class Dispatch:
-    """Takes one schedule after another, on the same workers and under one budget.
+class PoolExecutor(Executor):
+    """Gives each service a crew of workers. In `signals.deferred()`, a first signal stops a run."""
 
-    Within `signals.deferred()`, a first signal stops the schedule.
-    """
+    callers: dict[str, Crew]
 
     def __init__(self, hub: Hub, options: PoolOptions, budget: Budget) -> None:
-        self.ledger = Ledger(budget)
-        self.progress = Progress()
-        self._hub, self._options, self._router = hub, options, Router(options.config)
-        self._crews: dict[str, Crew] = {}
+        super().__init__(budget, Router(options.config))
+        self.callers, self.progress = {}, Progress()
+        self._hub, self._options = hub, options
         self._kinds: dict[str, set[str]] = defaultdict(set)
         self._specs: dict[str, str] = {}
         self._said: set[str] = set()
+        self._next_tick = time.monotonic()
 
     def own_kinds(self) -> list[str]:
         """The kinds that the user's own batteries serve, once their workers have loaded them."""
         self._await(self._batteries_loaded)
         return list(self._specs)
 
-    def schedule(self, tallies: Sequence[Tally], choices: RunOptions) -> Schedule:
-        """Have every frame checked by its worker, and plan the calls. None is made yet."""
-        choices.check(tallies)
-        frames = [tally.frame for tally in tallies]
-        self._await(self._batteries_loaded)
-        services = {frame: Service(frame.battery_kind) for frame in frames}
-        if not signals.received():
-            services = self._route(frames)
-            self._check(services)
-        own = {one.hello.kind for crew in self._crews.values() for one in crew.workers if one.hello}
-        kinds = {frame.battery_kind for frame in frames} - own
-        sharers = {} if signals.received() else self._router.sharers(kinds)
-        schedule = Schedule(tallies, services.__getitem__, self.ledger, choices, sharers)
-        if number := signals.received():
-            schedule.stop(f"cancelled by {number.name}")
-        return schedule
-
-    def run(self, schedule: Schedule, keep: Callable[[list[RecordLine]], None]) -> None:
-        """`keep` gets the records as they come, and must have stored them when it returns."""
-        if schedule.ending:
-            return
-        next_tick = time.monotonic()
-
-        def wait() -> None:
-            nonlocal next_tick
-            self._hub.listen(_TICK_SECONDS)
-            if (number := signals.received()) and not schedule.ending:
-                schedule.stop(f"cancelled by {number.name}")
-                calls = counted(schedule.out, "call")
-                say(f"Stopping. Waiting for up to {calls}; a second signal stops at once.")
-            if (now := time.monotonic()) > next_tick + _CATCH_UP_SECONDS:
-                # This process was suspended, so the workers have had no chance to be heard.
-                next_tick = now + _CATCH_UP_SECONDS
-            elif now >= next_tick:
-                next_tick = now + _TICK_SECONDS
-                self._supervise(now)
-                self.progress.update(schedule, self._crews, now)
-
+    def drive(self, schedule: Schedule, keep: Keep) -> Account:
         try:
-            drive(schedule, self._crews, wait, keep)
+            return super().drive(schedule, keep)
         finally:
             self.progress.clear()
 
     def dismiss(self) -> None:
-        """Let the workers exit now, when there will be no more schedules."""
+        """Let the workers exit now, when there will be no more runs."""
         self._hub.dismiss()
+
+    def _admit(self, frames: list[Frame]) -> dict[Frame, Service]:
+        self.router.own |= dict.fromkeys(self.own_kinds())
+        if signals.received():
+            return {frame: Service(frame.battery_kind) for frame in frames}
+        services = self._route(frames)
+        by_service: dict[str, list[Frame]] = defaultdict(list)
+        for frame, service in services.items():
+            by_service[service.name].append(frame)
+            self._kinds[service.name].add(frame.battery_kind)
+            self._say_once(service.notice)
+        for name, own in by_service.items():
+            if name not in self.callers:
+                self.callers[name] = self._new_crew(name)
+            self.callers[name].serve(own)
+        self._await(partial(self._all_checked, [self.callers[name] for name in by_service]))
+        for frame, service in services.items():
+            # A battery of the user's own may be built on ours, and know its model and price.
+            told = self.callers[service.name].services.get(frame.hash, service)
+            services[frame] = replace(told, name=service.name)
+            self._say_once(told.notice)
+        return services
+
+    def _wait(self, schedule: Schedule) -> None:
+        self._hub.listen(_TICK_SECONDS)
+        if (now := time.monotonic()) > self._next_tick + _CATCH_UP_SECONDS:
+            # This process was suspended or busy, so the workers have had no chance to be heard.
+            self._next_tick = now + _CATCH_UP_SECONDS
+        elif now >= self._next_tick:
+            self._next_tick = now + _TICK_SECONDS
+            self._supervise(now)
+            self.progress.update(schedule, self.callers, now)
+
+    def _stop_if_asked(self, schedule: Schedule) -> None:
+        if (number := signals.received()) and not schedule.ending:
+            schedule.stop(f"cancelled by {number.name}")
+            if schedule.out:
+                calls = counted(schedule.out, "call")
+                say(f"Stopping. Waiting for up to {calls}; a second signal stops at once.")
 
     def _await(self, done: Callable[[], bool]) -> None:
         while not (signals.received() or done()):
@@ -130,49 +129,20 @@ class Dispatch:
         )
 
     def _route(self, frames: Sequence[Frame]) -> dict[Frame, Service]:
-        services, refusals = {}, []
+        services, refusals, cap = {}, [], self.ledger.budget.output_tokens_per_call
         for frame in frames:
             try:
-                services[frame] = self._service_of(frame)
+                if not self._options.listen:
+                    self.router.require(frame.battery_kind)
+                services[frame] = self.router.service(frame, cap)
             except BatteryError as error:
                 refusals.append((frame.name, str(error), notes_of(error)))
         raise_together(battery_errors(refusals))
         return services
 
-    def _service_of(self, frame: Frame) -> Service:
-        kind = frame.battery_kind
-        if kind in self._specs:
-            return Service(kind)
-        if kind not in SHIPPED and not self._options.listen:
-            raise BatteryError(
-                f"battery.kind: no battery is named {brief(kind)}",
-                suggestion(kind, [*self._specs, *SHIPPED]),
-                "For one of your own, add --battery module:Class.",
-            )
-        return self._router.service(frame, self.ledger.budget.output_tokens_per_call)
-
-    def _check(self, services: dict[Frame, Service]) -> None:
-        """Send each crew its frames, and put in `services` what its battery says of them."""
-        frames: dict[str, list[Frame]] = defaultdict(list)
-        for frame, service in services.items():
-            frames[service.name].append(frame)
-            self._kinds[service.name].add(frame.battery_kind)
-            self._say_once(service.notice)
-        for name, own in frames.items():
-            if name not in self._crews:
-                self._crews[name] = self._new_crew(name)
-            self._crews[name].serve(Frames([frame.__reduce__()[1] for frame in own]))
-        self._await(partial(self._all_checked, [self._crews[name] for name in frames]))
-        for name, own in frames.items():
-            crew = self._crews[name]
-            crew.has_served = True
-            if checked := next((one.checked for one in crew.workers if one.ready), None):
-                for frame, row in zip(own, checked.services, strict=True):
-                    services[frame] = replace(Service(*row), name=name)
-                    self._say_once(services[frame].notice)
-
     def _all_checked(self, crews: list[Crew]) -> bool:
-        self._supervise(time.monotonic())
+        self._supervise(now := time.monotonic())
+        self._next_tick = now
         if absent := [crew.name for crew in crews if not crew.workers and self._options.listen]:
             self._say_once(
                 f"Waiting for a worker for {', '.join(absent)}: "
@@ -184,14 +154,14 @@ class Dispatch:
         return False
 
     def _new_crew(self, name: str) -> Crew:
-        options, settings = self._options, self._router.settings.service(name)
-        spec, parallel = self._specs.get(name), options.parallel or settings.parallel
+        options, settings = self._options, self.router.settings.service(name)
+        spec = self._specs.get(name)
         is_own = bool(spec) or not self._kinds[name] <= SHIPPED.keys()
         size = options.workers if is_own else 1
         rates = [rate.split(size) for rate in (options.rate, settings.rate) if rate]
         terms = Serve(
             self.ledger.budget.output_tokens_per_call,
-            None if parallel == "auto" else parallel,
+            self.router.parallel(name, options.parallel, default="auto"),
             rates,
             options.patience,
             str(options.config.absolute()) if options.config else None,
@@ -209,7 +179,7 @@ class Dispatch:
             # Those that ask for one service go first, or one that takes any might take its place.
             for worker in sorted(self._hub.spare, key=lambda one: not any(one.hello or ())):
                 self._place(worker)
-        for crew in self._crews.values():
+        for crew in self.callers.values():
             crew.supervise(now)
 
     def _place(self, worker: Worker) -> None:
@@ -219,10 +189,11 @@ class Dispatch:
             return
         kind, wanted = worker.hello
         wanted = wanted and wanted.replace("localhost:", "127.0.0.1:")
-        for name, crew in self._crews.items():
+        for name, crew in self.callers.items():
             kinds = self._kinds[name]
             can_serve = kinds == {kind} if kind else kinds <= SHIPPED.keys()
             if can_serve and wanted in (None, name) and crew.has_vacancy:
+                self.router.own |= {kind: None} if kind else {}
                 crew.hire(worker)
                 return
         self._say_once(f"A worker for {kind or wanted or 'a shipped battery'} is not needed now.")

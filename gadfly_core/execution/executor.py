@@ -1,0 +1,102 @@
+"""Making frames' missing calls under one budget: all that does not depend on where they run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Protocol, TypeAlias
+
+from gadfly_core.execution.routing import Router
+from gadfly_core.frame import Frame
+from gadfly_core.records import RecordLine
+from gadfly_core.schedule import Account, Ledger, RunOptions, Schedule
+from gadfly_core.types import Answer, Budget, Job, Service
+from gadfly_core.verdict.tally import Tally
+
+Keep: TypeAlias = Callable[[list[RecordLine]], object]
+
+
+class Calls(Protocol):
+    """A `Caller`, or a handle on the workers that have one."""
+
+    @property
+    def room(self) -> int: ...
+
+    @property
+    def held(self) -> Collection[str]: ...
+
+    @property
+    def given_up(self) -> Mapping[str, str] | Mapping[str | None, str]: ...
+
+    def submit(self, jobs: Iterable[Job]) -> None: ...
+
+    def collect(self) -> list[Answer]: ...
+
+    def cancel(self) -> None: ...
+
+
+class Executor(ABC):
+    """Takes one run after another under one `ledger`. `account` is the total of them all."""
+
+    callers: Mapping[str, Calls]
+    # Asked before each call is handed out.
+    _cancelled: Callable[[], object] | None = None
+
+    def __init__(self, budget: Budget, router: Router) -> None:
+        self.ledger, self.account, self.router = Ledger(budget), Account(), router
+        self._services: dict[Frame, Service] = {}
+
+    def run(
+        self, tallies: Sequence[Tally], options: RunOptions | None = None, keep: Keep = len
+    ) -> Account:
+        """Make the calls that the tallies lack, as far as the budget goes, and count them there.
+
+        `keep` gets the records as they come, before any further call goes out.
+        """
+        return self.drive(self.schedule(tallies, options or RunOptions()), keep)
+
+    def check(self, frames: Iterable[Frame]) -> None:
+        """Raise BatteryError unless each frame's battery accepts it. A frame is checked once."""
+        bases = dict.fromkeys(frame.base for frame in frames)
+        if new := [frame for frame in bases if frame not in self._services]:
+            self._services |= self._admit(new)
+
+    def schedule(self, tallies: Sequence[Tally], options: RunOptions) -> Schedule:
+        """The first half of `run`: check the frames, and plan their calls."""
+        options.check(tallies)
+        self.check(tally.frame for tally in tallies)
+        sharers = self.router.sharers({tally.frame.battery_kind for tally in tallies})
+        service_of = self._services.__getitem__
+        return Schedule(tallies, service_of, self.ledger, options, sharers, self._cancelled)
+
+    def drive(self, schedule: Schedule, keep: Keep) -> Account:
+        """The second half of `run`."""
+        cancelled = False
+        self._stop_if_asked(schedule)
+        callers = [] if schedule.ending else [(one, self.callers[one]) for one in schedule.queues]
+        while True:
+            for name, caller in callers:
+                if answers := caller.collect():
+                    keep(schedule.answer(answers))
+                for model, reason in caller.given_up.items():
+                    schedule.halt(name, model, reason)
+                if jobs := schedule.take(name, caller.room, caller.held):
+                    caller.submit(jobs)
+            if schedule.finished:
+                self.account.add(account := schedule.close())
+                return account
+            if schedule.ending and not cancelled:
+                cancelled = True
+                for _, caller in callers:
+                    caller.cancel()
+            self._wait(schedule)
+            self._stop_if_asked(schedule)
+
+    @abstractmethod
+    def _admit(self, frames: list[Frame]) -> dict[Frame, Service]:
+        """Have the batteries check these frames, and see that each service has its caller."""
+
+    @abstractmethod
+    def _wait(self, schedule: Schedule) -> None:
+        """Block until something may have happened."""
+
+    @abstractmethod
+    def _stop_if_asked(self, schedule: Schedule) -> None: ...

@@ -1,0 +1,50 @@
+"""What came of a run's calls."""
+
+import warnings
+from collections import Counter
+from dataclasses import dataclass, field
+
+from gadfly_core.errors import OpeningWarning, StoppedWarning
+from gadfly_core.types import Service
+
+
+@dataclass
+class Account:
+    """The totals of one run, or of several. `stopped` says why calls were left unmade.
+
+    `planned` counts the calls that were still to make, `skipped` those of them that were not
+    needed, and `shared` the records that another frame's call gave.
+    """
+
+    planned: int = 0
+    made: int = 0
+    shared: int = 0
+    skipped: int = 0
+    openings: Counter[str] = field(default_factory=Counter)
+    usage: Counter[str] = field(default_factory=Counter)
+    input_tokens: Counter[Service] = field(default_factory=Counter)
+    stopped: str | None = None
+
+    def add(self, later: "Account") -> None:
+        for name, value in vars(later).items():
+            if isinstance(value, Counter):
+                getattr(self, name).update(value)
+            elif isinstance(value, int | float):
+                setattr(self, name, getattr(self, name) + value)
+        self.stopped = later.stopped or self.stopped
+
+    @property
+    def status(self) -> int:
+        """A command's exit status."""
+        if self.openings.total() == self.made > 0:
+            return OpeningWarning.status
+        return StoppedWarning.status if self.stopped else 0
+
+    def warn(self) -> None:
+        """Tell the caller of a library function where the run fell short."""
+        if self.openings:
+            failed, reason = self.openings.total(), self.openings.most_common(1)[0][0]
+            said = f"{failed:,} of {self.made:,} calls gave no label, most often: {reason}"
+            warnings.warn(said, OpeningWarning, stacklevel=3)
+        if self.stopped:
+            warnings.warn(f"the run stopped early: {self.stopped}", StoppedWarning, stacklevel=3)
