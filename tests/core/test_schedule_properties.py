@@ -108,8 +108,6 @@ def test_no_run_passes_its_budget():
         assert budget.tokens is None or spent <= budget.tokens
         account = schedule.account
         assert (account.stopped is None) == (len(lines) + account.skipped == account.planned)
-            len(lines) + schedule.account.skipped == schedule.planned
-        )
         if schedule.account.stopped:
             stops += 1
             assert len(lines) == budget.calls or spent + cap > budget.tokens
