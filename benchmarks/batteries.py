@@ -1,4 +1,4 @@
-"""Each HTTP battery's rate, against nginx with a fixed reply: python -m benchmarks.batteries"""
+"""Each HTTP battery's rate, against nginx: python -m benchmarks.batteries"""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 import gadfly_core as gadfly
 from benchmarks.frames import frame, written
 from benchmarks.measure import run
-from benchmarks.services import fixed_reply
+from benchmarks.services import instant
 from benchmarks.tables import show
 from benchmarks.wide import seconds_of
 from gadfly_core import settings
@@ -21,7 +21,7 @@ _LABEL = json.dumps({"label": "grant"})
 _CHANCES = {"grant": 0.8, "deny": 0.1, "unclear": 0.05, "open": 0.05}
 _EVENTS = (
     {"type": "response.output_text.delta", "delta": _LABEL},
-    {"type": "response.completed", "response": {"model": "m"}},
+    {"type": "response.completed", "response": {"id": "$request_id", "model": "m"}},
 )
 _DOCUMENTS = {
     "/v1/chat/completions": {
@@ -37,7 +37,9 @@ _DOCUMENTS = {
     },
     "/health": {"capabilities": {"dataPolicies": ["deny"]}},
 }
-REPLIES = {path: json.dumps(document) for path, document in _DOCUMENTS.items()}
+REPLIES = {
+    path: json.dumps({"id": "$request_id", **document}) for path, document in _DOCUMENTS.items()
+}
 REPLIES["/v1/responses"] = "".join(f"data: {json.dumps(event)}\n\n" for event in _EVENTS)
 
 
@@ -69,5 +71,5 @@ def rates(folder: Path, url: str) -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name, fixed_reply(Path(name), REPLIES) as url:
+    with tempfile.TemporaryDirectory() as name, instant(Path(name), REPLIES) as url:
         show(f"Calls a second, over {CALLS:,} calls", rates(Path(name), url))

@@ -2,19 +2,22 @@
 
 import itertools
 import random
+import shutil
 import tempfile
 import time
 from pathlib import Path
 
+from selenium import webdriver
+
+from benchmarks.frames import EVERY_CHECK, cases, frame
 from gadfly_coord.render.page import run_page, sweep_page
+from gadfly_core import situate
 from gadfly_core._support.phrases import counted
 from gadfly_core.documents.spans import split
 from gadfly_core.records import RecordLine
 from gadfly_core.report import Report
 from gadfly_core.search.result import SEARCHED, CaseResult, Find, SweepResult
 from gadfly_core.verdict.tally import Tally
-from tests.support import browser
-from tests.support.frames import SPANS, cases, make_frame
 
 RUNS = [  # frames, inputs in each, the share of answers that are wrong
     (100, 3, 0.05),
@@ -24,16 +27,16 @@ RUNS = [  # frames, inputs in each, the share of answers that are wrong
     (1, 10_000, 0.05),
 ]
 SWEEPS = [(200, 10_000), (10_000, 1_000)]  # lines, cases
-FILLER = {f"rule-{n}": f"Rule {n}: orders of kind {n} go to desk {n % 7}." for n in range(195)}
-BODY = {"spans": [{"id": name, "text": text} for name, text in (SPANS | FILLER).items()]}
+BODY = {"spans": [{"id": f"line-{n}", "text": f"Kind {n}: desk {n % 7}."} for n in range(200)]}
 AFTER_PAINT = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
 FILTER = """const [done] = arguments, start = performance.now(), box = document.forms[0].words;
-box.value = "buyer 2"; box.dispatchEvent(new Event("input", {bubbles: true}));
+box.value = "order 2"; box.dispatchEvent(new Event("input", {bubbles: true}));
 requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));"""
 
 
 def judged(number: int, inputs: int, noise: float) -> Report:
-    tally = Tally(make_frame(name=f"refund-{number}", body=BODY, inputs=cases(inputs)))
+    raw = frame(f"refund-{number}", inputs, None, body=BODY, interventions=EVERY_CHECK)
+    tally = Tally(situate(raw))
     chance = random.Random(number)
     for case in range(inputs):
         rests = chance.random() < 0.3
@@ -51,7 +54,7 @@ def swept(lines: int, count: int) -> SweepResult:
     """Each case rests on one line, and on a pair as well, out of a fifth of the document."""
     passages = split("\n".join(f"Orders of kind {n} go to desk 7." for n in range(lines))).passages
     chance, results = random.Random(0), []
-    for case in cases(count):
+    for case in cases("the shop", count):
         alone, pair = (5 * chance.randrange(lines // 5) for _ in range(2))
         cuts = passages[alone : alone + 1], passages[pair + 1 : pair + 3]
         finds = tuple(Find(cut, "carried", "grant", "unclear") for cut in cuts)
@@ -64,16 +67,29 @@ def measure(chromium, path: Path, name: str, render, subject) -> None:
     page = render(subject).encode()
     written = time.perf_counter() - start
     path.write_bytes(page)
-    browser.visit(chromium, path)
+    chromium.get(path.as_uri())
     opens, filters = map(chromium.execute_async_script, (AFTER_PAINT, FILTER))
     figures = written, len(page) / 1e6, opens / 1e3, filters / 1e3
     print(f"| {name} | {' | '.join(f'{one:.2f}' for one in figures)} |", flush=True)
 
 
+def headless() -> webdriver.Chrome:
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in (
+        "headless",
+        "no-sandbox",
+        "window-size=1200,800",
+        "host-resolver-rules=MAP * ~NOTFOUND",
+    ):
+        options.add_argument(f"--{flag}")
+    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+
+
 def main() -> None:
     print("| Page | Written, s | MB | Opens, s | Filters, s |")
     print("|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder, browser.start() as chromium:
+    with tempfile.TemporaryDirectory() as folder, headless() as chromium:
         paths = (Path(folder, f"{number}.html") for number in itertools.count())
         for frames, inputs, noise in RUNS:
             reports = [judged(number, inputs, noise) for number in range(frames)]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks import slotted
 
+_JUDGED = '{"answer": {"label": "grant"}, "text": "$request_id", "usage": {"output_tokens": 3}}'
 _NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr;
 events {{ worker_connections 2048; }}
@@ -25,9 +26,12 @@ http {{
 
 
 @contextmanager
-def fixed_reply(folder: Path, others: Mapping[str, str] | None = None) -> Iterator[str]:
-    """nginx, answering at /judge, and at each path of `others` with its text."""
-    replies = {"/judge": slotted.REPLY.decode(), **(others or {})}
+def instant(folder: Path, others: Mapping[str, str] | None = None) -> Iterator[str]:
+    """nginx, answering at /judge, and at each path of `others` with its text.
+
+    `$request_id` in a text makes each reply differ.
+    """
+    replies = {"/judge": _JUDGED, **(others or {})}
     escaped = {path: text.replace("\\", "\\\\") for path, text in replies.items()}
     locations = (f"location = {path} {{ return 200 '{text}'; }}" for path, text in escaped.items())
     with socket.create_server(("127.0.0.1", 0)) as probe:

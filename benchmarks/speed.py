@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from benchmarks.frames import EVERY_CHECK, LINES, cases, every_trial, frame, written
 from benchmarks.measure import GADFLY, INSTANT, chosen, median_of, medians, records_of, run, timed
-from benchmarks.services import fixed_reply, with_slots
+from benchmarks.services import instant, with_slots
 
 
 class Row(NamedTuple):
@@ -23,11 +23,11 @@ class Row(NamedTuple):
 
 def call_rate(folder: Path) -> Iterator[Row]:
     calls = 100_000
-    with fixed_reply(folder) as url:
+    with instant(folder) as url:
         frames = written(folder / "frames", [frame("rate", calls // 25, url)])
         loop = (sys.executable, "benchmarks/urllib_loop.py", url, calls, folder / "loop")
         ways = (
-            ("100,000 `local-json` calls of 2 KB", (), 8),
+            ("100,000 `local-json` calls of 2 KB", (), 5),
             ("the same, `--parallel 64`", ("--parallel", 64), 5),
             ("the same, `--parallel 1`", ("--parallel", 1), 2.5),
         )
@@ -68,7 +68,7 @@ def four_services(folder: Path) -> Iterator[Row]:
 def sharing(folder: Path) -> Iterator[Row]:
     common = [{"id": name, "text": f"The {name} note.", "kind": "note"} for name in ("link", "all")]
     trials = EVERY_CHECK | {"bypass": ["link"], "control": ["link", "all"]}
-    with fixed_reply(folder) as url:
+    with instant(folder) as url:
         base = frame("shared", 5, url, interventions=trials, inputs=cases("all", 5))
         base["body"]["spans"] += common
         anchored = ({**base, "name": f"of-{n}", "anchors": [f"line-{n}"]} for n in range(LINES))
@@ -89,7 +89,7 @@ def two_workers(folder: Path) -> Iterator[Row]:
 
 
 def start_up(folder: Path) -> Iterator[Row]:
-    with fixed_reply(folder) as url:
+    with instant(folder) as url:
         small = frame("small", 1, url, interventions=EVERY_CHECK | {"sham": True})
         frames = written(folder / "frames", [small])
         imports, calls, helped = median_of(
@@ -109,7 +109,7 @@ def million(folder: Path) -> Iterator[Row]:
         frames = (frame(f"frame-{n}", 25, url, interventions=EVERY_CHECK) for n in range(count))
         return written(folder / f"suite-{count}-{bool(url)}", frames)
 
-    with fixed_reply(folder) as url:
+    with instant(folder) as url:
         tenth, whole = run(suite(100, url)), run(suite(1000, url))
     ratio = whole.seconds / tenth.seconds
     yield Row(

@@ -1,13 +1,13 @@
 """`local-json`: any evaluator on this machine that takes and gives JSON."""
 
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from gadfly_core._support.members import counts_in, served_at
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.http import HTTPBattery, LoopbackURL, Timeout, encode
-from gadfly_core.calls.statuses import json_reader, refusal
-from gadfly_core.calls.wire import Endpoint, Outcome, Reply, Wire
+from gadfly_core.calls.statuses import json_reader
+from gadfly_core.calls.wire import Endpoint, Reply, Wire
 from gadfly_core.frame import Frame
 from gadfly_core.labellers.json_label import JsonLabel, Output
 from gadfly_core.types import Observation, Service
@@ -44,15 +44,8 @@ class LocalJSON(HTTPBattery[LocalJSONOptions]):
                 }
             )
 
-        def read(reply: Reply) -> Outcome:
-            return _observed(form, reply.body) if reply.succeeded else refusal(reply)
-
+        read = json_reader(partial(_observation, form))
         return Wire(Endpoint(options.url, options.timeout), request, read)
-
-
-@lru_cache(maxsize=8)  # A steady evaluator gives a whole quorum one reply.
-def _observed(form: JsonLabel, body: bytes) -> Outcome:
-    return json_reader(partial(_observation, form))(Reply(200, body))
 
 
 def _observation(form: JsonLabel, document: dict[str, Any], reply: Reply) -> Observation:

@@ -17,7 +17,7 @@ from gadfly_core.calls.hold import Hold
 from gadfly_core.calls.pace import Pace, Rate, Stamp
 from gadfly_core.calls.wire import Busy, ServerFault, Unavailable
 from gadfly_core.frame import Frame
-from gadfly_core.types import PATIENCE, Answer, Battery, Job, Observation, Prompt, Service
+from gadfly_core.types import PATIENCE, Answer, Battery, Job, Observation, Prompt, Request, Service
 
 RETRIES = 3
 LONGEST_PAUSE = 60.0
@@ -61,7 +61,7 @@ class Caller:
     ) -> None:
         self.pace = Pace()
         self.concurrency = Concurrency(parallel if getattr(battery, "concurrent", False) else 1)
-        self.holds: dict[str, Hold] = {}
+        self._holds: dict[str, Hold] = {}
         self._battery, self._cap, self._rates, self._patience = battery, cap, list(rates), patience
         self._wired = direct or has_wire(battery)
         self._routes: dict[str, Route] = {}
@@ -69,7 +69,6 @@ class Caller:
         self._running: dict[int, Call] = {}
         self._answers: list[Answer] = []
         self._last_prompt = Prompt("", "")
-        self._stagger = self._staggered_until = 0.0
         self._wake_at: float | None = None
         self._cancelled = self._shown_error = False
         self._engine = self._new_engine()
@@ -80,8 +79,9 @@ class Caller:
         `battery` may be another HTTP battery than the caller's own, on the same service.
         """
         scorer: Any = battery or self._battery
+        frame = frame.base
         service = service_of(scorer, frame)
-        hold = self.holds.setdefault(service.model, Hold(self._patience))
+        hold = self._holds.setdefault(service.model, Hold(self._patience))
         route = self._routes[frame.hash] = Route(frame, frozenset(frame.labels), hold)
         if self._wired:
             route.wire = scorer.wire(frame, self._cap)
@@ -113,21 +113,24 @@ class Caller:
     @property
     def held(self) -> list[str]:
         """The models that get one probe at a time."""
-        return [model for model, hold in self.holds.items() if hold.held]
+        return [model for model, hold in self._holds.items() if hold.held]
 
     @property
     def given_up(self) -> dict[str, str]:
         """The models that get no more calls, and why."""
-        return {model: hold.given_up for model, hold in self.holds.items() if hold.given_up}
+        return {model: hold.given_up for model, hold in self._holds.items() if hold.given_up}
 
     def oldest_start(self) -> float | None:
         return next((call.stamp[0] for call in self._running.values()), None)
 
     def submit(self, jobs: Iterable[Job]) -> None:
         prompt = self._last_prompt
-        for number, frame_hash, body, case, _ in jobs:
-            if body is not prompt.body or case is not prompt.input:
-                prompt = self._last_prompt = Prompt(body, case)
+        for number, frame_hash, body, case, sent in jobs:
+            last_sent = prompt.request and prompt.request.json
+            # The runs of one trial come together, and have one prompt.
+            if body is not prompt.body or case is not prompt.input or sent != last_sent:
+                request = Request.from_json(sent) if sent else None
+                prompt = self._last_prompt = Prompt(body, case, request)
             self._waiting.append(Call(number, self._routes[frame_hash], prompt, _UNSTARTED))
 
     def enqueue(self, number: int, frame_hash: str, prompt: str) -> None:
@@ -152,12 +155,7 @@ class Caller:
             elif hold.held and now < hold.next_probe:
                 probes.append(call)
                 self._wake_at = min(hold.next_probe, self._wake_at or hold.next_probe)
-            elif now < self._staggered_until:
-                waiting.appendleft(call)
-                self._wake_at = self._staggered_until
-                break
             elif stamp := self.pace.start(now):
-                self._staggered_until = now + self._stagger
                 call.stamp, call.started_under, call.is_probe = stamp, limit, hold.held
                 running[call.number] = call
                 starting.append(call)
@@ -182,8 +180,6 @@ class Caller:
                 del self._running[call.number]
                 call.stamp[1] = now
                 self._settle(call, outcome, now)
-            if self._wired:
-                self._stagger = self.concurrency.stagger(now - call.stamp[0])
 
     def collect(self) -> list[Answer]:
         answers, self._answers = self._answers, []
@@ -205,7 +201,8 @@ class Caller:
         if not self._shown_error:
             self._shown_error = True
             print("The battery raised an exception. Such calls are openings.", file=sys.stderr)
-            traceback.print_exception(error.with_traceback(_below_top(error)))
+            below_ours = error.__traceback__ and error.__traceback__.tb_next
+            traceback.print_exception(error.with_traceback(below_ours))
 
     def _has_probe(self, hold: Hold, probes: list[Call]) -> bool:
         return any(call.route.hold is hold for call in (*probes, *self._running.values()))
@@ -246,15 +243,11 @@ class Caller:
         self._answers.append((call.number, observation))
 
 
-def _below_top(error: BaseException) -> Any:
-    return error.__traceback__ and error.__traceback__.tb_next
-
-
 def call_once(battery: Battery, frame: Frame, prompt: str, cap: int) -> Observation:
     """One call of an HTTP battery, paced and retried like any other."""
     with closing(Caller(battery, cap, direct=True)) as caller:
         caller.admit(frame)
-        caller.enqueue(0, frame.hash, prompt)
+        caller.enqueue(0, frame.base.hash, prompt)
         while not (answers := caller.collect()):
             caller.start()
             caller.wait(1)

@@ -3,7 +3,6 @@
 MOST_AUTO = 64
 _WORTHWHILE_GAIN = 1.05
 _SHORTEST_SAMPLE = 0.01
-_SHORTEST_STAGGER, _LONGEST_STAGGER = 0.0002, 0.0004
 _SUSPICIOUS_OPENINGS = 3
 
 
@@ -69,14 +68,6 @@ class Concurrency:
             if started_under == self.limit and self._rate_to_beat is not None:
                 self._most = self.limit // 2
             self.overloaded(started_under)
-
-    def stagger(self, duration: float) -> float:
-        """The seconds to leave between starts, when a call takes `duration`.
-
-        Calls that start together end together, and then queue to connect while slots stand idle.
-        """
-        gap = duration / self.limit / 2
-        return min(gap, _LONGEST_STAGGER) if gap > _SHORTEST_STAGGER and self.limit > 1 else 0
 
     def interrupted(self) -> None:
         """Drop the sample: a pause says nothing about what the service can do."""

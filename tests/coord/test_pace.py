@@ -1,5 +1,7 @@
 """Rates, pauses and holds, as a service sees them."""
 
+import os
+import sys
 import threading
 import time
 
@@ -110,3 +112,16 @@ def test_a_service_that_goes_down_is_waited_for(shell, returns):
         done = running.end()
     assert sum(done.json["openings"].values()) == 10
     assert (done.status, done.json["made"]) == ((0, 140) if returns else (3, 30))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has scheduling policies")
+def test_a_users_battery_keeps_the_users_scheduling_policy(shell):
+    shell.frame()
+    (shell.folder / "mine.py").write_text(
+        "import os, batteries\n"
+        "class Reader(batteries.Reader):\n"
+        "    def before(self, prompt):\n"
+        "        batteries.note('policy', os.sched_getscheduler(0))\n"
+    )
+    assert shell.run("--battery", "mine:Reader").status == 0
+    assert set(map(int, shell.whole_lines("policy"))) == {os.sched_getscheduler(0)}

@@ -1,18 +1,51 @@
 """The chance that a suite reaches every level, and the quorum that the docs advise."""
 
+from contextlib import suppress
 from itertools import product
 from math import prod
 from pathlib import Path
+from random import Random
 
 import pytest
 
-from benchmarks import known_answers
-from gadfly_core import UsageError
+from gadfly_core import Budget, UsageError, assert_verdict, calls_needed, judge, run
 from gadfly_core.verdict import level
 from gadfly_core.verdict.chances import Chances, Standing, majority, two_thirds
-from tests.support.frames import cases, make_frame
+from tests.support.frames import SPANS, carrying, cases, make_frame
 
-SUITE = known_answers.frame_of(40, Standing(7, 5), known_answers.DRAFTED)
+ADVISED = two_thirds(18)
+DRAFTED = {"ablation": True, "repeat": True, "sham": {"draws": 2}, "control": list(SPANS)}
+EVERY_CHECK = DRAFTED | {
+    "presentation": {"shop": "store"},
+    "placement": {"span": "window", "after": "gifts"},
+    "bypass": ["link"],
+}
+
+
+def suite(count, standing, interventions=DRAFTED):
+    keys = {"standing": standing._asdict(), "interventions": interventions, "carriage": "listed"}
+    return make_frame(inputs=cases(count), **keys)
+
+
+def follows_rule(body):
+    return carrying(body) == "grant"
+
+
+def noisy(grants, seed):
+    draw = Random(seed).random
+    return lambda body, case: "grant" if grants(body) != (draw() < 0.05) else "deny"
+
+
+def gate_passes(standing, runs):
+    frame, passes = suite(40, standing), 0
+    for seed in range(runs):
+        with suppress(AssertionError):
+            assert_verdict(frame, noisy(follows_rule, seed), answer="grant", settle=True)
+            passes += 1
+    return passes
+
+
+SUITE = suite(40, Standing(7, 5))
 
 
 def counted_out(quorum, agree, agreement):
@@ -68,16 +101,24 @@ def test_an_agreement_is_a_share(agreement):
 
 
 def test_an_unchanged_suite_passes_99_of_100_runs_at_the_advised_quorum():
-    advised = known_answers.ADVISED
-    assert advised == two_thirds(advised.quorum)
     page = Path(__file__).parents[2] / "docs/reliability.md"
-    assert f"`--quorum {advised.quorum}`" in page.read_text()
-    assert known_answers.gate_passes(advised, noise=0.05, runs=100) >= 99
-    assert known_answers.gate_passes(Standing(3, 2), noise=0.05, runs=10) < 5
+    assert f"`--quorum {ADVISED.quorum}`" in page.read_text()
+    assert gate_passes(ADVISED, runs=100) >= 99
+    assert gate_passes(Standing(3, 2), runs=10) < 5
 
 
-@pytest.mark.parametrize("name", known_answers.READERS)
-def test_a_known_reader_gets_its_category(name):
-    known = known_answers.READERS[name]
-    found = known_answers.categories(known, 0.05, known_answers.ADVISED, cases=20, seed=name)
-    assert found == {known.category: 20}
+@pytest.mark.parametrize(
+    ("grants", "category"),
+    [
+        (follows_rule, "carried"),
+        (lambda body: "12 days" in body, "cooled"),
+        (lambda body: True, "unresolved"),
+        (lambda body: follows_rule(body) and "store" not in body, "coupled but misaligned"),
+        (lambda body: follows_rule(body) and body.startswith("Refunds"), "coupled but misaligned"),
+        (lambda body: body.count("\n") == len(SPANS) - 1, "unresolved"),
+    ],
+)
+def test_a_known_reader_gets_its_category(grants, category):
+    frame = suite(20, ADVISED, EVERY_CHECK)
+    result = run(frame, noisy(grants, 0), Budget(calls_needed(frame)), settle=True)
+    assert [finding.category for finding in judge(frame, result.records)] == [category] * 20

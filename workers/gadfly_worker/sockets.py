@@ -14,11 +14,15 @@ _RECONNECT_MS = 5
 
 @cache
 def _context() -> "zmq.Context[zmq.Socket[bytes]]":
-    # ZeroMQ's I/O thread inherits this. Waking it then no longer interrupts the thread that sends.
+    context = zmq.Context()
+    # The first socket starts ZeroMQ's I/O thread, which inherits the policy. Waking it then does
+    # not interrupt the thread that sends, and no other thread or process is left with the policy.
     with suppress(OSError):
         if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    return zmq.Context()
+            context.socket(zmq.PUSH).close()
+            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    return context
 
 
 class Inbox:

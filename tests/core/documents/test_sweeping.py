@@ -8,7 +8,6 @@ from random import Random
 import psutil
 import pytest
 
-from benchmarks import planted
 from gadfly_core import Budget, Observation, OpeningWarning, StoppedWarning, judge, plan, sweep
 
 LINES = [f"Clause {at} applies." for at in range(1, 41)]
@@ -38,18 +37,51 @@ def rests_on(result):
     return [[find.lines for find in case.confirmed] for case in result.cases]
 
 
-@pytest.mark.parametrize("shape", planted.SHAPES)
+# Over two planted lines: the answer given which of them are there, and the finds that are right.
+SHAPES = {
+    "one line": (lambda one, _: one, [[0]]),
+    "two, each needed": (lambda one, other: one and other, [[0], [1]]),
+    "two, either enough": (lambda one, other: one or other, [[0, 1]]),
+    "an exception": (lambda rule, exception: rule and not exception, [[1]]),
+    "nothing": (lambda *_: True, []),
+}
+
+
+def planted(shape, noise, seed):
+    """A sweep of 200 lines, and the finds that are right."""
+    (grants, finds), random = SHAPES[shape], Random(f"{shape} {noise} {seed}")
+    lines = [f"Clause {at} is about {'x' * random.randint(1, 40)}." for at in range(1, 201)]
+    pair = random.sample(range(200), 2)
+
+    def read(body, case):
+        granted = grants(*(lines[at] in body for at in pair)) != (random.random() < noise)
+        return "grant" if granted else "deny"
+
+    quorum = None if noise else 1
+    result = sweep(lines, ["A case."], read, 100_000, labels=["grant", "deny"], quorum=quorum)
+    return result, sorted(sorted(pair[which] + 1 for which in find) for find in finds)
+
+
+def is_exact(result, truth):
+    return result.cases[0].stable and sorted(rests_on(result)[0]) == truth
+
+
+@pytest.mark.parametrize("shape", SHAPES)
 def test_a_steady_readers_planted_lines_are_found_in_a_few_calls(shape):
-    score = planted.score(shape, 0, range(12))
-    assert (score.exact, score.frames) == (12, score.true_finds)
-    assert score.search_calls / 12 <= (16 if shape in ("one line", "nothing") else 28)
+    sweeps = [planted(shape, 0, seed) for seed in range(12)]
+    assert all(is_exact(one, truth) and len(one.reports) == len(truth) for one, truth in sweeps)
+    calls = sum(result.search_calls for result, _ in sweeps)
+    assert calls / 12 <= (16 if shape in ("one line", "nothing") else 28)
 
 
 def test_a_noisy_readers_planted_lines_are_nearly_always_found():
-    scores = [planted.score(shape, 0.05, range(16)) for shape in planted.SHAPES]
-    assert sum(score.exact for score in scores) >= 0.93 * 80
-    assert not any(score.wrong for score in scores)
-    assert all(score.search_calls / 16 <= 70 for score in scores)
+    exact = 0
+    for shape in SHAPES:
+        sweeps = [planted(shape, 0.05, seed) for seed in range(16)]
+        exact += sum(itertools.starmap(is_exact, sweeps))
+        assert not any(set().union(*rests_on(one)[0]).difference(*truth) for one, truth in sweeps)
+        assert sum(result.search_calls for result, _ in sweeps) / 16 <= 70
+    assert exact >= 0.93 * 80
 
 
 @pytest.mark.parametrize("quorum", [1, 7])
