@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from gadfly_core.errors import RecordsError, brief
-from gadfly_core.verdict.rules import CATEGORIES, check_named_in
+from gadfly_core.verdict.rules import CATEGORIES, REMEDIES
 
 _REMEDY = "Give what `gadfly report --json` prints."
 
@@ -49,7 +49,7 @@ def summarize(entries: Iterable[Entry]) -> dict[str, Any]:
     for entry in entries:
         by_category[entry.category].append(entry.frame)
         # In a partial frame, checks are open merely because calls are missing.
-        for check in () if entry.partial else dict.fromkeys(map(check_named_in, entry.obligations)):
+        for check in () if entry.partial else dict.fromkeys(map(_check_named_in, entry.obligations)):
             by_check.setdefault(check, []).append(entry.frame)
     return {
         "frames": len(entries),
@@ -59,3 +59,11 @@ def summarize(entries: Iterable[Entry]) -> dict[str, Any]:
         "inputs_differ": [entry.frame for entry in entries if len(set(entry.inputs.values())) > 1],
         "partial": [entry.frame for entry in entries if entry.partial],
     }
+
+
+def _check_named_in(obligation: str) -> str:
+    """A stored report has only the line, which starts with the check or with an input's id."""
+    parts = obligation.split(": ")[:2]
+    exact = (part for part in parts if part in REMEDIES)
+    begun = (name for part in reversed(parts) for name in REMEDIES if part.startswith(name))
+    return next(exact, None) or next(begun, obligation)

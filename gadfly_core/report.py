@@ -60,7 +60,7 @@ class Report:
         return lines
 
     def as_dict(self) -> dict[str, Any]:
-        """What `report --json` prints. It shares its lists with this report."""
+        """What `report --json` prints."""
         tally = self.tally
         return {
             "frame": self.frame.name,
@@ -75,5 +75,5 @@ class Report:
             "openings": self.openings,
             "models": self.models,
             "overall": vars(self.overall),
-            "findings": list(map(vars, self.findings)),
+            "findings": [finding.as_dict() for finding in self.findings],
         }

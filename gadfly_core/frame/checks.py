@@ -261,9 +261,10 @@ def _check_allowed(frame: Frame, allowed: dict[str, Any], declared: dict[str, An
 
 
 def _check_standing(frame: Frame, declared: dict[str, Any]) -> None:
-    if frame.agree > frame.quorum:
+    standing = frame.standing
+    if standing["agree"] > frame.quorum:
         _refuse("standing.agree", "is more than the quorum", f"Write {frame.quorum} or less.")
-    if frame.stable and not declared.get("repeat"):
+    if standing.get("stable") and not declared.get("repeat"):
         _refuse("standing.stable", "needs a repeat trial", "Set interventions.repeat to true.")
     if frame.scope_checked and frame.outside_scope is None:
         _refuse("scopeCheck", "has no exclusion to check", "Add outsideScope, or remove this.")

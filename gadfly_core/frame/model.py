@@ -36,8 +36,6 @@ class Frame:
     order: tuple[str, ...] | None
     instruction: str
     quorum: int
-    agree: int
-    stable: bool
     battery_kind: str
     materialized: bool
     carriage: str
@@ -76,8 +74,6 @@ class Frame:
             order=tuple(observe["order"]) if "order" in observe else None,
             instruction=observe["instruction"],
             quorum=standing["quorum"],
-            agree=standing["agree"],
-            stable=standing.get("stable", False),
             battery_kind=raw["battery"]["kind"],
             materialized=raw.get("materialized", False),
             carriage=raw.get("carriage", "all-checks"),
@@ -102,8 +98,6 @@ class Frame:
             input_texts=self.input_texts[only],
             cases=self.cases[only],
             quorum=calls,
-            agree=calls,
-            stable=False,
             _parts={**self._parts, "interventions": "{}", "standing": standing},
             cut=tuple(compress(self.body.places, flags)),
             _base=self.base,

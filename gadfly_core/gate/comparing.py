@@ -12,7 +12,7 @@ from gadfly_core.gate.expectation import Expectation, Wanted
 from gadfly_core.gate.lines import Revision, lines_behind
 from gadfly_core.report import Report
 from gadfly_core.verdict import UNRESOLVED
-from gadfly_core.verdict.levels import Votes, possible_levels
+from gadfly_core.verdict.levels import Votes
 
 _MOST_REASONS = 3
 
@@ -147,25 +147,20 @@ def _compared(report: Report, case: int, wanted: Wanted | None) -> tuple[Status,
         is_noise = unagreed and not (other_answer and answer)
         status = Status.NO_AGREED_ANSWER if is_noise else Status.CHANGED
         return status, f"expected {_described(wanted)}; got {found}"
-    if failed := [name for name, votes in unagreed.items() if _is_lost(votes, report.frame.agree)]:
+    if failed := [name for name, votes in unagreed.items() if report.tally.standing.is_lost(votes)]:
         return Status.NO_AGREED_ANSWER, f"too few calls gave a label in {listed(failed, mark='')}"
     return Status.MET if wanted else Status.NEW, found
 
 
 def _without_agreement(report: Report, case: int) -> dict[str, Votes]:
     """The trials that the rules read and that are past reaching a level. A skipped one is not."""
-    design, votes = report.tally.design, report.tally.votes(case)
-    read = design.read_trials(design.turns(report.frame.input_texts[case]))
+    layout, votes = report.tally.layout, report.tally.votes(case)
+    read = layout.read_trials(layout.turns(report.frame.input_texts[case]))
     return {
-        design.trials[at].id: votes[at]
+        layout.trials[at].id: votes[at]
         for at in read
-        if not possible_levels(votes[at], design.agree, design.labels)
+        if not layout.standing.possible_levels(votes[at], layout.labels)
     }
-
-
-def _is_lost(votes: Votes, agree: int) -> bool:
-    """Whether failed calls alone rule a level out, so that it says nothing of the reader."""
-    return votes.asked + votes.missing - votes.openings < agree
 
 
 def _missing(

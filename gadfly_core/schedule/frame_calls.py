@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gadfly_core.errors import UsageError, brief, suggestion
-from gadfly_core.verdict.levels import MISSING, count_votes
+from gadfly_core.verdict.levels import MISSING
 from gadfly_core.verdict.tally import Tally
 
 DECISIVE = ("baseline", "repeat", "ablation", "control", "presentation", "placement")
@@ -77,7 +77,7 @@ class FrameCalls:
         answers = self.tally.answers(case, trial)
         runs = [run for run, got in enumerate(answers) if got is MISSING and not out >> run & 1]
         if self.choices.settle and runs:
-            votes = count_votes(answers, self.frame.agree, self.tally.design.whole_only[trial])
+            votes = self.tally.trial_votes(case, trial)
             del runs[max(votes.needed - out.bit_count(), 0) :]
         return runs
 

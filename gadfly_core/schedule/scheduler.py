@@ -186,7 +186,7 @@ class Schedule:
         """The body, the input's text and the prompt's hash."""
         work, case, trial = cell
         text = work.tally.trials[trial].input_text(work.frame.input_texts[case])
-        return self._body(work, trial), text, work.tally.prompt_hash(trial, text)
+        return self._body(work, trial), text, work.tally.trials[trial].prompt_hash(text)
 
     def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
         body, text, prompt_hash = self._prompt(cell)

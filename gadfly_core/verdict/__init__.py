@@ -6,8 +6,8 @@ from typing import Any
 from gadfly_core.frame import Frame
 from gadfly_core.types import Record
 from gadfly_core.verdict.findings import Finding, Overall, overall
-from gadfly_core.verdict.levels import level, settled
 from gadfly_core.verdict.outlook import unneeded, unreachable
+from gadfly_core.verdict.quorum import level, settled
 from gadfly_core.verdict.rules import (
     CARRIED,
     CATEGORIES,
@@ -53,6 +53,4 @@ def check_records(
 
     `bodies` gives body hashes by trial id, for a caller that has them already.
     """
-    tally = Tally(frame)
-    tally.expect_bodies(bodies or {})
-    tally.add_all(records)
+    Tally(frame, bodies).add_all(records)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gadfly_core._support import limits
 from gadfly_core.errors import UsageError
 from gadfly_core.frame import Frame
-from gadfly_core.verdict.shifts import TrialLayout
+from gadfly_core.interventions import plan
 from gadfly_core.verdict.tally import Tally
 
 TARGET = 0.99
@@ -45,8 +45,10 @@ class Chances:
         self.agreement = agreement
         self._trials: Counter[tuple[Standing, bool]] = Counter()
         for frame in frames:
-            for stable in frame.derived(TrialLayout).whole_only:
-                self._trials[Standing(frame.quorum, frame.agree), stable] += len(frame.input_ids)
+            own = frame.standing
+            for at in range(len(plan(frame))):
+                stable = own.get("stable", False) and at < 2
+                self._trials[Standing(frame.quorum, own["agree"]), stable] += len(frame.input_ids)
 
     @property
     def trials(self) -> int:

@@ -7,9 +7,8 @@ from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan
 from gadfly_core.interventions.actions import action
 from gadfly_core.verdict import rules
-from gadfly_core.verdict.judgement import Judgement
 from gadfly_core.verdict.levels import Votes
-from gadfly_core.verdict.shifts import STABLE_PAIR, Shift, Shifts, TrialLayout
+from gadfly_core.verdict.shifts import Shift, Shifts, TrialLayout
 
 _MOVED = (Shift.MOVES, Shift.STRAYS)
 _RULE_WORDS = {
@@ -26,47 +25,42 @@ _RULE_WORDS = {
 }
 
 
-class Account:
+class Evidence:
     """One input's votes, told in words. Trials are named by their place in the plan."""
 
-    def __init__(
-        self, frame: Frame, votes: Sequence[Votes], inverted: bool, judgement: Judgement
-    ) -> None:
-        self._frame, self._votes, self._inverted, self._judgement = (
-            frame,
-            votes,
-            inverted,
-            judgement,
-        )
-        self._design = frame.derived(TrialLayout)
+    def __init__(self, frame: Frame, votes: Sequence[Votes], inverted: bool) -> None:
+        self._frame, self._votes, self._inverted = frame, votes, inverted
+        self._layout = frame.derived(TrialLayout)
         self._base = votes[0].level
+        self.reading = self._layout.read(votes, inverted)
+        self._rule = rules.first_rule(self.reading)
 
-    def evidence(self) -> list[str]:
-        reading, rule, _, held, _ = self._judgement
+    def lines(self) -> list[str]:
+        reading, rule = self.reading, self._rule
         if rule.name == "excluded":
             lines = [f"The frame declares this outside scope: {self._frame.outside_scope}"]
         else:
             lines = [_RULE_WORDS[rule.name], *self._grounds(rule.name, reading)]
-        if "each-anchor" in self._design.places_of and rule.name in rules.READS_ABLATION:
+        if "each-anchor" in self._layout.places_of and rule.name in rules.READS_ABLATION:
             lines += self._each_anchor(reading)
-        if held:
+        if held := rules.held_back_by(reading, rule):
             names = listed(held, len(held), mark="")
             lines.append(f"It would be {rule.category}, but an open check held it back: {names}.")
-        set_aside = "input-inversion" in self._design.places_of and not self._inverted
+        set_aside = "input-inversion" in self._layout.places_of and not self._inverted
         if set_aside and rule.name != "excluded":
             lines.append("input-inversion leaves this input's text unchanged, so it is set aside.")
         return lines + self._unasked()
 
-    def obligations(self) -> list[str]:
-        reading, checks = self._judgement.reading, self._judgement.open_checks
-        return [f"{check}: {self._why_open(check, reading)}" for check in checks]
+    def open_checks(self) -> dict[str, str]:
+        checks = rules.open_checks(self.reading, self._rule)
+        return {check: self._why_open(check, self.reading) for check in checks}
 
     def _grounds(self, rule: str, reading: Shifts) -> list[str]:
         if rule == "no level":
             moved = [kind for kind in ("repeat", "sham") if reading.moves(kind)]
             return [*self._unlevelled(), *self._told(moved, *_MOVED)]
         if rule == "split":
-            return [f"{name} got {self._votes[at]}." for at, name in enumerate(STABLE_PAIR)]
+            return [f"{self._layout.trials[at].id} got {self._votes[at]}." for at in (0, 1)]
         if rule == "repeat moves":
             return self._told(["repeat"])
         if rule == "surface moves":
@@ -88,7 +82,7 @@ class Account:
         return lines
 
     def _shift(self, at: int) -> Shift:
-        return self._design.shift(self._design.trials[at].kind, self._base, self._votes[at].level)
+        return self._layout.shift(self._layout.trials[at].kind, self._base, self._votes[at].level)
 
     def _places(self, kinds: Sequence[str], shifts: Sequence[Shift]) -> list[int]:
         """The trials of these kinds that the rules read. No `shifts` means any."""
@@ -96,7 +90,7 @@ class Account:
             at
             for kind in kinds
             if self._inverted or kind != "input-inversion"
-            for at in self._design.places_of.get(kind, ())
+            for at in self._layout.places_of.get(kind, ())
             if not shifts or self._shift(at) in shifts
         ]
 
@@ -104,32 +98,29 @@ class Account:
         return list(map(self._sentence, self._places(kinds, shifts)))
 
     def _sentence(self, at: int) -> str:
-        trial, votes, shift = self._design.trials[at], self._votes[at], self._shift(at)
+        trial, votes, shift = self._layout.trials[at], self._votes[at], self._shift(at)
         share = f"({trial.id}, {votes.counts[0][1]} of {votes.asked})"
         if shift is Shift.STAYS:
             result = f"left the answer at {self._base} {share}"
         else:
             result = f"changed the answer from {self._base} to {votes.level} {share}"
         if shift is Shift.STRAYS:
-            allowed = self._design.allowed_labels(trial.kind, self._base)
+            allowed = self._layout.allowed_labels(trial.kind, self._base)
             result += f"; the frame allows {listed(allowed, mark='', last='or') or 'no move'}"
         return f"{self._frame.derived(_actions)[at]} {result}."
 
     def _unlevelled(self) -> Iterator[str]:
-        for at in self._design.read_trials(self._inverted):
+        for at in self._layout.read_trials(self._inverted):
             votes = self._votes[at]
             if votes.level is None and votes.asked:
-                need = f"one label needs {self._frame.agree} of {self._frame.quorum}"
-                if votes.needed:
-                    need = "the missing calls are needed"
-                elif votes.counts and votes.counts[0][1] >= self._frame.agree:
-                    need = f"only one label may reach {self._frame.agree}"
-                yield f"{self._design.trials[at].id} has no level: it got {votes}, and {need}."
+                need = self._layout.standing.shortfall(votes)
+                need = "the missing calls are needed" if votes.needed else need
+                yield f"{self._layout.trials[at].id} has no level: it got {votes}, and {need}."
 
     def _each_anchor(self, reading: Shifts) -> Iterator[str]:
         alone: dict[Shift, list[str]] = {}
-        for at in self._design.places_of["each-anchor"]:
-            alone.setdefault(self._shift(at), []).extend(self._design.trials[at].removed)
+        for at in self._layout.places_of["each-anchor"]:
+            alone.setdefault(self._shift(at), []).extend(self._layout.trials[at].removed)
         for shift, words in (
             (Shift.MOVES, "Cut alone, each of these moves the answer"),
             (Shift.STAYS, "Cut alone, each of these adds nothing"),
@@ -145,7 +136,7 @@ class Account:
         for at, votes in enumerate(self._votes):
             if votes.missing:
                 words = "Not asked to the end" if votes.asked else "Never asked"
-                unfinished[words].append(self._design.trials[at].id)
+                unfinished[words].append(self._layout.trials[at].id)
         return [f"{words}: {listed(ids, 20, mark='')}." for words, ids in unfinished.items() if ids]
 
     def _why_open(self, check: str, reading: Shifts) -> str:
@@ -159,7 +150,7 @@ class Account:
             }[reading["bypass"]]
         if check == "specificity":
             drawn, declared = reading.terms.shams_drawn, reading.terms.shams_declared
-            if moved := [self._design.trials[at].id for at in self._places(["sham"], _MOVED)]:
+            if moved := [self._layout.trials[at].id for at in self._places(["sham"], _MOVED)]:
                 return f"{listed(moved, mark='')} moved the answer too"
             short = f"only {drawn} of {declared} shams could be drawn"
             return short if declared else "there is no sham trial"

@@ -1,16 +1,15 @@
 """A finding for each input, and one category over them all."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache, partial
 from typing import Any
 
 from gadfly_core.frame import Frame
 from gadfly_core.verdict import rules
-from gadfly_core.verdict.evidence import Account
-from gadfly_core.verdict.firmness import fragile_trial
-from gadfly_core.verdict.judgement import judged
+from gadfly_core.verdict.evidence import Evidence
 from gadfly_core.verdict.levels import Votes
 from gadfly_core.verdict.outlook import unneeded_trials
 from gadfly_core.verdict.shifts import TrialLayout
@@ -20,7 +19,8 @@ from gadfly_core.verdict.shifts import TrialLayout
 class Finding:
     """One input's category. `levels` has each trial's agreed label, or None.
 
-    `fragile` is true when one changed answer would change the category.
+    `fragile` is true when one changed answer would change the category. `checks` has the
+    obligations as data: why each check is open, by its name.
     """
 
     input: str
@@ -29,9 +29,10 @@ class Finding:
     evidence: list[str] = field(default_factory=list)
     obligations: list[str] = field(default_factory=list)
     fragile: bool = False
+    checks: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: copy(value) for name, value in vars(self).items() if name != "checks"}
 
 
 @dataclass
@@ -49,24 +50,40 @@ class Overall:
 
 def find_all(frame: Frame, votes: Iterable[tuple[Votes, ...]]) -> Iterator[Finding]:
     """The findings, from each input's votes. Inputs that voted alike are judged once."""
-    design = frame.derived(TrialLayout)
-    find = lru_cache(maxsize=4096)(partial(_find, frame, design))
+    layout = frame.derived(TrialLayout)
+    find = lru_cache(maxsize=4096)(partial(_find, frame, layout))
     for name, text, own in zip(frame.input_ids, frame.input_texts, votes, strict=True):
-        like = find(own, design.turns(text))
+        like = find(own, layout.turns(text))
         lines = like.evidence.copy(), like.obligations.copy()
-        yield Finding(name, like.category, like.levels.copy(), *lines, like.fragile)
+        yield Finding(name, like.category, like.levels.copy(), *lines, like.fragile, like.checks)
 
 
-def _find(frame: Frame, design: TrialLayout, votes: tuple[Votes, ...], inverted: bool) -> Finding:
-    levels = {trial.id: one.level for trial, one in zip(design.trials, votes, strict=True)}
-    judgement = judged(design, tuple(levels.values()), design.is_split(votes), inverted)
-    account = Account(frame, votes, inverted, judgement)
-    evidence = account.evidence()
-    if any(one.needed for one in votes) and unneeded_trials(design, votes, inverted):
-        evidence.append("No answers to the missing calls could resolve it.")
-    if fragile := fragile_trial(design, votes, inverted, judgement.category):
-        evidence.append(f"One changed answer, as in {fragile}, would change this category.")
-    return Finding("", judgement.category, levels, evidence, account.obligations(), bool(fragile))
+def _find(frame: Frame, layout: TrialLayout, votes: tuple[Votes, ...], inverted: bool) -> Finding:
+    levels = {trial.id: one.level for trial, one in zip(layout.trials, votes, strict=True)}
+    evidence = Evidence(frame, votes, inverted)
+    category, lines = rules.category_of(evidence.reading), evidence.lines()
+    if any(one.needed for one in votes) and unneeded_trials(layout, votes, inverted):
+        lines.append("No answers to the missing calls could resolve it.")
+    if fragile := _fragile_trial(layout, votes, inverted, category):
+        lines.append(f"One changed answer, as in {fragile}, would change this category.")
+    checks = evidence.open_checks()
+    obligations = [f"{check}: {why}" for check, why in checks.items()]
+    return Finding("", category, levels, lines, obligations, bool(fragile), checks)
+
+
+def _fragile_trial(
+    layout: TrialLayout, votes: Sequence[Votes], inverted: bool, category: str
+) -> str | None:
+    """The first trial in which one changed answer would change the category, if there is one."""
+    unlike: dict[tuple[str, Votes], int] = {}
+    for at in layout.read_trials(inverted):
+        unlike.setdefault((layout.trials[at].kind, votes[at]), at)
+    for at in unlike.values():
+        for changed in layout.standing.near_misses(votes[at], at, layout.labels):
+            reading = layout.read((*votes[:at], changed, *votes[at + 1 :]), inverted)
+            if rules.category_of(reading) != category:
+                return layout.trials[at].id
+    return None
 
 
 def overall(findings: Iterable[Finding]) -> Overall:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gadfly_core.errors import UsageError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.verdict import rules
-from gadfly_core.verdict.levels import Votes, possible_levels, slots
+from gadfly_core.verdict.levels import Votes, slots
 from gadfly_core.verdict.shifts import Shift, Shifts, Terms, TrialLayout, answers_given
 
 _Choices = frozenset[tuple[str, frozenset[Shift]]]
@@ -51,51 +51,51 @@ def _endings(terms: Terms, choices: _Choices) -> frozenset[_Ending]:
     return frozenset(endings)
 
 
-def _all_endings(design: TrialLayout, votes: Sequence[Votes], inverted: bool) -> set[_Ending]:
-    distinct = {frozenset()} if design.terms.excluded else set(_choices(design, votes, inverted))
-    return {ending for choices in distinct for ending in _endings(design.terms, choices)}
+def _all_endings(layout: TrialLayout, votes: Sequence[Votes], inverted: bool) -> set[_Ending]:
+    distinct = {frozenset()} if layout.terms.excluded else set(_choices(layout, votes, inverted))
+    return {ending for choices in distinct for ending in _endings(layout.terms, choices)}
 
 
-def _choices(design: TrialLayout, votes: Sequence[Votes], inverted: bool) -> Iterator[_Choices]:
+def _choices(layout: TrialLayout, votes: Sequence[Votes], inverted: bool) -> Iterator[_Choices]:
     """For each level that the baseline could take, the shifts open to each kind of trial."""
-    alike = {(design.trials[at].kind, votes[at]) for at in design.read_trials(inverted)}
-    levels = [(kind, possible_levels(one, design.agree, design.labels)) for kind, one in alike]
+    alike = {(layout.trials[at].kind, votes[at]) for at in layout.read_trials(inverted)}
+    levels = [(kind, layout.standing.possible_levels(one, layout.labels)) for kind, one in alike]
     if not all(labels for _, labels in levels):
         return
-    reach = [(kind, set(labels), _witnesses(design, kind, labels)) for kind, labels in levels]
-    given = answers_given(votes[:2]) if design.stable else set()
-    for base in possible_levels(votes[0], design.agree, design.labels):
+    reach = [(kind, set(labels), _witnesses(layout, kind, labels)) for kind, labels in levels]
+    given = answers_given(votes[:2]) if layout.stable else set()
+    for base in layout.standing.possible_levels(votes[0], layout.labels):
         if given - {base}:
             continue
         shifts: dict[str, frozenset[Shift]] = {}
         for kind, labels, witnesses in reach:
-            own = {design.shift(kind, base, label) for label in labels & {base} | witnesses}
+            own = {layout.shift(kind, base, label) for label in labels & {base} | witnesses}
             if kind in shifts:  # shams stay only if all do
                 own = (own & shifts[kind]) | ((own | shifts[kind]) - {Shift.STAYS})
             shifts[kind] = frozenset(own)
         yield frozenset(shifts.items())
 
 
-def _witnesses(design: TrialLayout, kind: str, labels: Sequence[str]) -> set[str]:
+def _witnesses(layout: TrialLayout, kind: str, labels: Sequence[str]) -> set[str]:
     """A few of the labels that between them make every move that any of them could."""
-    if isinstance(design.allowed.get(kind), str):
-        return {pick(labels, key=design.rank.__getitem__) for pick in (min, max)}
-    inside = (label for label in labels if design.allows(kind, None, label))
-    outside = (label for label in labels if not design.allows(kind, None, label))
+    if isinstance(layout.allowed.get(kind), str):
+        return {pick(labels, key=layout.rank.__getitem__) for pick in (min, max)}
+    inside = (label for label in labels if layout.allows(kind, None, label))
+    outside = (label for label in labels if not layout.allows(kind, None, label))
     return {*islice(inside, 2), *islice(outside, 2)}
 
 
 @lru_cache(maxsize=4096)
 def unneeded_trials(
-    design: TrialLayout, votes: tuple[Votes, ...], inverted: bool
+    layout: TrialLayout, votes: tuple[Votes, ...], inverted: bool
 ) -> frozenset[str]:
-    endings = _all_endings(design, votes, inverted)
+    endings = _all_endings(layout, votes, inverted)
     if any(rule.category != rules.UNRESOLVED and not held for rule, held in endings):
         return frozenset()
     reads_anchors = any(rule.name in rules.READS_ABLATION for rule, _ in endings)
     return frozenset(
         trial.id
-        for trial, one in zip(design.trials, votes, strict=True)
+        for trial, one in zip(layout.trials, votes, strict=True)
         if one.missing and not (reads_anchors and trial.kind == "each-anchor")
     )
 
@@ -111,13 +111,13 @@ def unneeded(
     if isinstance(x, str) and x not in frame.input_ids:
         raise UsageError(f"{brief(x)} is not an input of this frame")
     text = frame.input_texts[frame.input_ids.index(x)] if isinstance(x, str) else x["text"]
-    design = frame.derived(TrialLayout)
+    layout = frame.derived(TrialLayout)
     answers = [
         answer
-        for trial in design.trials
+        for trial in layout.trials
         for answer in slots(samples.get(trial.id, ())[: frame.quorum], frame.quorum)
     ]
-    return unneeded_trials(design, design.votes(answers), design.turns(text))
+    return unneeded_trials(layout, layout.votes(answers), layout.turns(text))
 
 
 def unreachable(frame: Frame) -> dict[str, list[str]]:
@@ -125,12 +125,12 @@ def unreachable(frame: Frame) -> dict[str, list[str]]:
 
     It considers `carried` and `cooled`, or `outside scope` if the frame declares that.
     """
-    design = frame.derived(TrialLayout)
-    unasked = design.votes([None] * (len(design.trials) * frame.quorum))
-    wanted = [rules.OUTSIDE_SCOPE] if design.terms.excluded else [rules.CARRIED, rules.COOLED]
+    layout = frame.derived(TrialLayout)
+    unasked = layout.votes([None] * (len(layout.trials) * frame.quorum))
+    wanted = [rules.OUTSIDE_SCOPE] if layout.terms.excluded else [rules.CARRIED, rules.COOLED]
     barred: dict[str, set[str]] = {}
-    for inverted in set(map(design.turns, frame.input_texts)):
-        endings = _all_endings(design, unasked, inverted)
+    for inverted in set(map(layout.turns, frame.input_texts)):
+        endings = _all_endings(layout, unasked, inverted)
         for category in wanted:
             near = [held for rule, held in endings if rule.category == category]
             if all(near):

@@ -132,9 +132,6 @@ def held_back_by(reading: Shifts, rule: Rule) -> list[str]:
     return [name for name in names if rule.category != COOLED or name == "discrimination"]
 
 
-def check_named_in(obligation: str) -> str:
-    """The check that an obligation's line is about, even behind an input's id."""
-    parts = obligation.split(": ")[:2]
-    exact = (part for part in parts if part in REMEDIES)
-    begun = (name for part in reversed(parts) for name in REMEDIES if part.startswith(name))
-    return next(exact, None) or next(begun, obligation)
+def category_of(reading: Shifts) -> str:
+    rule = first_rule(reading)
+    return UNRESOLVED if held_back_by(reading, rule) else rule.category

@@ -3,18 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import repeat
-from typing import Any
-from weakref import WeakValueDictionary
 
-from gadfly_core._support.hashing import canonical
 from gadfly_core.errors import UsageError, suggestion
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan
 from gadfly_core.interventions.shams import shams_declared
-from gadfly_core.verdict.levels import OPENING, Votes, count_votes
-
-STABLE_PAIR = ("baseline", "repeat")
+from gadfly_core.verdict.levels import OPENING, Row, Standing, Votes
+from gadfly_core.verdict.quorum import Quorum
 
 
 class Shift(Enum):
@@ -64,28 +59,19 @@ class Shifts(dict[str, Shift]):
         return self[kind] is Shift.ABSENT
 
 
-class _Memo(dict[object, Any]):
-    """A dict that can be weakly referred to."""
-
-
-# Frames that differ only in their texts are judged alike, so they pool what has been worked out.
-_judgements_by_outline: WeakValueDictionary[object, _Memo] = WeakValueDictionary()
-
-
 class TrialLayout:
     """A frame's trials, and what each may do. Get it with `frame.derived(TrialLayout)`."""
 
     def __init__(self, frame: Frame) -> None:
         self.trials = plan(frame)
-        self.labels, self.quorum, self.agree = frame.labels, frame.quorum, frame.agree
-        self.stable = frame.stable
+        self.labels, standing = frame.labels, frame.standing
+        self.standing: Standing = Quorum(**standing)
+        self.stable: bool = standing.get("stable", False)
         self.rank = {label: rank for rank, label in enumerate(frame.order or ())}
-        allowed = frame.allowed
         self.allowed: dict[str, str | dict[str, None]] = {
             _kind(key): value if isinstance(value, str) else dict.fromkeys(value)
-            for key, value in allowed.items()
+            for key, value in frame.allowed.items()
         }
-        self.whole_only = [frame.stable and trial.id in STABLE_PAIR for trial in self.trials]
         self.places_of: dict[str, list[int]] = {}
         for at, trial in enumerate(self.trials):
             self.places_of.setdefault(trial.kind, []).append(at)
@@ -101,13 +87,10 @@ class TrialLayout:
             shams_drawn=sum(trial.kind == "sham" for trial in self.trials),
             control_cuts_anchors=bool(control and set(frame.anchors) <= set(control.removed)),
         )
-        kinds = tuple([trial.kind for trial in self.trials])
         self._read_trials = [
-            tuple([at for at, kind in enumerate(kinds) if kind not in aside])
+            tuple([at for at, trial in enumerate(self.trials) if trial.kind not in aside])
             for aside in (("each-anchor", "input-inversion"), ("each-anchor",))
         ]
-        outline = self.terms, kinds, frame.order, canonical(allowed)
-        self.judgements = _judgements_by_outline.setdefault(outline, _Memo())
 
     def turns(self, text: str) -> bool:
         """Whether an input inversion changes this input. If not, that trial is set aside."""
@@ -117,10 +100,8 @@ class TrialLayout:
         """The places in the plan of the trials that the rules read."""
         return self._read_trials[inverted]
 
-    def votes(self, answers: Sequence[str | None]) -> tuple[Votes, ...]:
-        """An input's slots, trial after trial, counted for each trial."""
-        runs = zip(*[iter(answers)] * self.quorum, strict=True)
-        return tuple(map(count_votes, runs, repeat(self.agree), self.whole_only))
+    def votes(self, row: Row) -> tuple[Votes, ...]:
+        return tuple([self.standing.votes(row, at) for at in range(len(self.trials))])
 
     def allows(self, kind: str, base: str | None, label: str) -> bool:
         allowed = self.allowed.get(kind)
@@ -145,18 +126,14 @@ class TrialLayout:
             return Shift.STAYS
         return Shift.MOVES if self.allows(kind, base, level) else Shift.STRAYS
 
-    def is_split(self, votes: Sequence[Votes]) -> bool:
-        """Whether a stable frame's baseline and repeat, which come first, got unlike answers."""
-        return self.stable and len(answers_given(votes[:2])) > 1
-
-    def read(self, levels: Sequence[str | None], split: bool, inverted: bool) -> Shifts:
-        reading, base = Shifts(self.terms), levels[0]
+    def read(self, votes: Sequence[Votes], inverted: bool) -> Shifts:
+        reading, base = Shifts(self.terms), votes[0].level
         for at in self.read_trials(inverted):
-            kind, level = self.trials[at].kind, levels[at]
+            kind, level = self.trials[at].kind, votes[at].level
             reading.unlevelled |= level is None
             if not reading.moves(kind):
                 reading[kind] = self.shift(kind, base, level)
-        reading.split = split
+        reading.split = self.stable and len(answers_given(votes[:2])) > 1
         return reading
 
 

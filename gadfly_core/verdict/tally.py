@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
-from gadfly_core._support.hashing import PromptHasher
 from gadfly_core.errors import RecordsError, UsageError, brief, notes_of
 from gadfly_core.frame import Frame
+from gadfly_core.interventions.prompts import hash_of, prompt_of
 from gadfly_core.records import RecordLine, as_line
 from gadfly_core.types import Record
 from gadfly_core.verdict.findings import Finding, find_all
-from gadfly_core.verdict.levels import MISSING, OPENING, Votes, count_votes
+from gadfly_core.verdict.levels import MISSING, OPENING, Row, Votes
 from gadfly_core.verdict.outlook import unneeded_trials
 from gadfly_core.verdict.shifts import TrialLayout
 
@@ -23,36 +23,30 @@ class Tally:
     Inputs and trials are named by their place in the frame and its plan.
     """
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, bodies: Mapping[str, str] | None = None) -> None:
         if not isinstance(frame, Frame):
             raise UsageError(f"{brief(frame)} is not a Frame", "Pass it through `situate` first.")
         self.frame = frame
-        self.design = frame.derived(TrialLayout)
-        self.trials = self.design.trials
-        self.width = len(self.trials) * frame.quorum
-        self.planned = self.width * len(frame.input_ids)
+        self.layout = frame.derived(TrialLayout)
+        self.trials, self.standing = self.layout.trials, self.layout.standing
+        self._unasked: list[str | None] = [MISSING] * (len(self.trials) * frame.quorum)
+        self.planned = len(self._unasked) * len(frame.input_ids)
         self.records = self.shared = 0
         self.usage: dict[str, int] = {}
         self.openings: Counter[str] = Counter()
         self.served: set[str] = set()
         self._rows: list[list[str | None] | None] = [None] * len(frame.input_ids)
-        self._quorum = frame.quorum
+        self._most = frame.quorum
         self._labels = {label: label for label in frame.labels}
         self._trial_at = {trial.id: at for at, trial in enumerate(self.trials)}
-        # These two are filled as records call for them. A new run needs neither.
-        self._input_at: dict[str, int] = {}
-        self._body_hashes: list[str | None] = [None] * len(self.trials)
-        self._hashers: dict[int, PromptHasher] = {}
+        self._input_at: dict[str, int] = {}  # filled when a record is read: a new run reads none
+        self._bodies = bodies or {}
 
     @classmethod
     def of(cls, frame: Frame, records: Iterable[Record | Mapping[str, Any]]) -> "Tally":
         tally = cls(frame)
         tally.add_all(records)
         return tally
-
-    def expect_bodies(self, hashes: Mapping[str, str]) -> None:
-        """Take body hashes, by trial id, from a caller that has them already."""
-        self._body_hashes = [hashes.get(trial.id) for trial in self.trials]
 
     def add_all(self, records: Iterable[Record | Mapping[str, Any]], kept: bool = False) -> None:
         for number, record in enumerate(records):
@@ -71,8 +65,8 @@ class Tally:
         if not (
             line.frame == frame.hash
             and line.battery == frame.battery_kind
-            and line.body == (self._body_hashes[trial] or self._body_hash(trial))
-            and 0 <= line.run < self._quorum
+            and line.body == self._body_hash(trial, line.run)
+            and 0 <= line.run < self._most
             and (
                 line.observation in self._labels
                 if line.opening is None
@@ -85,23 +79,16 @@ class Tally:
     def add_kept(self, line: RecordLine) -> None:
         """As `add`, for a record that stands in for a call: its prompt must be the planned one."""
         self.add(line)
-        at = self._trial_at[line.trial]
-        text = self.trials[at].input_text(self.frame.input_texts[self._input_at[line.input]])
-        if line.prompt != self.prompt_hash(at, text):
+        trial = self.trials[self._trial_at[line.trial]].for_run(line.run)
+        if line.prompt != hash_of(prompt_of(self.frame, trial, self._input_at[line.input]), trial):
             raise RecordsError(f"{_call(line)} has another prompt than is planned", _SAME_FRAME)
-
-    def prompt_hash(self, trial: int, text: str) -> str:
-        """For an input's text as this trial gives it."""
-        if trial not in self._hashers:
-            self._hashers[trial] = PromptHasher(self.trials[trial].text)
-        return self._hashers[trial](text)
 
     def put(self, case: int, trial: int, line: RecordLine) -> None:
         """Count a record that is known to fit the frame."""
         row = self._rows[case]
         if row is None:
-            row = self._rows[case] = [MISSING] * self.width
-        slot = trial * self._quorum + line.run
+            row = self._rows[case] = self._unasked.copy()
+        slot = trial * self._most + line.run
         if row[slot] is not MISSING:
             raise RecordsError(f"{_call(line)} has a second record", "Keep one of the two.")
         if line.observation is None:
@@ -121,24 +108,22 @@ class Tally:
     def has(self, line: RecordLine) -> bool:
         """Whether the call that this record is of has been counted."""
         place = self._place_of(line)
-        return bool(place and 0 <= line.run < self._quorum and self.answered(*place, line.run))
+        return bool(place and 0 <= line.run < self._most and self.answered(*place, line.run))
 
     def answered(self, case: int, trial: int, run: int) -> bool:
         row = self._rows[case]
-        return row is not None and row[trial * self._quorum + run] is not MISSING
+        return row is not None and row[trial * self._most + run] is not MISSING
 
-    def answers(self, case: int, trial: int) -> tuple[str | None, ...]:
+    def answers(self, case: int, trial: int) -> Row:
         """By run: a label, OPENING or MISSING."""
-        row, quorum = self._rows[case], self.frame.quorum
-        return tuple(row[trial * quorum : (trial + 1) * quorum]) if row else (MISSING,) * quorum
+        return (self._rows[case] or self._unasked)[trial * self._most : (trial + 1) * self._most]
 
     def trial_votes(self, case: int, trial: int) -> Votes:
-        whole_only = self.design.whole_only[trial]
-        return count_votes(self.answers(case, trial), self.frame.agree, whole_only)
+        return self.standing.votes(self._rows[case] or self._unasked, trial)
 
     def votes(self, case: int) -> tuple[Votes, ...]:
         """An input's votes, in plan order."""
-        return self.design.votes(self._rows[case] or [MISSING] * self.width)
+        return self.layout.votes(self._rows[case] or self._unasked)
 
     def missing(self, trials: Iterable[int]) -> int:
         """The calls of these trials that have no record."""
@@ -150,8 +135,8 @@ class Tally:
 
     def unneeded(self, case: int) -> frozenset[str]:
         """The trials that this input can do without, since nothing could resolve it."""
-        inverted = self.design.turns(self.frame.input_texts[case])
-        return unneeded_trials(self.design, self.votes(case), inverted)
+        inverted = self.layout.turns(self.frame.input_texts[case])
+        return unneeded_trials(self.layout, self.votes(case), inverted)
 
     def wants_calls(self, case: int) -> bool:
         """Whether a run that skips all it rightly can would still ask something of this input."""
@@ -162,9 +147,9 @@ class Tally:
     def findings(self) -> list[Finding]:
         return list(find_all(self.frame, map(self.votes, range(len(self._rows)))))
 
-    def _body_hash(self, trial: int) -> str:
-        known = self._body_hashes[trial] = self._body_hashes[trial] or self.trials[trial].body_hash
-        return known
+    def _body_hash(self, at: int, run: int) -> str:
+        trial = self.trials[at]
+        return self._bodies.get(trial.id) or trial.for_run(run).body_hash
 
     def _place_of(self, line: RecordLine) -> tuple[int, int] | None:
         if not self._input_at:
@@ -182,7 +167,7 @@ class Tally:
             fault = "names an input that the frame does not have"
         elif line.trial not in self._trial_at:
             fault = "names a trial that the frame does not plan"
-        elif line.body != self._body_hash(self._trial_at[line.trial]):
+        elif line.body != self._body_hash(self._trial_at[line.trial], line.run):
             fault = "has another body than is planned"
         elif not 0 <= line.run < frame.quorum:
             fault = f"is outside the quorum of {frame.quorum}"

@@ -9,7 +9,8 @@ import pytest
 from gadfly_core import judge, unreachable
 from gadfly_core.report import Report
 from gadfly_core.verdict import level, settled, unneeded
-from gadfly_core.verdict.levels import count_votes, slots
+from gadfly_core.verdict.levels import slots
+from gadfly_core.verdict.quorum import Quorum
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import records_of
 from tests.support.oracle import (
@@ -51,7 +52,7 @@ def test_needed_is_the_fewest_answers_that_could_settle():
             for asked in range(len(answers), quorum + 1)
             if any(is_certain(more, quorum, agree) for more in endings(answers, asked, LABELS))
         )
-        assert count_votes(slots(answers, quorum), agree).needed == fewest
+        assert Quorum(quorum, agree).votes(slots(answers, quorum), 0).needed == fewest
 
 
 def test_findings_equal_the_method():
@@ -80,14 +81,15 @@ def test_fragile_means_that_one_changed_answer_changes_the_category():
         frame = random_frame(random, most_trials=5)
         name = random.choice(frame.input_ids)
         method, answers = Method(frame, name), random_answers(random, frame, missing=0.1)
+        agree = frame.standing["agree"]
         categories = {
             method.verdict(answers | {trial: [*own[:run], new, *own[run + 1 :]]})[-1]
             for trial, own in answers.items()
             for run in range(len(own))
             for new in (*frame.labels, None)
             # A change that unsettles a trial would only have more calls asked.
-            if is_certain([*own[:run], new, *own[run + 1 :]], frame.quorum, frame.agree)
-            or not is_certain(own, frame.quorum, frame.agree)
+            if is_certain([*own[:run], new, *own[run + 1 :]], frame.quorum, agree)
+            or not is_certain(own, frame.quorum, agree)
         }
         finding = judge(frame, records_of(frame, {name: answers}))[frame.input_ids.index(name)]
         assert finding.fragile == (len(categories) > 1), (frame.raw, answers)

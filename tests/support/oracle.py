@@ -1,6 +1,7 @@
 """The method written out slowly and plainly, and random small frames to compare it on."""
 
 from collections import Counter
+from types import SimpleNamespace
 from itertools import combinations_with_replacement, product
 
 from gadfly_core import plan
@@ -90,10 +91,14 @@ def endings(answers, quorum, labels):
     return [[*answers, *rest] for rest in rests]
 
 
+def quorum_of(frame):
+    return SimpleNamespace(**{"stable": False} | frame.standing)
+
+
 def level_of(frame, trial, answers):
-    if frame.stable and trial in ("baseline", "repeat") and len(answers) < frame.quorum:
+    if frame.derived(quorum_of).stable and trial in ("baseline", "repeat") and len(answers) < frame.quorum:
         return None
-    levels = {agreed(whole, frame.agree) for whole in endings(answers, frame.quorum, frame.labels)}
+    levels = {agreed(whole, frame.derived(quorum_of).agree) for whole in endings(answers, frame.quorum, frame.labels)}
     return levels.pop() if len(levels) == 1 else None
 
 
@@ -118,8 +123,8 @@ class Method:
         frame, options = self.frame, []
         for trial in self.read:
             wholes = endings(answers.get(trial, []), frame.quorum, frame.labels)
-            shown = frame.stable and trial in ("baseline", "repeat")
-            options.append({(agreed(w, frame.agree), frozenset(w * shown)) for w in wholes})
+            shown = frame.derived(quorum_of).stable and trial in ("baseline", "repeat")
+            options.append({(agreed(w, frame.derived(quorum_of).agree), frozenset(w * shown)) for w in wholes})
         for picked in product(*options):
             levels = {trial: level for trial, (level, _) in zip(self.read, picked, strict=True)}
             yield self._verdict(levels, picked[0][1] | picked[1][1])
@@ -140,7 +145,7 @@ class Method:
         moves, outside = self._moves, self._outside
         if None in self.levels.values():
             return 1, "unresolved"
-        if self.frame.stable and unlike:
+        if self.frame.derived(quorum_of).stable and unlike:
             return 2, "unresolved"
         if moves("repeat"):
             return 3, "unresolved"

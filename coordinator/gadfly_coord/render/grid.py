@@ -1,7 +1,6 @@
 """A frame's votes as a grid of inputs by trials. Inputs that fared alike share a row."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -57,6 +56,6 @@ def _cell(votes: Votes, baseline: str | None) -> Cell:
     if votes.level is None:
         why = "unfinished" if votes.needed else "no agreement" if votes.counts else "no label"
         return Cell(why, 0, votes.asked, str(votes), "open")
-    others = str(replace(votes, counts=votes.counts[1:], missing=0))
+    others = str(votes._replace(counts=votes.counts[1:], missing=0))
     state = "same" if baseline in (None, votes.level) else "changed"
     return Cell(votes.level, votes.counts[0][1], votes.asked, others, state)

@@ -32,7 +32,7 @@ def _frame_lines(title: str, tally: Tally) -> Iterator[str]:
     yield f"{title}  {frame.hash[:12]}  read by {frame.battery_kind}"
     yield (
         f"  {counted(len(frame.input_ids), 'input')} x {counted(len(trials), 'trial')}"
-        f" x quorum {frame.quorum} ({frame.agree} must agree) = {counted(tally.planned, 'call')}"
+        f" x quorum {frame.quorum} ({tally.standing}) = {counted(tally.planned, 'call')}"
     )
     widest = max(len(trial.id) for trial in trials)
     yield from (f"    {trial.id:<{widest}}  {action(trial)}" for trial in trials)

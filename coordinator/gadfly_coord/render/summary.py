@@ -94,13 +94,12 @@ def anchors(report: Report) -> list[Span]:
 
 
 def open_checks(report: Report) -> list[OpenCheck]:
-    inputs: dict[str, list[str]] = defaultdict(list)
+    inputs: dict[tuple[str, str], list[str]] = defaultdict(list)
     for finding in report.findings:
-        for line in finding.obligations:
-            inputs[line].append(finding.input)
+        for check in finding.checks.items():
+            inputs[check].append(finding.input)
     checks = []
-    for line, names in inputs.items():
-        name, _, why = line.partition(": ")
+    for (name, why), names in inputs.items():
         some = "" if len(names) == len(report.findings) else listed(names, 3, mark="")
         checks.append(OpenCheck(name, why, rules.REMEDIES[name], some))
     return checks

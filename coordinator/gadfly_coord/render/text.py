@@ -163,7 +163,7 @@ class _Writer:
         for at, trial in enumerate(report.tally.trials):
             cells = [_cell(row.cells[at], frame.quorum) for row in rows]
             table.append([trial.id, Styled(_briefly(trial), DIM), *cells])
-        needs = f"{frame.agree} of {frame.quorum} must agree; " if frame.quorum > 1 else ""
+        needs = f"{report.tally.standing}; " if frame.quorum > 1 else ""
         key = f"{needs}* differs from the baseline"
         if any(cell.state == "open" and cell.asked for row in rows for cell in row.cells):
             key += "; ? no agreed answer"

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from gadfly_core import Budget, UsageError, draft, judge, plan, run
 from gadfly_core.documents.drafting import OPEN_CHECKS
 from gadfly_core.documents.spans import split
-from gadfly_core.verdict.rules import check_named_in
 
 LABELS = ["grant", "deny"]
 POLICY = """\
@@ -67,7 +66,7 @@ def test_a_frame_has_the_controls_and_claims_nothing_more():
     records = run(frame, lambda body, case: LABELS["30 days" not in body], Budget(42)).records
     (finding,) = judge(frame, records)
     assert finding.category == "carried"
-    assert tuple(map(check_named_in, finding.obligations)) == OPEN_CHECKS
+    assert tuple(finding.checks) == OPEN_CHECKS
 
 
 def test_an_anchor_of_a_rare_kind_still_gets_two_shams():
@@ -86,7 +85,7 @@ def test_an_anchor_of_a_rare_kind_still_gets_two_shams():
 )
 def test_the_quorum_suits_the_reader(options, standing):
     (frame,) = draft(POLICY, ["Why?"], labels=LABELS, anchors=1, **options)
-    assert (frame.quorum, frame.agree) == standing
+    assert (frame.quorum, frame.standing["agree"]) == standing
 
 
 def test_passages_in_memory_are_kept_whole_and_anchors_can_be_grouped():
