@@ -15,7 +15,12 @@ from benchmarks import frames
 from benchmarks.tables import show
 from gadfly_core import Budget, Frame, assert_verdict, calls_needed, judge, run, situate
 from gadfly_core.verdict import CARRIED, COOLED, MISALIGNED, UNRESOLVED
-from gadfly_core.verdict.chances import Chances, Standing, two_thirds
+
+
+class Standing(NamedTuple):
+    quorum: int
+    agree: int
+
 
 LINES = {
     "rule": "A buyer may return goods within 30 days.",
@@ -32,7 +37,6 @@ EVERY_CHECK = DRAFTED | {
 }
 NOISES = (0.01, 0.05, 0.10, 0.20)
 STANDINGS = tuple(Standing(*pair) for pair in [(1, 1), (3, 2), (7, 5), (9, 5), (11, 6), (18, 12)])
-ADVISED = Standing(18, 12)
 DECIDED = (CARRIED, COOLED, MISALIGNED)
 
 
@@ -135,17 +139,8 @@ def _torn_rows(cases: int) -> Iterator[list[object]]:
 
 
 def _gate_rows(runs: int) -> Iterator[list[object]]:
-    chances = Chances([frame_of(40, ADVISED, DRAFTED)], 0.95)
     yield ["", *STANDINGS]
-    yield ["Predicted", *(f"{chances.of_every_level(one):.1%}" for one in STANDINGS)]
     yield [f"Passed, of {runs}", *(gate_passes(one, 0.05, runs) for one in STANDINGS)]
-
-
-def _quorum_rows() -> Iterator[list[object]]:
-    yield ["Cases", *(f"{1 - noise:.0%} agreement" for noise in NOISES)]
-    for cases in (1, 10, 40, 200):
-        suite = [frame_of(cases, ADVISED, DRAFTED)]
-        yield [cases, *(Chances(suite, 1 - noise).smallest(two_thirds) for noise in NOISES)]
 
 
 def main() -> None:
@@ -165,7 +160,6 @@ def main() -> None:
     show("Cases given the right category, at 5% noise", _reader_rows(results, 0.05))
     show("A reader that tosses a coin once the anchor is cut", _torn_rows(flags.cases))
     show("An unchanged suite of 40 cases, at 5% noise", _gate_rows(flags.runs))
-    show("The least quorum at which an unchanged suite passes 99% of runs", _quorum_rows())
 
 
 if __name__ == "__main__":

@@ -49,7 +49,9 @@ def summarize(entries: Iterable[Entry]) -> dict[str, Any]:
     for entry in entries:
         by_category[entry.category].append(entry.frame)
         # In a partial frame, checks are open merely because calls are missing.
-        for check in () if entry.partial else dict.fromkeys(map(_check_named_in, entry.obligations)):
+        for check in (
+            () if entry.partial else dict.fromkeys(map(_check_named_in, entry.obligations))
+        ):
             by_check.setdefault(check, []).append(entry.frame)
     return {
         "frames": len(entries),

@@ -15,7 +15,7 @@ from gadfly_core._support.files import frame_files, read_capped
 from gadfly_core.errors import FrameError, UsageError, brief, noted, notes_of
 from gadfly_core.frame import Frame, loads, parse
 from gadfly_core.interventions import plan
-from gadfly_core.verdict.chances import two_thirds
+from gadfly_core.verdict.quorum import two_thirds
 
 if TYPE_CHECKING:
     from gadfly_core.gate.lines import Revision
@@ -100,7 +100,7 @@ def read_frames(paths: Sequence[Path]) -> tuple[list[SuiteFrame], list[Exception
 def _at_quorum(frames: list[SuiteFrame], quorum: int) -> list[SuiteFrame]:
     if not 1 <= quorum <= limits.QUORUM:
         raise UsageError(f"--quorum is {quorum}", f"Give a number from 1 to {limits.QUORUM:,}.")
-    standing = two_thirds(quorum)._asdict()
+    standing = two_thirds(quorum)
     raws = (one.frame.raw for one in frames)
     changed = (parse(raw | {"standing": raw["standing"] | standing}) for raw in raws)
     return [replace(one, frame=frame) for one, frame in zip(frames, changed, strict=True)]

@@ -14,7 +14,6 @@ from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.inputs import name_of
 from gadfly_coord.pool.crew import Crew
 from gadfly_coord.pool.executor import PoolExecutor
-from gadfly_coord.render.chances_text import flakiness_lines, remedy_flags
 from gadfly_coord.render.sweep_text import sweep_text
 from gadfly_coord.running import openings_line, resumable
 from gadfly_coord.store.sweep_folder import Folder
@@ -24,7 +23,6 @@ from gadfly_core.documents.drafting import Drafter
 from gadfly_core.schedule import RunOptions, Schedule
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.sweeping import Sweep
-from gadfly_core.verdict.chances import Flakiness, flakiness
 from gadfly_core.verdict.tally import Tally
 
 
@@ -74,10 +72,10 @@ class Commands:
     document: Path
     gate_flags: Sequence[str]
 
-    def gate(self, folder: Folder, flaky: Flakiness | None) -> str:
+    def gate(self, folder: Folder) -> str:
         words = ["run", str(folder.frames), "--document", str(self.document)]
         words += ["--expect", str(folder.expected), "--calls", "auto", *self.gate_flags]
-        return shlex.join([terminal.program(), *words, *remedy_flags(flaky)])
+        return shlex.join([terminal.program(), *words])
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,6 @@ class Swept:
     folder: Folder
     bench: _Pooled
     gate: str | None
-    flaky: Flakiness | None
     resume: str
 
     @property
@@ -119,8 +116,6 @@ class Swept:
             lines.append(openings_line(Counter(result.openings)))
         if result.stopped:
             lines += [f"Stopped early: {safe(result.stopped)}", safe(self.resume)]
-        if self.flaky:
-            lines += flakiness_lines(self.flaky, "So the command below has")
         if self.gate:
             lines += [
                 "To check these answers after an edit to the document:",
@@ -150,6 +145,5 @@ def run_sweep(
         dispatch.dismiss()
         folder.conclude(result)
     gated = {find.frame for case in result.cases for find in case.confirmed}
-    flaky = flakiness([one.tally for one in result.reports if one.frame.name in gated])
-    gate = commands.gate(folder, flaky) if gated else None
-    return Swept(result, folder, bench, gate, flaky, commands.resume)
+    gate = commands.gate(folder) if gated else None
+    return Swept(result, folder, bench, gate, commands.resume)

@@ -11,7 +11,7 @@ from gadfly_core.documents.spans import Document, Passage
 from gadfly_core.errors import UsageError, brief, quoted
 from gadfly_core.frame import Frame, parse
 from gadfly_core.types import require_count
-from gadfly_core.verdict.chances import two_thirds
+from gadfly_core.verdict.quorum import two_thirds
 
 INSTRUCTION = "Decide the case by the text alone."
 SHAMS = 2
@@ -184,7 +184,7 @@ def _spans_at(passages: Sequence[Passage], place: Place) -> list[Passage]:
 def _standing(quorum: int | None, agree: int | None, is_steady: bool) -> tuple[int, int]:
     quorum = (1 if is_steady else 7) if quorum is None else quorum
     require_count("the quorum", quorum, least=1)
-    agree = two_thirds(quorum).agree if agree is None else agree
+    agree = two_thirds(quorum)["agree"] if agree is None else agree
     require_count("agree", agree, least=1)
     if agree > quorum:
         raise UsageError(

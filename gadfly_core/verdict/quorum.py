@@ -53,6 +53,11 @@ class Quorum:
         return f"one label needs {self.agree} of {self.quorum}"
 
 
+def two_thirds(quorum: int) -> dict[str, int]:
+    """A frame's `standing` for this quorum. A bare majority finds a level in a coin's tosses."""
+    return {"quorum": quorum, "agree": -(-2 * quorum // 3)}
+
+
 def level(observations: Iterable[str | None], agree: int) -> str | None:
     """The label that `agree` or more of the observations are, unless none is or several are."""
     return _votes(slots(observations), agree).level

@@ -1,7 +1,6 @@
 """`--expect`, `--junit` and `--document`, from a sweep to the gate that it prints."""
 
 import json
-import re
 import shlex
 import shutil
 import subprocess
@@ -201,17 +200,6 @@ def test_a_mistake_costs_no_call(shell, flags, status):
     assert not shell.calls
 
 
-def test_plan_gives_the_chance_of_passing_and_the_quorum_needed(shell):
-    trials = {"ablation": True, "repeat": True, "sham": {"draws": 2}, "control": ["link"]}
-    shell.frame(inputs=cases(40), interventions=trials, standing={"quorum": 7, "agree": 5})
-    said = shell("plan", "frames", "--agreement", 0.95).out
-    assert "all 240 trials reach their level is 41%" in said
-    assert "makes it 99% is 9, of which 5 must agree" in said
-    assert "it takes 12 of 18" in said
-    figures = shell("plan", "frames", "--agreement", 0.95, "--json").json["agreement"]
-    assert figures["smallest"] == {"quorum": 9, "agree": 5}
-
-
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_the_docs_workflow_passes_actionlint():
     page = (Path(__file__).parents[2] / "docs/gate.md").read_text()
@@ -234,17 +222,6 @@ def test_a_reader_that_is_down_is_named_once_and_not_taken_for_a_noisy_one(gate)
     assert f"{down.name} is unreachable" in reason and "not met" in conclusion
     assert done.out.count("FAILED") == 1
     assert "noisy" not in done.out and "has no level" not in done.out.partition("FAILED")[2]
-
-
-def test_split_answers_are_told_the_quorum_that_they_need(shell):
-    keep(shell, SPLIT, *[CARRIED] * 400)
-    assert "mostly steady" in shell("report", "frames", "kept.jsonl", "--expect", "carried").out
-
-    keep(shell, SPLIT, SPLIT, CARRIED)
-    done = shell("report", "frames", "kept.jsonl", "--expect", "carried")
-    assert done.status == 8
-    quorum = re.search(r"Run it with --quorum (\d+) --settle", done.out)[1]
-    assert f"x quorum {quorum} (" in shell("plan", "frames", "--quorum", quorum).out
 
 
 @pytest.mark.parametrize(

@@ -237,20 +237,6 @@ def test_a_reader_that_is_refused_leaves_no_folder(shell):
     assert (done.status, (shell.folder / "out").exists()) == (6, False)
 
 
-def test_only_a_noisy_reader_gets_a_gate_with_a_higher_quorum(shell):
-    steady = sweep(shell, "--quorum", 7, out="steady")
-    assert "noisy" not in steady.err and "--quorum" not in steady.err
-
-    noisy = sweep(shell, "--quorum", 7, battery="Slips")
-    assert "The reader is noisy: 8." in noisy.err
-    _, *command = shlex.split(noisy.err.splitlines()[-1])
-    assert command[-3] == "--quorum" and int(command[-2]) > 7 and command[-1] == "--settle"
-    assert shell(*command, "--out", "now.jsonl").status == 0
-    report = ("report", "out/frames", "now.jsonl", "--expect", "out/expected.jsonl")
-    assert shell(*report, *command[-3:-1]).status == 0
-    assert "--quorum, give the same here" in shell(*report).err
-
-
 def test_a_sweep_that_got_no_answer_does_not_print_the_document(shell):
     done = sweep(shell, "--labels", "grant,deny")
     assert done.status == 1 and "We allow" not in done.out

@@ -145,7 +145,6 @@ PRINTED = {
     "frames": [["The lamp and the vase are damaged items."]],
     "gate": [[], ["2 met"], ["exit 8"], [], ["carried", "cooled"], ["2 met"]],
     "library": [],
-    "reliability": [["41%"]],
     "reports": [["refund carried"], ["refund carried"]],
     "sweep": [["carried"]],
     "tutorial": [["refund unresolved"], [], ["refund carried"], []],

@@ -1,8 +1,8 @@
 """The method written out slowly and plainly, and random small frames to compare it on."""
 
 from collections import Counter
-from types import SimpleNamespace
 from itertools import combinations_with_replacement, product
+from types import SimpleNamespace
 
 from gadfly_core import plan
 from tests.support.frames import make_frame
@@ -96,9 +96,16 @@ def quorum_of(frame):
 
 
 def level_of(frame, trial, answers):
-    if frame.derived(quorum_of).stable and trial in ("baseline", "repeat") and len(answers) < frame.quorum:
+    if (
+        frame.derived(quorum_of).stable
+        and trial in ("baseline", "repeat")
+        and len(answers) < frame.quorum
+    ):
         return None
-    levels = {agreed(whole, frame.derived(quorum_of).agree) for whole in endings(answers, frame.quorum, frame.labels)}
+    levels = {
+        agreed(whole, frame.derived(quorum_of).agree)
+        for whole in endings(answers, frame.quorum, frame.labels)
+    }
     return levels.pop() if len(levels) == 1 else None
 
 
@@ -124,7 +131,9 @@ class Method:
         for trial in self.read:
             wholes = endings(answers.get(trial, []), frame.quorum, frame.labels)
             shown = frame.derived(quorum_of).stable and trial in ("baseline", "repeat")
-            options.append({(agreed(w, frame.derived(quorum_of).agree), frozenset(w * shown)) for w in wholes})
+            options.append(
+                {(agreed(w, frame.derived(quorum_of).agree), frozenset(w * shown)) for w in wholes}
+            )
         for picked in product(*options):
             levels = {trial: level for trial, (level, _) in zip(self.read, picked, strict=True)}
             yield self._verdict(levels, picked[0][1] | picked[1][1])

@@ -10,25 +10,18 @@ from gadfly_coord.console.terminal import safe, safe_lines
 from gadfly_coord.forecast import Forecast, forecast
 from gadfly_coord.frames import SuiteFrame, load_suite
 from gadfly_coord.options import flag
-from gadfly_coord.render.chances_text import chances_dict, chances_lines
 from gadfly_coord.render.plan_text import plan_lines
 from gadfly_core.interventions import prompt
 from gadfly_core.schedule import RunOptions
 from gadfly_core.verdict import unreachable
-from gadfly_core.verdict.chances import Chances
 from gadfly_core.verdict.tally import Tally
 
 Show = Annotated[str | None, flag("--show", "TRIAL", "Print this trial's exact prompts.")]
-Agreement = Annotated[
-    float | None,
-    flag("--agreement", "SHARE", "For a reader this consistent, such as 0.95: the quorum needed."),
-]
 
 
 def command(
     frames: options.Frames,
     show: Show = None,
-    agreement: Agreement = None,
     readers: options.Readers = None,
     document: options.Document = None,
     quorum: options.Quorum = None,
@@ -46,7 +39,6 @@ def command(
     """
     titled = load_suite(frames, readers, shard, document, quorum).frames
     tallies = [Tally(one.frame) for one in titled]
-    chances = None if agreement is None else Chances((one.frame for one in titled), agreement)
     if show is not None:
         RunOptions(only=[show]).check(tallies)
         _show_prompts(titled, tallies, show, as_json)
@@ -55,13 +47,11 @@ def command(
     for notice in ahead.notices:
         terminal.say(safe(notice))
     if as_json:
-        of_suite = {"agreement": chances_dict(chances)} if chances else {}
         for one, tally in zip(titled, tallies, strict=True):
             reader = {"reader": one.reader} if one.reader else {}
-            terminal.show_json(_as_dict(tally, ahead) | reader | of_suite)
+            terminal.show_json(_as_dict(tally, ahead) | reader)
     else:
-        lines = [*plan_lines(titled, tallies, ahead), *(chances_lines(chances) if chances else ())]
-        terminal.show("\n".join(lines))
+        terminal.show("\n".join(plan_lines(titled, tallies, ahead)))
 
 
 def _as_dict(tally: Tally, ahead: Forecast) -> dict[str, Any]:

@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gadfly_coord.console.terminal import safe
-from gadfly_coord.render.chances_text import flakiness_lines
 from gadfly_core._support.phrases import counted
 from gadfly_core.gate.comparing import FrameComparison, Status
 from gadfly_core.gate.differences import conclusion, difference_lines, model_change
 from gadfly_core.gate.expectation import Expectation
 from gadfly_core.gate.lines import is_drafted
-from gadfly_core.verdict.chances import flakiness, noise_in
 
 _FEW_FRAMES = 20
 _FEW_INPUTS = 20
@@ -28,7 +26,6 @@ def gate_text(checked: Sequence[FrameComparison], expectation: Expectation, deta
         lines += [f"and {counted(rest, 'more frame')} (--detail, --junit FILE)", ""]
     lines += model_change(checked, expectation)
     lines += _failed_calls(differing)
-    lines += _noise(checked)
     if any(map(_has_own_copy, checked)):
         lines.append("The frames' own copy of the text was read. To test yours: --document FILE")
     return "\n".join(map(safe, [*lines, conclusion(checked, expectation.source)]))
@@ -50,17 +47,6 @@ def _failed_calls(differing: Sequence[FrameComparison]) -> Iterator[str]:
             openings.update(one.report.openings)
     for reason, _ in openings.most_common(1):
         yield f"Calls gave no label, most often: {reason}"
-
-
-def _noise(checked: Sequence[FrameComparison]) -> Iterator[str]:
-    """Of the first reader whose answers split."""
-    unagreed = (one.report for one in checked if one.report and _has(one, Status.NO_AGREED_ANSWER))
-    if split := next((report for report in unagreed if noise_in([report.tally])), None):
-        reports = (one.report for one in checked if one.report)
-        if flaky := flakiness([one.tally for one in reports if one.reader == split.reader]):
-            yield from flakiness_lines(flaky, "Run it with")
-        else:
-            yield "The reader is mostly steady. If a case keeps splitting it, raise --quorum."
 
 
 def _has(checked: FrameComparison, *statuses: Status) -> bool:
