@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NoReturn
+
+from jsonpointer import resolve_pointer
 
 from gadfly_core._support import limits
 from gadfly_core._support.hashing import canonical
@@ -63,6 +66,7 @@ def check_agreement(frame: Frame) -> None:
     _check_inversions(frame, declared)
     _check_allowed(frame, frame.allowed, declared)
     _check_standing(frame, declared)
+    _check_app(frame)
 
 
 def _refuse(where: str, fault: str, remedy: str) -> NoReturn:
@@ -268,3 +272,17 @@ def _check_standing(frame: Frame, declared: dict[str, Any]) -> None:
         _refuse("standing.stable", "needs a repeat trial", "Set interventions.repeat to true.")
     if frame.scope_checked and frame.outside_scope is None:
         _refuse("scopeCheck", "has no exclusion to check", "Add outsideScope, or remove this.")
+
+
+def _check_app(frame: Frame) -> None:
+    if frame.app is None:
+        return
+    if set(frame.labels) != {"pass", "fail"}:
+        _refuse("observe.labels", "are not those of an app", 'Write ["pass", "fail"].')
+    for at, case in enumerate(frame.cases):
+        if not (case.get("assert") or case.get("expected") or "outcome" in frame.app):
+            _refuse(f"inputs[{at}].case", "has no check", "Give it an `assert` or an `expected`.")
+    tools = json.loads(frame.app.get("tools", "[]"))
+    for part in {span.part for span in frame.spans if span.part.startswith("/")}:
+        if not isinstance(resolve_pointer(tools, part, None), str):
+            _refuse("body.spans", f"{brief(part)} is no text in app.tools", "Correct its `part`.")

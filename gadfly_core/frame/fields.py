@@ -16,8 +16,10 @@ from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
 from gadfly_core._support import limits
+from gadfly_core._support.files import parse_json
 from gadfly_core._support.validation import Shape
-from gadfly_core.errors import brief, is_plain
+from gadfly_core.errors import FrameError, brief, is_plain
+from gadfly_core.frame.messages import checked_message
 
 
 def _name(text: str) -> str:
@@ -100,6 +102,7 @@ Pinned = Annotated[
     ),
 ]
 _STRICT = ConfigDict(strict=True, extra="forbid")
+_OPEN = ConfigDict(strict=True, extra="allow")
 
 
 # Spans and inputs come in their thousands, and a TypedDict is far cheaper than a model.
@@ -118,11 +121,44 @@ class Span(TypedDict):
     input: NotRequired[str]
 
 
+def _json_text(kind: type) -> AfterValidator:
+    def check(text: str) -> str:
+        if not isinstance(parse_json(text, "it", FrameError), kind):
+            raise ValueError(f"is not the JSON text of a {kind.__name__}", "Correct it.")
+        return text
+
+    return AfterValidator(check)
+
+
+Message = Annotated[dict[str, Any], AfterValidator(checked_message)]
+
+
+@with_config(_OPEN)
+class CheckShape(TypedDict):
+    type: Text
+
+
+# Any other key is a variable. `labellers` knows which checks there are.
+CaseShape = TypedDict(
+    "CaseShape",
+    {
+        "messages": list[Message],
+        "vars": dict[str, Any],
+        "assert": list[CheckShape],
+        "expected": list[Words],
+        "about": Words,
+        "$json": Annotated[str, _json_text(dict)],
+    },
+    total=False,
+)
+with_config(_OPEN)(CaseShape)
+
+
 @with_config(_STRICT)
 class Input(TypedDict):
     id: Name
     text: Text
-    case: NotRequired[dict[str, Any]]
+    case: NotRequired[CaseShape]
 
 
 class BodyShape(Shape):
@@ -188,6 +224,15 @@ class Battery(Shape):
     kind: Text
 
 
+class App(Shape):
+    role: Literal["system", "user"] = Field("system", description="The document's message.")
+    template: Literal["jinja", "braces", "format"] | None = None
+    variables: list[Text] | None = Field(None, description="Those that the document uses.")
+    tools: Annotated[str, _json_text(list)] | None = Field(None, description="As JSON text.")
+    grader: Battery | None = None
+    outcome: Text | None = Field(None, description="What must stay, in a case with no check.")
+
+
 class ScopeCheck(Shape):
     owner: Words
     statement: Words
@@ -217,7 +262,7 @@ class FrameShape(Shape):
     allowed: Allowed = Field(description="The answers that a trial may move to.")
     standing: Standing
     battery: Battery
-    app: dict[str, Any] | None = Field(None, description="How the app makes its request.")
+    app: App | None = Field(None, description="How the app makes its request.")
     source: dict[str, Any] | None = Field(None, description="Where the document lives.")
     materialized: bool = Field(False, description="The recipient gets the label itself.")
     carriage: Literal["all-checks", "listed"] = "all-checks"

@@ -1,0 +1,43 @@
+"""What a check is, and what it may use."""
+
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
+
+from gadfly_core.frame.app import AppCase
+from gadfly_core.labellers.base import Question
+from gadfly_core.types import Completion
+
+
+class Result(NamedTuple):
+    """Whether a check holds. `seen` says what the reply does, so it suits the `not-` form too."""
+
+    holds: bool
+    seen: str
+
+
+class Context(NamedTuple):
+    """The case that a reply is to, and the way to get a question answered."""
+
+    case: AppCase
+    ask: Callable[[Question], Completion]
+
+
+class UnreadableGrade(Exception):
+    """An answer that says neither pass nor fail. The call then counts as failed."""
+
+
+class Check:
+    """One thing that a reply must do: a dataclass whose fields are the keys beside its `type`.
+
+    It refuses a bad field with `ValueError(fault, remedy)`.
+    """
+
+    asks: ClassVar[str] = ""  # whom its questions go to
+
+    def evaluate(self, reply: Completion, context: Context) -> Result:
+        raise NotImplementedError
+
+
+def require(condition: object, remedy: str) -> None:
+    if not condition:
+        raise ValueError("its value cannot be used", remedy)
