@@ -7,6 +7,17 @@ from gadfly_core.verdict import Finding, Overall, overall
 from gadfly_core.verdict.tally import Tally
 
 
+def models_of(served: set[str]) -> list[str]:
+    """Who gave the labels. A router's `via` part names a provider, not another model."""
+    return sorted({one.partition(" via ")[0] for one in served} - {""})
+
+
+def swapped(models: list[str]) -> list[str]:
+    """A caution, if there was more than one."""
+    said = f"The labels came from {len(models)} models: {', '.join(models[:10])}."
+    return [said] if len(models) > 1 else []
+
+
 class Report:
     """It depends on the records alone, and not on their order.
 
@@ -39,8 +50,7 @@ class Report:
 
     @property
     def models(self) -> list[str]:
-        """Who gave the labels. A router's `via` part names a provider, not another model."""
-        return sorted({served.partition(" via ")[0] for served in self.tally.served} - {""})
+        return models_of(self.tally.served)
 
     @property
     def openings(self) -> dict[str, int]:
@@ -50,9 +60,7 @@ class Report:
     @property
     def cautions(self) -> list[str]:
         """What a reader must know before trusting the verdict."""
-        tally, lines = self.tally, []
-        if len(models := self.models) > 1:
-            lines.append(f"The labels came from {len(models)} models: {', '.join(models[:10])}.")
+        tally, lines = self.tally, swapped(self.models)
         if not tally.records:
             lines.append("Not run, or changed since it was: there is no record of this frame.")
         elif self.partial:

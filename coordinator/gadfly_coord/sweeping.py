@@ -20,28 +20,9 @@ from gadfly_coord.store.sweep_folder import Folder
 from gadfly_core._support.phrases import counted
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import Drafter
-from gadfly_core.schedule import RunOptions, Schedule
+from gadfly_core.schedule import Account, Schedule
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.sweeping import Sweep
-from gadfly_core.verdict.tally import Tally
-
-
-class _Pooled:
-    """A sweep's bench. `openings` and `input_tokens` leave out the calls before a resume."""
-
-    def __init__(self, dispatch: PoolExecutor, folder: Folder) -> None:
-        self.ledger = dispatch.ledger
-        self.earlier_frames, self.recall = folder.earlier_frames, folder.recall
-        self.account = dispatch.account
-        self._dispatch, self._folder = dispatch, folder
-
-    def ask(self, tallies: Sequence[Tally], choices: RunOptions, confirming: bool) -> str | None:
-        folder, schedule = self._folder, self._dispatch.schedule(tallies, choices)
-        folder.open()
-        if confirming:
-            folder.add_unconfirmed(tally.frame for tally in tallies)
-        keep = (folder.records if confirming else folder.search).write
-        return self._dispatch.drive(schedule, keep).stopped
 
 
 class _SweepProgress(Progress):
@@ -82,19 +63,19 @@ class Commands:
 class Swept:
     result: SweepResult
     folder: Folder
-    bench: _Pooled
+    account: Account
     gate: str | None
     resume: str
 
     @property
     def status(self) -> int:
-        return replace(self.bench.account, stopped=self.result.stopped).status
+        return replace(self.account, stopped=self.result.stopped).status
 
     def show(self, as_json: bool, detail: bool) -> None:
         if as_json:
-            own = {"out": str(self.folder.path), "made": self.bench.ledger.made, "gate": self.gate}
+            own = {"out": str(self.folder.path), "made": self.account.made, "gate": self.gate}
             terminal.show_json(
-                self.result.as_dict() | own | {"spend": spend(self.bench.account.input_tokens)}
+                self.result.as_dict() | own | {"spend": spend(self.account.input_tokens)}
             )
         else:
             colour = terminal.has_colour(sys.stdout)
@@ -104,13 +85,13 @@ class Swept:
         say("\n".join(self._account()))
 
     def _account(self) -> list[str]:
-        result, bench = self.result, self.bench
-        made, kept = bench.ledger.made, result.search_calls + result.confirm_calls
+        result = self.result
+        made, kept = self.account.made, result.search_calls + result.confirm_calls
         lines = [
             f"Made {counted(made, 'call')}{f', of {kept:,} so far' if kept != made else ''}: "
             f"{result.search_calls:,} to search, {result.confirm_calls:,} to confirm. "
             f"Report: {safe(self.folder.page)}",
-            *spend_lines(bench.account.input_tokens, "Spent"),
+            *spend_lines(self.account.input_tokens, "Spent"),
         ]
         if result.openings:
             lines.append(openings_line(Counter(result.openings)))
@@ -133,9 +114,8 @@ def run_sweep(
     exhaustive: bool,
 ) -> Swept:
     """Nothing is written until the battery has accepted a frame of the document."""
-    bench = _Pooled(dispatch, folder)
-    sweep = Sweep(drafter, cases, bench, exhaustive)
-    dispatch.check([drafter.check(cases)])
+    sweep = Sweep(drafter, cases, dispatch, folder.kept, exhaustive)
+    folder.open()
     dispatch.progress = progress = _SweepProgress(sweep)
     with signals.deferred(), resumable(commands.resume):
         try:
@@ -146,4 +126,4 @@ def run_sweep(
         folder.conclude(result)
     gated = {find.frame for case in result.cases for find in case.confirmed}
     gate = commands.gate(folder) if gated else None
-    return Swept(result, folder, bench, gate, commands.resume)
+    return Swept(result, folder, dispatch.account, gate, commands.resume)

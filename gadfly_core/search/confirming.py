@@ -1,24 +1,24 @@
 """Putting what the search found to the test, in ordinary frames and on fresh calls."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import SHAMS, Drafter, unused_name
 from gadfly_core.documents.spans import Passage
-from gadfly_core.errors import RecordsError, brief
 from gadfly_core.frame import Frame
-from gadfly_core.interventions import plan
 from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
 from gadfly_core.search.asking import Asker, Step
 from gadfly_core.search.cuts import Cut, cut_of, members
+from gadfly_core.search.kept import KeptCalls
 from gadfly_core.search.narrowing import Search
 from gadfly_core.search.result import Find
-from gadfly_core.search.rounds import SAME_SWEEP, Bench, Rounds
+from gadfly_core.search.rounds import Rounds
 from gadfly_core.verdict import UNRESOLVED, Finding, level
 from gadfly_core.verdict.levels import Votes
+from gadfly_core.verdict.tally import Tally
 
 _TRIALS = 4 + SHAMS  # with baseline, repeat, ablation and control
 _NOT_TESTED = "The sweep stopped before this was tested."
@@ -36,35 +36,28 @@ def confirming_calls(size: int, quorum: int) -> int:
 class Confirmation:
     """One frame for each find, with the cases that have it.
 
-    A find gets a second frame for cases that were searched after a resume, or whose test failed
-    calls left undecided. `finds` has the outcome, by case id and cut. `complete` is false if calls
-    were left unmade, and `untested_calls` counts those of frames.
+    A find gets a second frame for cases whose test failed calls left undecided. `finds` has the
+    outcome, by case id and cut. `complete` is false if calls were left unmade, and
+    `untested_calls` counts those of frames.
     """
 
-    def __init__(self, drafter: Drafter, bench: Bench, rounds: Rounds) -> None:
+    def __init__(self, drafter: Drafter, rounds: Rounds, kept: KeptCalls) -> None:
         self.reports: list[Report] = []
         self.finds: dict[_Key, Find] = {}
         self.complete = True
         self.untested_calls = 0
-        self._drafter, self._bench, self._rounds = drafter, bench, rounds
+        self._drafter, self._rounds, self._kept = drafter, rounds, kept
         self._passages = drafter.document.passages
         self._places = {passage.id: at for at, passage in enumerate(self._passages)}
         self._spoiled: set[_Key] = set()
         self._tested: set[_Key] = set()
-        # In the order of their making: a find's later frames have a number after the name.
-        self._earlier = sorted(bench.earlier_frames, key=lambda one: (len(one.name), one.name))
-        for frame in self._earlier:
-            self._require_ours(frame)
-        self._begun = {
-            (name, self._cut(frame)) for frame in self._earlier for name in frame.input_ids
-        }
-        tallies = map(bench.recall, self._earlier)
-        self.unfinished_calls = sum(tally.planned - tally.records for tally in tallies)
+        self._paid = Counter(line.input for line in kept.earlier)
 
     def cost(self, case: Case, search: Search) -> int:
         """The calls to set aside for a case's finds so far."""
-        new = (cut for cut in search.finds if (case.id, cut) not in self._begun)
-        return sum(confirming_calls(cut.bit_count(), self._drafter.quorum) for cut in new)
+        sizes = (cut.bit_count() for cut in search.finds)
+        calls = sum(confirming_calls(size, self._drafter.quorum) for size in sizes)
+        return max(calls - self._paid[case.id], 0)
 
     def run(self, searches: Mapping[Case, Search]) -> None:
         for case, search in searches.items():
@@ -72,24 +65,23 @@ class Confirmation:
                 self.finds[case.id, cut] = Find(
                     self._spans(cut), UNRESOLVED, search.asker.baseline, without, note=_NOT_TESTED
                 )
-        self._test(self._still_good(searches))
         while frames := self._new_frames(searches):
             self._test(frames)
         self.reports.sort(key=lambda one: (members(self._cut(one.frame)), one.frame.name))
         wide = [
-            (case, self._put_back(case, cut))
-            for case, search in searches.items()
+            (at, self._put_back(case, cut))
+            for at, (case, search) in enumerate(searches.items())
             for cut in search.finds
             if cut.bit_count() > 2 and self.finds[case.id, cut].confirmed
         ]
-        put_back = self._rounds.run("put back", wide, self._drafter.quorum)
+        put_back = self._rounds.run(wide, self._drafter.quorum)
         self.untested_calls += sum(one.tally.planned - one.tally.records for one in self.reports)
         self.complete = put_back and not self.untested_calls
 
     def _test(self, frames: Iterable[Frame]) -> None:
-        tallies = list(map(self._bench.recall, frames))
+        tallies = [self._kept.restore(Tally(frame)) for frame in frames]
         missing = [tally for tally in tallies if tally.records < tally.planned]
-        self._rounds.ask(missing, RunOptions(share=True), confirming=True)
+        self._rounds.ask(missing, RunOptions(share=True), self._kept)
         for report in map(Report, tallies):
             self.reports.append(report)
             cut = self._cut(report.frame)
@@ -103,7 +95,7 @@ class Confirmation:
 
     def _new_frames(self, searches: Mapping[Case, Search]) -> list[Frame]:
         """For as many of the finds still to test as the budget covers."""
-        left, self.untested_calls = self._rounds.calls_left, 0
+        left, self.untested_calls = self._rounds.calls_left + self._paid.total(), 0
         cases: dict[Cut, list[Case]] = defaultdict(list)
         for case, search in searches.items():
             for cut in (cut for cut in search.finds if (case.id, cut) not in self._tested):
@@ -119,25 +111,6 @@ class Confirmation:
             others = [self._passages[at] for at in found]
             frames.append(self._drafter.frame(self._spans(cut), own, others, name))
         return frames
-
-    def _require_ours(self, frame: Frame) -> None:
-        raw, spans = frame.raw, [(span.id, span.text) for span in frame.spans]
-        alike = all(raw.get(key) == value for key, value in self._drafter.template.items())
-        if not alike or spans != [(passage.id, passage.text) for passage in self._passages]:
-            raise RecordsError(f"the frame {brief(frame.name)} is of another sweep", SAME_SWEEP)
-
-    def _still_good(self, searches: Mapping[Case, Search]) -> Iterator[Frame]:
-        """Earlier frames whose cases have that find, and do not now turn out to rest on a sham."""
-        for frame in self._earlier:
-            shams = [trial.removed for trial in plan(frame) if trial.kind == "sham"]
-            drawn = cut_of(self._places[name] for draw in shams for name in draw)
-            own = [
-                searches.get(Case(*pair))
-                for pair in zip(frame.input_ids, frame.input_texts, strict=True)
-            ]
-            cut = self._cut(frame)
-            if all(one and cut in one.finds and not drawn & one.found for one in own):
-                yield frame
 
     def _judged(self, cut: Cut, finding: Finding, frame: Frame) -> Find:
         levels = finding.levels

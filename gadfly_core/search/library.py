@@ -9,12 +9,11 @@ from gadfly_core.documents.drafting import INSTRUCTION, Anchors, Drafter
 from gadfly_core.documents.spans import Passages, document_of
 from gadfly_core.execution.in_process import InProcess, Parallel, Scorer
 from gadfly_core.frame import Frame
-from gadfly_core.records import as_record
-from gadfly_core.schedule import RunOptions
+from gadfly_core.records import RecordLine, as_record
+from gadfly_core.search.kept import KeptCalls
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.sweeping import Sweep
-from gadfly_core.types import PATIENCE, Budget, Record
-from gadfly_core.verdict.tally import Tally
+from gadfly_core.types import PATIENCE, Budget
 
 __all__ = ["SweepResult", "draft", "sweep"]
 
@@ -51,24 +50,6 @@ def _reader_of(reader: object) -> Mapping[str, Any]:
     return {"kind": reader if isinstance(reader, str) else getattr(reader, "name", _FUNCTION)}
 
 
-class _InProcess:
-    earlier_frames = ()
-
-    def __init__(self, runner: InProcess) -> None:
-        self.ledger = runner.ledger
-        self.records: list[Record] = []
-        self._runner = runner
-
-    def recall(self, frame: Frame) -> Tally:
-        return Tally(frame)
-
-    def ask(self, tallies: Sequence[Tally], choices: RunOptions, confirming: bool) -> str | None:
-        records = self.records if confirming else []
-        return self._runner.run(
-            tallies, choices, lambda lines: records.extend(map(as_record, lines))
-        ).stopped
-
-
 def sweep(
     passages: Passages,
     cases: Cases,
@@ -94,12 +75,12 @@ def sweep(
     """
     document, inputs = document_of(passages, grain), cases_of(cases)
     drafter = Drafter(document, labels, _reader_of(reader or battery), instruction, quorum, agree)
-    drafter.check(inputs)
+    lines: list[RecordLine] = []
+    kept = KeptCalls(), KeptCalls(write=lines.extend)
     budget = Budget(budget) if isinstance(budget, int) else budget
     with InProcess(
         budget, battery, parallel=parallel, patience=patience, cancelled=cancelled
     ) as runner:
-        bench = _InProcess(runner)
-        result = Sweep(drafter, inputs, bench, exhaustive).run("the document")
+        result = Sweep(drafter, inputs, runner, kept, exhaustive).run("the document")
     replace(runner.account, stopped=result.stopped).warn()
-    return replace(result, records=tuple(bench.records))
+    return replace(result, records=tuple(map(as_record, lines)))

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from gadfly_core.documents.spans import Passage
-from gadfly_core.report import Report
+from gadfly_core.report import Report, swapped
 from gadfly_core.types import Record
 from gadfly_core.verdict.rules import CARRIED
 
@@ -128,12 +128,18 @@ class SweepResult:
     confirm_calls: int
     stopped: str | None = None
     openings: dict[str, int] = field(default_factory=dict)
+    models: list[str] = field(default_factory=list)
     reports: tuple[Report, ...] = field(default=(), repr=False)
     records: tuple[Record, ...] = field(default=(), repr=False)
 
     @property
     def partial(self) -> bool:
         return self.stopped is not None
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting the finds."""
+        return swapped(self.models)
 
     @cached_property
     def resting(self) -> dict[str, list[str]]:
@@ -152,6 +158,8 @@ class SweepResult:
             "partial": self.partial,
             "stopped": self.stopped,
             "openings": self.openings,
+            "models": self.models,
+            "cautions": self.cautions,
             "inputs": {case.id: case.as_dict() for case in self.cases},
             "unused": self.closing and self.closing.as_dict(),
         }

@@ -1,18 +1,20 @@
 """A sweep: search each case, confirm the finds, and last cut all that no case rests on."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import Drafter
+from gadfly_core.execution.executor import Executor
+from gadfly_core.report import models_of
 from gadfly_core.search.asking import Asker, NoAnswer, Noise, Step
 from gadfly_core.search.confirming import Confirmation, confirming_calls
 from gadfly_core.search.cuts import Cut, first, members
+from gadfly_core.search.kept import KeptCalls
 from gadfly_core.search.narrowing import Search
 from gadfly_core.search.result import SEARCHED, UNFINISHED, CaseResult, Closing, SweepResult
-from gadfly_core.search.rounds import Bench, Rounds, Task
+from gadfly_core.search.rounds import Rounds, Task
 
 _WAVE_GROWTH = 4
 _NOISY_SEARCH = 2.5  # how much longer a search is, at the default quorum's noise
@@ -42,15 +44,23 @@ class Sweep:
     """
 
     def __init__(
-        self, drafter: Drafter, cases: Sequence[Case], bench: Bench, exhaustive: bool = False
+        self,
+        drafter: Drafter,
+        cases: Sequence[Case],
+        executor: Executor,
+        kept: tuple[KeptCalls, KeptCalls],
+        exhaustive: bool = False,
     ) -> None:
         self._drafter, self._cases, self._exhaustive = drafter, cases, exhaustive
-        self._bench, self._passages = bench, drafter.document.passages
-        self._rounds = Rounds(drafter, bench)
-        self._confirmation = Confirmation(drafter, bench, self._rounds)
+        self._ledger, self._passages = executor.ledger, drafter.document.passages
+        self._places = {case: at for at, case in enumerate(cases)}
+        self._probed, self._confirmed = kept
+        executor.check([base := drafter.check(cases)])
+        self._rounds = Rounds(base, executor, self._probed)
+        self._confirmation = Confirmation(drafter, self._rounds, self._confirmed)
         self._searches: dict[Case, Search] = {}
         self._under_way: dict[Case, Search] = {}
-        self._owed_for_ended = self._confirmation.unfinished_calls
+        self._owed_for_ended = 0
         self._noise = Noise()
         self._found: Cut = 0
 
@@ -68,21 +78,18 @@ class Sweep:
         complete, closing = searched and self._confirmation.complete, None
         if complete:
             complete, closing = self._close()
-        reports = self._confirmation.reports
-        openings = Counter(self._rounds.openings)
-        for report in reports:
-            openings.update(report.openings)
         return SweepResult(
             name=name,
             grain=self._drafter.document.grain,
             passages=self._passages,
             cases=tuple(map(self._result, self._cases)),
             closing=closing,
-            search_calls=self._rounds.calls,
-            confirm_calls=sum(one.tally.records - one.tally.shared for one in reports),
+            search_calls=self._probed.calls,
+            confirm_calls=self._confirmed.calls,
             stopped=None if complete else self._rounds.halted or self._shortfall(),
-            openings=dict(openings.most_common()),
-            reports=tuple(reports),
+            openings=dict((self._probed.openings + self._confirmed.openings).most_common()),
+            models=models_of(self._probed.served | self._confirmed.served),
+            reports=tuple(self._confirmation.reports),
         )
 
     def _search(self) -> bool:
@@ -90,7 +97,7 @@ class Sweep:
         start, end = 0, 1
         while wave := self._cases[start:end]:
             tasks = self._tasks(wave, self._found, self._noise.rate())
-            if not self._rounds.run("search", tasks, typical.search + typical.confirm, self._owed):
+            if not self._rounds.run(tasks, typical.search + typical.confirm, self._owed):
                 return False
             for search in map(self._searches.__getitem__, wave):
                 if search.asker.baseline:
@@ -98,18 +105,18 @@ class Sweep:
             start, end = end, end * _WAVE_GROWTH
         unused = self._unused
         revisits = (
-            (case, self._searching(case, search.revisit(unused)))
+            (self._places[case], self._searching(case, search.revisit(unused)))
             for case, search in self._searches.items()
             if search.status == SEARCHED and search.finds
         )
-        return self._rounds.run("search", revisits, self._drafter.quorum, self._owed)
+        return self._rounds.run(revisits, self._drafter.quorum, self._owed)
 
     def _tasks(self, wave: Sequence[Case], guess: Cut, noise: float) -> Iterator[Task]:
         for case in wave:
             asker = Asker(self._drafter.quorum, self._drafter.agree, noise)
             search = Search(asker, len(self._passages), guess, self._exhaustive)
             self._searches[case] = search
-            yield case, self._searching(case, search.run())
+            yield self._places[case], self._searching(case, search.run())
 
     def _searching(self, case: Case, step: Step[None]) -> Step[None]:
         search = self._under_way[case] = self._searches[case]
@@ -144,7 +151,7 @@ class Sweep:
             except NoAnswer:
                 answers[case] = None
 
-        if not self._rounds.run("closing", ((case, asking(case)) for case in cases), typical=1):
+        if not self._rounds.run(((self._places[case], asking(case)) for case in cases), typical=1):
             return False, None
         return True, Closing(
             unused=tuple(self._passages[at] for at in members(unused)),
@@ -154,7 +161,7 @@ class Sweep:
         )
 
     def _shortfall(self) -> str:
-        ledger = self._bench.ledger
+        ledger = self._ledger
         budget = f"{ledger.budget.calls:,} calls"
         if self._rounds.calls_left < ledger.budget.calls - ledger.made:
             budget = f"{ledger.budget.tokens:,} output tokens"

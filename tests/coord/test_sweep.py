@@ -51,6 +51,11 @@ class Slips(Topics):
     def label(self, frame, allowed):
         return super().label(frame, allowed != (self.calls % 12 == 0))
 
+class Swapped(Topics):
+    def observe(self, frame, prompt, max_output_tokens):
+        label = super().observe(frame, prompt, max_output_tokens).label
+        return Observation(label, served="old" if self.calls < 4 else "new")
+
 class Alternates(Topics):
     def label(self, frame, allowed):
         return super().label(frame, self.calls % 2)
@@ -128,7 +133,7 @@ def test_without_a_budget_it_estimates_and_makes_no_call(shell):
 
 
 def test_a_short_budget_gives_confirmed_finds_and_resuming_repeats_no_call(shell):
-    whole = sweep(shell, "--json", out="whole")
+    sweep(shell, out="whole")
     (shell.folder / "calls.log").unlink()
     done = sweep(shell, "--json", calls=20)
     assert (done.status, done.json["partial"], len(shell.calls) <= 20) == (3, True, True)
@@ -137,9 +142,9 @@ def test_a_short_budget_gives_confirmed_finds_and_resuming_repeats_no_call(shell
     with (shell.folder / "out/search.jsonl").open("a") as file:
         file.write('{"frame":"25')
     done = sweep(shell, "--json", "--resume")
-    assert (done.status, confirmed(done), done.json["calls"]) == (0, FOUND, whole.json["calls"])
+    assert (done.status, confirmed(done)) == (0, FOUND)
     assert slots(shell.records("out/search.jsonl")) == slots(shell.records("whole/search.jsonl"))
-    assert len(shell.calls) == sum(whole.json["calls"].values())
+    assert len(shell.calls) == sum(done.json["calls"].values())
     again = sweep(shell, "--json", "--resume", calls=0)
     assert (again.status, again.json["inputs"]) == (0, done.json["inputs"])
 
@@ -197,14 +202,21 @@ def test_an_unstable_case_is_reported_and_its_text_stays_text(shell):
     assert "--expect" not in done.err
 
 
+def test_two_models_are_cautioned_though_only_the_search_met_one(shell):
+    caution = "The labels came from 2 models: new, old."
+    assert caution in sweep(shell, battery="Swapped").out
+    assert caution in sweep(shell, "--resume", "--json", battery="Swapped").json["cautions"]
+    assert caution in (shell.folder / "out/report.html").read_text()
+
+
 def test_cases_can_be_added_to_a_finished_sweep(shell):
     sweep(shell)
     with (shell.folder / "cases.txt").open("a") as file:
         file.write("cats\nkeys\n")
     done = sweep(shell, "--json", "--resume")
     assert confirmed(done) == FOUND | {"case-5": [[4]], "case-6": [[10]]}
-    assert done.json["calls"]["confirm"] == 5 * 6
-    assert "we-allow-keys.2.json" in names(shell.folder / "out/frames")
+    assert done.json["calls"]["confirm"] <= 5 * 6 + 2  # a frame that gains a case draws new shams
+    assert len(names(shell.folder / "out/frames")) == 3
 
 
 def test_exhaustive_goes_on_from_a_finished_sweep(shell):

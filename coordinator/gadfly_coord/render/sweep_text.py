@@ -38,6 +38,8 @@ def _heading(result: SweepResult, out: Layout) -> Iterator[str]:
         f"{len(result.resting):,} of {counted(len(result.passages), result.grain)}",
         style=BOLD,
     )
+    for caution in result.cautions:
+        yield from out.paragraph(caution, style=YELLOW)
     if result.stopped:
         left = sum(case.status == UNFINISHED for case in result.cases)
         unfinished = f" The search of {counted(left, 'case')} is unfinished." if left else ""

@@ -2,26 +2,22 @@
 
 import errno
 import json
-from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from gadfly_coord.store.frame_files import frame_bytes, frame_path, write_whole
 from gadfly_coord.store.records_file import RecordsFile, new_path
-from gadfly_core.errors import RecordsError, UsageError, noted, notes_of
+from gadfly_core.errors import RecordsError, UsageError, noted
 from gadfly_core.frame import Frame, load
-from gadfly_core.records import RecordLine
+from gadfly_core.search.kept import KeptCalls
 from gadfly_core.search.result import SweepResult
-from gadfly_core.search.rounds import SAME_SWEEP
-from gadfly_core.verdict.tally import Tally
 
 
 class Folder:
     """Until `open`, nothing is made or changed.
 
-    A frame waits in `unconfirmed/` until a case is confirmed to rest on it, so that `frames/`
-    can serve as a gate.
+    A frame that no case was confirmed to rest on goes in `unconfirmed/`, so that `frames/` can
+    serve as a gate.
     """
 
     def __init__(self, out: Path | None, resume: bool) -> None:
@@ -34,59 +30,33 @@ class Folder:
             self._refuse_if_taken()
         self.search = RecordsFile(path / "search.jsonl", resume)
         self.records = RecordsFile(path / "records.jsonl", resume)
-        self._kept: dict[str, list[RecordLine]] = defaultdict(list)
-        for file in (self.search, self.records):
-            for line in file.existing or ():
-                self._kept[line.frame].append(line)
-        self._is_open = self._has_recalled = False
+        self.kept = (
+            KeptCalls(self.search.existing or (), self.search.write),
+            KeptCalls(self.records.existing or (), self.records.write),
+        )
         self._files = {file: self._load(file) for file in self._frame_files()}
-        self.earlier_frames = dict.fromkeys(self._files.values()).keys()
-
-    def recall(self, frame: Frame) -> Tally:
-        tally = Tally(frame)
-        for line in self._kept.get(frame.hash, ()):
-            self._has_recalled |= frame not in self.earlier_frames
-            try:
-                tally.add_kept(line)
-            except RecordsError as error:
-                raise RecordsError(f"{self.path}: {error}", *notes_of(error)) from None
-        return tally
 
     def open(self) -> None:
-        """A resumed search starts as it did before, so by now it has met its own records."""
-        if self._kept and not self._has_recalled:
-            raise RecordsError(f"{self.search.path}: its records are of another sweep", SAME_SWEEP)
-        if not self._is_open:
-            self._is_open = True
-            self.search.open()
-            self.records.open()
-
-    def add_unconfirmed(self, frames: Iterable[Frame]) -> None:
-        """Before their calls, so that a resumed sweep knows whose records it has."""
-        present = set(self._files.values())
-        for frame in frames:
-            if frame not in present:
-                self._write(frame_path(self._unconfirmed, frame.name), frame)
+        self.search.open()
+        self.records.open()
 
     def conclude(self, result: SweepResult) -> None:
         """Put each frame in its place, and write the reports."""
         from gadfly_coord.render.page import sweep_page
 
-        self.open()
         confirmed = {(find.frame, case.id) for case in result.cases for find in case.confirmed}
         stale, expected = dict(self._files), []
         self.frames.mkdir(exist_ok=True)
         for report in sorted(result.reports, key=lambda one: f"{one.frame.name}.json"):
             frame = report.frame
             # To expect `unresolved` of a case would fail the gate whenever that case did better.
-            findings = [
-                vars(one) for one in report.findings if (frame.name, one.input) in confirmed
-            ]
+            whole = report.as_dict()
+            findings = [one for one in whole["findings"] if (frame.name, one["input"]) in confirmed]
             path = frame_path(self.frames if findings else self._unconfirmed, frame.name)
             if stale.pop(path, None) != frame:
-                self._write(path, frame)
+                write_whole(path, frame_bytes(frame))
             if findings:
-                expected.append(json.dumps(report.as_dict() | {"findings": findings}) + "\n")
+                expected.append(json.dumps(whole | {"findings": findings}) + "\n")
         for path in stale:
             path.unlink()
         with suppress(OSError):  # it stays unless it is empty
@@ -104,16 +74,12 @@ class Folder:
     def _load(self, file: Path) -> Frame:
         """Going on may replace a frame, so none that holds a person's work is accepted."""
         frame = load(file)
-        if file.parent == self.frames and frame.hash not in self._kept:
+        if file.parent == self.frames and frame.hash not in self.kept[1].by_frame:
             raise RecordsError(
                 f"{file} has no records here: it was edited, or is not of this sweep",
                 "Move it to another folder, and resume again.",
             )
         return frame
-
-    def _write(self, path: Path, frame: Frame) -> None:
-        write_whole(path, frame_bytes(frame))
-        self._files[path] = frame
 
     def _refuse_if_taken(self) -> None:
         if self.path.is_file():

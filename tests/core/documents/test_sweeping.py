@@ -132,13 +132,14 @@ def test_another_line_that_the_case_rests_on_is_never_a_sham():
 @pytest.mark.parametrize("lines", [(4, 20), (4, 20, 33)])
 def test_a_line_that_rides_along_in_the_search_is_not_confirmed(lines):
     class Misleading:
-        name = "misleading"
+        name, is_searching = "misleading", True
 
         def check(self, frame):
             pass
 
         def observe(self, frame, prompt, max_output_tokens):
-            enough = lines if frame.name == "search" else lines[:-1]
+            self.is_searching &= frame.name == "the sweep"
+            enough = lines if self.is_searching else lines[:-1]
             return Observation("yes" if any(f"Clause {at} " in prompt for at in enough) else "no")
 
     result = sweep(LINES, ["A case."], Misleading(), 500, labels=["yes", "no"], quorum=1)

@@ -96,9 +96,7 @@ def _headline(result: SweepResult) -> str:
 
 
 def _cautions(result: SweepResult) -> list[str]:
-    lines = []
-    if len(models := sorted({name for report in result.reports for name in report.models})) > 1:
-        lines.append(f"The labels came from {len(models)} models: {', '.join(models[:10])}.")
+    lines = result.cautions
     if result.partial:
         lines.append(f"Partial: {result.stopped}. The cases may rest on more than is shown.")
     for status, meaning in STATUS_MEANINGS.items():
