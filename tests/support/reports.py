@@ -142,5 +142,6 @@ def hostile_sweep():
         confirm_calls=20,
         stopped=says["stopped"],
         openings={says["opening"]: 2},
+        models=hostile_report().models,
         reports=(hostile_report(),),
     )

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gadfly_core import BatteryError, Budget, run
+from gadfly_core import BatteryError, Budget, run, sweep
 from gadfly_core.batteries.tendora import Tendora
 from tests.support.fakes.bench import frame_for, observe
 from tests.support.fakes.tendora import CASE, QUESTION, FakeTendora
@@ -161,3 +161,9 @@ def test_what_the_engine_could_not_be_asked_is_refused(fake, changes, fault):
 def test_check_refuses_a_bad_option(fake, key, value):
     with pytest.raises(BatteryError, match=rf"battery\.{key}"):
         observe(fake, **{key: value})
+
+
+def test_a_sweep_finds_the_statement_that_the_answer_rests_on(fake):
+    cases, labels = [fake.frame["inputs"][0]["text"]], fake.frame["observe"]["labels"]
+    result = sweep(SPANS, cases, Tendora(), 100, labels=labels, reader=fake.battery, quorum=1)
+    assert result.resting["window"] == ["case-1"]
