@@ -1,11 +1,12 @@
 """Refusals and warnings. A class names the thing to fix, and carries the exit status."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from typing import ClassVar, TypeVar
 
 _Error = TypeVar("_Error", bound=BaseException)
+_MOST_PROBLEMS = 50
 
 
 class GadflyError(ValueError):
@@ -69,6 +70,27 @@ def noted(error: _Error, *notes: str) -> _Error:
 
 def notes_of(error: BaseException) -> list[str]:
     return list(getattr(error, "__notes__", ()))
+
+
+def fault_of(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+def raise_together(errors: Sequence[Exception]) -> None:
+    """One error, of the first one's class, with each fault and its remedy as notes."""
+    if len(errors) == 1:
+        raise errors[0]
+    if errors:
+        lines = [
+            line
+            for error in errors[:_MOST_PROBLEMS]
+            for line in (fault_of(error), *(f"  {note}" for note in notes_of(error)))
+        ]
+        if len(errors) > _MOST_PROBLEMS:
+            lines.append(f"... and {len(errors) - _MOST_PROBLEMS:,} more")
+        raise noted(type(errors[0])(f"{len(errors):,} problems"), *lines)
 
 
 def one_line(value: object) -> bool:

@@ -4,6 +4,7 @@ import gc
 import sys
 import traceback
 from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
@@ -28,6 +29,7 @@ _HELP = """Test whether a model's decision really rests on the rule that you gav
 Example:
   gadfly run examples/embedded/refund.json --calls auto
 """
+_NOT_POSIX = "the command line needs Linux or macOS", "On Windows use WSL, or the library."
 _BUG_STATUS, _PIPE_STATUS = 70, 141
 
 
@@ -35,6 +37,8 @@ def main() -> None:
     # A large run makes millions of objects and few cycles. The default would rescan them often.
     gc.set_threshold(200_000, 50, 100)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if not find_spec("fcntl"):
+        sys.exit(refuse(UsageError(*_NOT_POSIX), as_json="--json" in sys.argv))
     signals.install()
     try:
         try:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gadfly_core.errors import BatteryError, notes_of
+from gadfly_core.batteries import SHIPPED
+from gadfly_core.errors import BatteryError, brief, notes_of
 from gadfly_core.execution.routing import Router
 from gadfly_core.schedule import Ledger, RunOptions, Schedule
 from gadfly_core.types import Budget, Service
@@ -30,6 +31,9 @@ def forecast(tallies: Sequence[Tally], config: Path | None) -> Forecast:
         try:
             services[frame] = router.service(frame)
             notices.append(services[frame].notice)
+            if (kind := frame.battery_kind) not in SHIPPED:
+                absent = f"No battery named {brief(kind)} ships, so `run` needs --battery."
+                notices.append(f"{absent} These ship: {', '.join(SHIPPED)}.")
         except BatteryError as error:
             services[frame] = Service(frame.battery_kind)
             refused.add(frame.battery_kind)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gadfly_coord.inputs import name_of, opened
-from gadfly_core._support.files import parse_json, read_capped
+from gadfly_core._support.files import name_of, opened, parse_json, read_capped
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.errors import UsageError, brief, noted
 

@@ -1,28 +1,25 @@
-"""One run of frames through the pool and into a records file, and the account given of it."""
+"""One run of a suite through the pool and into a records file, and the account given of it."""
 
 import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from gadfly_coord.console import signals, terminal
 from gadfly_coord.console.spend import spend, spend_lines
 from gadfly_coord.console.terminal import safe, say
-from gadfly_coord.frames import SuiteFrame
 from gadfly_coord.pool.executor import PoolExecutor
-from gadfly_coord.store.kept import count_kept, count_resumed
 from gadfly_coord.store.records_file import RecordsFile
-from gadfly_coord.verdicts import reports_of, show_verdicts
+from gadfly_coord.verdicts import show_verdicts
 from gadfly_core._support.phrases import counted
 from gadfly_core.errors import GadflyError, StoppedWarning, noted
-from gadfly_core.interventions import trial_ids
+from gadfly_core.gate.suite import Suite
 from gadfly_core.report import Report
-from gadfly_core.schedule import Account, RunOptions
-from gadfly_core.verdict.tally import Tally
+from gadfly_core.schedule import Ledger, RunOptions
 
 
 class OverBudget(GadflyError):
@@ -30,32 +27,34 @@ class OverBudget(GadflyError):
 
 
 @dataclass(frozen=True)
-class Records:
-    """Where a run's records go, and which it starts from."""
-
-    out: Path | None
-    resume: bool
-    kept: Sequence[Path]
-    retry_openings: bool
-
-
-@dataclass(frozen=True)
 class Run:
-    account: Account
-    reports: list[Report]
+    executor: PoolExecutor
     file: RecordsFile
 
-    def show(self, as_json: bool, detail: bool) -> None:
+    def make_calls(self, suite: Suite, options: RunOptions, kept: BinaryIO) -> None:
+        """Nothing is written until every check has passed. The `kept` lines go first."""
+        executor, ledger = self.executor, self.executor.ledger
+        schedule = executor.schedule(suite.tallies, options)
+        if not signals.received() and schedule.refuse_if_over_budget():
+            remedy = f"No call was made. Give --calls {schedule.planned}, or --calls auto."
+            raise OverBudget(schedule.ending or "", remedy)
+        ledger.budget = replace(ledger.budget, calls=min(ledger.budget.calls, schedule.planned))
+        self.file.open(kept)
+        with resumable(self._how_to_resume()):
+            executor.drive(schedule, self.file.write)
+        executor.dismiss()
+
+    def show(self, reports: list[Report], as_json: bool, detail: bool) -> None:
         stream = sys.stderr if self.file.is_stdout else sys.stdout
         if as_json:
-            terminal.show_json(self._as_dict(), stream)
-        elif self.reports:
-            show_verdicts(self.reports, detail, stream)
+            terminal.show_json(self._as_dict(reports), stream)
+        else:
+            show_verdicts(reports, detail, stream)
         stream.flush()
-        say("\n".join(self._account()))
+        say("\n".join(self._account_lines(reports)))
 
-    def _as_dict(self) -> dict[str, Any]:
-        account = self.account
+    def _as_dict(self, reports: list[Report]) -> dict[str, Any]:
+        account = self.executor.account
         return {
             "out": str(self.file.path),
             "planned": account.planned,
@@ -69,25 +68,31 @@ class Run:
             "frames": [
                 {"frame": one.frame.name, "hash": one.frame.hash, "category": one.overall.category}
                 | ({"reader": one.reader} if one.reader else {})
-                for one in self.reports
+                for one in reports
             ],
         }
 
-    def _account(self) -> list[str]:
-        account = self.account
+    def _account_lines(self, reports: list[Report]) -> list[str]:
+        account = self.executor.account
         made = f"Made {counted(account.made, 'call')}"
         made += f", which also answered {account.shared:,} of other frames" * bool(account.shared)
-        made += f", and skipped {skipped:,}" if (skipped := account.skipped) else ""
+        made += f", and skipped {account.skipped:,}" * bool(account.skipped)
         lines = [f"{made}." if self.file.is_stream else f"{made}. Records: {safe(self.file.path)}"]
         lines += spend_lines(account.input_tokens, "Spent")
         if account.openings:
             lines.append(openings_line(account.openings))
-        if any(one.openings for one in self.reports) and not self.file.is_stream:
+        if any(one.openings for one in reports) and not self.file.is_stream:
             again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
             lines.append(f"To ask the openings again, run with a new --out and {again}")
         if account.stopped:
-            lines += [f"Stopped early: {safe(account.stopped)}", safe(_how_to_resume(self.file))]
+            lines += [f"Stopped early: {safe(account.stopped)}", safe(self._how_to_resume())]
         return lines
+
+    def _how_to_resume(self) -> str:
+        if self.file.is_stream:
+            return "To go on, give the records so far to --kept."
+        default_out = self.file.path if self.file.is_default else None
+        return resuming_command(default_out, self.executor.ledger)
 
 
 def openings_line(openings: Counter[str]) -> str:
@@ -95,44 +100,13 @@ def openings_line(openings: Counter[str]) -> str:
     return f"{openings.total():,} gave no label (openings), most often: {reason}"
 
 
-def trials_named(
-    only: Sequence[str] | None, frames: Sequence[SuiteFrame]
-) -> dict[str, None] | None:
+def trials_named(only: Sequence[str] | None, suite: Suite) -> dict[str, None] | None:
     """`--only`, split at commas unless the whole is a trial's id."""
     if not only:
         return None
-    known = {name for one in frames for name in trial_ids(one.frame)}
+    known = {trial.id for tally in suite.tallies for trial in tally.trials}
     parts = ([given] if given in known else given.split(",") for given in only)
     return {name.strip(): None for names in parts for name in names}
-
-
-def run_frames(
-    executor: PoolExecutor,
-    frames: Sequence[SuiteFrame],
-    choices: RunOptions,
-    records: Records,
-    *,
-    fit_budget: bool,
-) -> Run:
-    """Nothing is written until every check has passed. `fit_budget` is `--calls auto`."""
-    tallies = [Tally(one.frame) for one in frames]
-    with closing(RecordsFile(records.out, records.resume)) as file:
-        count_resumed(file, tallies)
-        kept = count_kept(
-            records.kept, tallies, retry_openings=records.retry_openings, resume=records.resume
-        )
-        with kept, signals.deferred():
-            schedule = executor.schedule(tallies, choices)
-            if fit_budget:
-                executor.ledger.budget = replace(executor.ledger.budget, calls=schedule.planned)
-            if not schedule.ending and schedule.refuse_if_over_budget():
-                remedy = f"No call was made. Give --calls {schedule.planned}, or --calls auto."
-                raise OverBudget(schedule.ending or "", remedy)
-            file.open(kept)
-            with resumable(_how_to_resume(file)):
-                account = executor.drive(schedule, file.write)
-            executor.dismiss()
-            return Run(account, reports_of(frames, tallies), file)
 
 
 @contextmanager
@@ -148,13 +122,19 @@ def resumable(how: str) -> Iterator[None]:
         raise
 
 
-def _how_to_resume(file: RecordsFile) -> str:
-    if file.is_stream:
-        return "To go on, give the records so far to --kept."
-    return resuming_command(file.path if file.is_default else None)
-
-
-def resuming_command(default_out: Path | None) -> str:
+def resuming_command(default_out: Path | None, ledger: Ledger | None = None) -> str:
+    """This command, with `--resume`, and with any limit on tokens that stopped it raised."""
+    flags: dict[str, object] = {"--out": default_out} if default_out else {}
+    if ledger:
+        budget = ledger.budget
+        if ledger.longest > (cap := budget.output_tokens_per_call):
+            flags["--output-tokens"] = cap = 2 * ledger.longest
+        if budget.tokens is not None and ledger.tokens + cap > budget.tokens:
+            flags["--token-budget"] = (budget.calls - ledger.made) * cap
     words = [terminal.program(), *sys.argv[1:]]
-    words += ["--out", str(default_out)] if default_out else []
+    for flag, value in flags.items():
+        if flag in words:
+            words[words.index(flag) + 1] = str(value)
+        else:
+            words += [flag, str(value)]
     return f"To go on: {shlex.join(words if '--resume' in words else [*words, '--resume'])}"

@@ -11,12 +11,12 @@ from gadfly_coord.console import signals, terminal
 from gadfly_coord.console.progress import Progress
 from gadfly_coord.console.spend import spend, spend_lines
 from gadfly_coord.console.terminal import safe, say
-from gadfly_coord.inputs import name_of
 from gadfly_coord.pool.crew import Crew
 from gadfly_coord.pool.executor import PoolExecutor
 from gadfly_coord.render.sweep_text import sweep_text
 from gadfly_coord.running import openings_line, resumable
 from gadfly_coord.store.sweep_folder import Folder
+from gadfly_core._support.files import name_of
 from gadfly_core._support.phrases import counted
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import Drafter

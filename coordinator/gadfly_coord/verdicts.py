@@ -1,35 +1,98 @@
-"""Giving out verdicts, in the forms that `run` and `report` were asked for."""
+"""What `run`, `report` and `plan` share: loading a suite, and giving out its verdicts."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TextIO
 
+from gadfly_coord import options
 from gadfly_coord.console import terminal
-from gadfly_coord.frames import SuiteFrame
+from gadfly_coord.readers import load_readers
+from gadfly_core._support.files import name_of
+from gadfly_core.gate.comparing import FrameComparison, is_met
+from gadfly_core.gate.differences import conclusion
+from gadfly_core.gate.expectation import Expectation, expectation_of, read_expectation
+from gadfly_core.gate.gate import Gate
+from gadfly_core.gate.suite import Suite, load_suite
 from gadfly_core.report import Report
-from gadfly_core.verdict.tally import Tally
+
+NOT_MET = 8
+_MOST_NOTICES = 20
 
 
-def reports_of(frames: Sequence[SuiteFrame], tallies: Sequence[Tally]) -> list[Report]:
-    return [
-        Report(tally, one.title, one.reader) for one, tally in zip(frames, tallies, strict=True)
-    ]
+def suite_of(
+    frames: Sequence[Path],
+    readers: Sequence[str] | None,
+    shard: str | None,
+    document: Path | None,
+    quorum: int | None,
+) -> Suite:
+    """Says which of the document's lines were edited, and which anchors are gone."""
+    suite = load_suite(frames, load_readers(readers or ()), shard, document, quorum)
+    edited = (line for one in suite.whole if one.revision for line in one.revision.edited_lines)
+    gone = (line for one in suite.whole for line in one.why_gone)
+    for what, lines in ("edited", [*dict.fromkeys(edited)]), ("gone", [*dict.fromkeys(gone)]):
+        for line in lines[:_MOST_NOTICES]:
+            terminal.say(terminal.safe(line))
+        if len(lines) > _MOST_NOTICES:
+            terminal.say(f"... and {len(lines) - _MOST_NOTICES:,} more {what}")
+    return suite
+
+
+class Outputs:
+    """`--expect`, `--junit` and `--html`, checked before any call. None replaces a file in use."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        expect: str | None,
+        junit: Path | None,
+        html: Path | None,
+        in_use: Sequence[Path | None],
+    ) -> None:
+        expectation = None if expect is None else _read(expect)
+        self._gate, self._junit, self._html = Gate(suite, expectation), junit, html
+        names = {one.revision.document for one in suite.whole if one.revision}
+        names |= {expectation.source} if expectation and expectation.kept else set()
+        in_use = [*in_use, *{one.path for one in suite.whole}, *map(Path, names)]
+        options.writable(html, "--html", *in_use)
+        options.writable(junit, "--junit", html, *in_use)
+
+    def give(self, show: Callable[[list[Report]], None], stream: TextIO, detail: bool) -> int:
+        """Write the files, `show` the reports, and say what differs. Gives the exit status."""
+        reports, expectation = self._gate.suite.reports(), self._gate.expectation
+        compared = self._gate.compare(reports) if expectation or self._junit else []
+        if self._html:
+            from gadfly_coord.render.page import run_page
+
+            write_output(self._html, run_page(reports, self._cautions(compared)))
+        show(reports)
+        if self._junit:
+            from gadfly_coord.render.junit import junit_xml
+
+            write_output(self._junit, junit_xml(compared, is_gated=expectation is not None))
+        if expectation is None:
+            return 0
+        from gadfly_coord.render.gate_text import gate_text
+
+        terminal.show(gate_text(compared, expectation, detail), stream)
+        return 0 if is_met(compared) else NOT_MET
+
+    def _cautions(self, compared: Sequence[FrameComparison]) -> list[str]:
+        """For the page, where every verdict may look well though the gate fails."""
+        lines = [line for one in self._gate.suite.gone for line in one.why_gone]
+        if (expectation := self._gate.expectation) and not is_met(compared):
+            failed = [f"Failed: {one.title}" for one in compared if one.fails]
+            return [conclusion(compared, expectation.source), *lines, *failed]
+        return lines
 
 
 def show_verdicts(reports: Sequence[Report], detail: bool, stream: TextIO) -> None:
     from gadfly_coord.render.text import report_text
 
-    colour = terminal.has_colour(stream)
-    terminal.show(
-        report_text(reports, colour=colour, width=terminal.width(), detail=detail), stream
-    )
-
-
-def write_page(reports: Sequence[Report], cautions: Sequence[str], path: Path | None) -> None:
-    if path:
-        from gadfly_coord.render.page import run_page
-
-        write_output(path, run_page(reports, cautions))
+    if reports:
+        colour, width = terminal.has_colour(stream), terminal.width()
+        terminal.show(report_text(reports, colour=colour, width=width, detail=detail), stream)
 
 
 def write_output(path: Path, text: str) -> None:
@@ -38,3 +101,9 @@ def write_output(path: Path, text: str) -> None:
     else:
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
         terminal.say(f"Wrote {terminal.safe(path)}.")
+
+
+def _read(expect: str) -> Expectation:
+    if expect == "-":
+        return read_expectation(sys.stdin.buffer, name_of(Path(expect)))
+    return expectation_of(expect)

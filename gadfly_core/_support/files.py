@@ -1,8 +1,10 @@
 """Finding and reading JSON files, however an editor or a shell saved them."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,6 +14,15 @@ from gadfly_core.errors import GadflyError, UsageError, place
 
 # An object takes many times its size in the file, so their number is capped as they are read.
 _MOST_OBJECTS = limits.INPUTS + 2 * limits.SPANS
+
+
+def opened(path: Path) -> AbstractContextManager[BinaryIO]:
+    """The file, or standard input for `-`."""
+    return nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if str(path) == "-" else str(path)
 
 
 def frame_files(path: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from gadfly_core.types import Budget, Observation
 class Ledger:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self.made = self.out = self.tokens = 0
+        self.made = self.out = self.tokens = self.longest = 0
         self.job_numbers = count()
 
     @property
@@ -36,4 +36,5 @@ class Ledger:
         if observation is not None:
             self.made += 1
             spent = observation.usage.get("output_tokens", -1)
+            self.longest = max(self.longest, spent)
             self.tokens += spent if spent >= 0 else self.budget.output_tokens_per_call

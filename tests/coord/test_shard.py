@@ -2,12 +2,12 @@
 
 import pytest
 
-from gadfly_coord.frames import load_suite
 from gadfly_core import UsageError
+from gadfly_core.gate.suite import load_suite
 from tests.support.frames import cases, write_frame
 
 
-def names(paths, shard, readers=None):
+def names(paths, shard, readers=()):
     return sorted({one.frame.name for one in load_suite(paths, readers, shard).frames})
 
 
@@ -22,7 +22,7 @@ def test_each_frame_is_in_one_part_whatever_the_order_or_the_readers(paths, part
     split = [names(paths, shard) for shard in shards]
     assert sorted(name for part in split for name in part) == names(paths, None)
     assert max(map(len, split)) - min(map(len, split)) <= 1
-    readers = ['{"kind": "a"}', '{"kind": "b"}']
+    readers = [({"kind": "a"}, "a"), ({"kind": "b"}, "b")]
     assert [names(paths[::-1], shard, readers) for shard in shards] == split
 
 

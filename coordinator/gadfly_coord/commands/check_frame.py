@@ -2,11 +2,11 @@
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
-from gadfly_coord.console.refusals import battery_errors, raise_together
-from gadfly_coord.frames import read_frames, told_apart
-from gadfly_coord.inputs import name_of
-from gadfly_core.errors import BatteryError, notes_of
+from gadfly_coord.console.refusals import battery_errors
+from gadfly_core._support.files import name_of
+from gadfly_core.errors import BatteryError, notes_of, raise_together
 from gadfly_core.execution.routing import Router
+from gadfly_core.gate.suite import read_frames, told_apart
 from gadfly_core.verdict.tally import Tally
 
 
@@ -25,7 +25,8 @@ def command(
         try:
             router.inspect(one.frame)
         except BatteryError as error:
-            refusals.append((name_of(one.path), str(error), notes_of(error)))
+            where = name_of(one.path) if one.path else one.title
+            refusals.append((where, str(error), notes_of(error)))
     raise_together(errors + battery_errors(refusals))
     for one in told_apart(titled):
         frame, calls = one.frame, Tally(one.frame).planned

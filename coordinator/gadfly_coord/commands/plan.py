@@ -8,7 +8,8 @@ from gadfly_coord.console import terminal
 from gadfly_coord.console.spend import spend
 from gadfly_coord.console.terminal import safe, safe_lines
 from gadfly_coord.forecast import Forecast, forecast
-from gadfly_coord.frames import SuiteFrame, load_suite
+from gadfly_core.gate.suite import SuiteFrame
+from gadfly_coord.verdicts import suite_of
 from gadfly_coord.options import flag
 from gadfly_coord.render.plan_text import plan_lines
 from gadfly_core.interventions import prompt
@@ -37,8 +38,8 @@ def command(
     Example:
       gadfly plan examples/embedded/refund.json --show ablation
     """
-    titled = load_suite(frames, readers, shard, document, quorum).frames
-    tallies = [Tally(one.frame) for one in titled]
+    suite = suite_of(frames, readers, shard, document, quorum)
+    titled, tallies = suite.frames, suite.tallies
     if show is not None:
         RunOptions(only=[show]).check(tallies)
         _show_prompts(titled, tallies, show, as_json)

@@ -8,7 +8,7 @@ from typer import Argument
 from gadfly_coord import options
 from gadfly_coord.console import terminal
 from gadfly_coord.console.terminal import safe
-from gadfly_coord.inputs import name_of, opened
+from gadfly_core._support.files import name_of, opened
 from gadfly_core._support.phrases import counted, listed
 from gadfly_core.errors import RecordsError, notes_of
 from gadfly_core.gate import read_reports

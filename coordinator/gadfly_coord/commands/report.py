@@ -8,11 +8,9 @@ from typer import Argument
 
 from gadfly_coord import options, verdicts
 from gadfly_coord.console import terminal
-from gadfly_coord.frames import load_suite
-from gadfly_coord.gate import Gate
 from gadfly_coord.store.kept import count_records
 from gadfly_core.errors import UsageError
-from gadfly_core.verdict.tally import Tally
+from gadfly_core.report import Report
 
 # As two arguments, a lone path would be taken for the records, and the frames called missing.
 Paths = Annotated[
@@ -45,18 +43,13 @@ def command(
             "`report` needs the frames, and then their records",
             "Give both, such as: report sweep/frames sweep/records.jsonl",
         )
-    suite = load_suite(frames, readers, shard, document, quorum)
-    gate, titled = Gate(suite, expect, junit), suite.frames
-    options.writable(html, "--html", records, *gate.files)
-    options.writable(junit, "--junit", records, html, *gate.files)
-    tallies = [Tally(one.frame) for one in titled]
-    count_records(records, tallies)
-    reports = verdicts.reports_of(titled, tallies)
-    checked = gate.check(reports)
-    verdicts.write_page(reports, gate.cautions(checked), html)
-    if as_json:
-        for report in reports:
+    suite = verdicts.suite_of(frames, readers, shard, document, quorum)
+    outputs = verdicts.Outputs(suite, expect, junit, html, [records])
+    count_records(records, suite)
+
+    def show(reports: list[Report]) -> None:
+        for report in reports if as_json else ():
             terminal.show_json(report.as_dict())
-    elif reports:
-        verdicts.show_verdicts(reports, detail, sys.stdout)
-    return gate.conclude(checked, sys.stderr if as_json else sys.stdout, detail)
+        verdicts.show_verdicts([] if as_json else reports, detail, sys.stdout)
+
+    return outputs.give(show, sys.stderr if as_json else sys.stdout, detail)

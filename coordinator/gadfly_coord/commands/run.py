@@ -1,10 +1,12 @@
 """`run`."""
 
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from gadfly_coord import options
+from gadfly_coord.console import signals
 from gadfly_coord.options import flag
 from gadfly_coord.pool import PoolOptions, open_pool
 from gadfly_coord.pool.options import CALL_TIMEOUT, count_or_auto
@@ -80,22 +82,17 @@ def command(
     with open_pool(pool, budget) as executor:
         # Imported only now, so that the workers start meanwhile.
         from gadfly_coord import running, verdicts
-        from gadfly_coord.frames import load_suite
-        from gadfly_coord.gate import Gate
+        from gadfly_coord.store.kept import count_kept
+        from gadfly_coord.store.records_file import RecordsFile
         from gadfly_core.schedule import RunOptions
 
-        suite = load_suite(frames, readers, shard, document, quorum)
-        gate, titled = Gate(suite, expect, junit), suite.frames
-        options.writable(html, "--html", out, *(kept or ()), *gate.files)
-        options.writable(junit, "--junit", out, html, *(kept or ()), *gate.files)
-        trials = running.trials_named(only, titled)
-        choices = RunOptions(trials, settle, stop_unresolved, share=not no_share)
-        records = running.Records(out, resume, kept or [], retry_openings)
-        run = running.run_frames(executor, titled, choices, records, fit_budget=most == "auto")
-        checked = gate.check(run.reports)
-        verdicts.write_page(run.reports, gate.cautions(checked), html)
-        run.show(as_json, detail)
-        missed = gate.conclude(
-            checked, sys.stderr if as_json or run.file.is_stdout else sys.stdout, detail
-        )
-    return run.account.status or missed
+        suite = verdicts.suite_of(frames, readers, shard, document, quorum)
+        outputs = verdicts.Outputs(suite, expect, junit, html, [out, *(kept or ())])
+        asked = RunOptions(running.trials_named(only, suite), settle, stop_unresolved, not no_share)
+        with closing(RecordsFile(out, resume)) as file:
+            run = running.Run(executor, file)
+            with count_kept(file, kept or [], suite, retry_openings) as lines, signals.deferred():
+                run.make_calls(suite, asked, lines)
+        stream = sys.stderr if as_json or file.is_stdout else sys.stdout
+        missed = outputs.give(lambda reports: run.show(reports, as_json, detail), stream, detail)
+    return executor.account.status or missed

@@ -9,7 +9,7 @@ from functools import partial
 
 from gadfly_coord.console import signals
 from gadfly_coord.console.progress import Progress
-from gadfly_coord.console.refusals import battery_errors, raise_together
+from gadfly_coord.console.refusals import battery_errors
 from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.pool.crew import Crew
 from gadfly_coord.pool.hub import Hub
@@ -17,7 +17,7 @@ from gadfly_coord.pool.options import PoolOptions
 from gadfly_coord.pool.worker import Worker
 from gadfly_core._support.phrases import counted
 from gadfly_core.batteries import SHIPPED
-from gadfly_core.errors import BatteryError, UsageError, brief, notes_of
+from gadfly_core.errors import BatteryError, UsageError, brief, notes_of, raise_together
 from gadfly_core.execution.executor import Executor, Keep
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from gadfly_coord.console.spend import spend_lines
 from gadfly_coord.console.terminal import safe
 from gadfly_coord.forecast import Forecast
-from gadfly_coord.frames import SuiteFrame
 from gadfly_core._support.phrases import counted
+from gadfly_core.gate.suite import SuiteFrame
 from gadfly_core.interventions.actions import action
 from gadfly_core.verdict import unreachable
 from gadfly_core.verdict.rules import REMEDIES

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from gadfly_coord.inputs import name_of, opened
+from gadfly_core._support.files import name_of, opened
 from gadfly_core.documents.cases import Case, read_cases
 from gadfly_core.documents.spans import Document, split
 from gadfly_core.documents.text import read_document

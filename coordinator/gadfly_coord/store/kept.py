@@ -1,57 +1,52 @@
 """Counting the records that a command starts from: a report's, a resumed file's and `--kept`."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from gadfly_coord.console.terminal import safe, say
-from gadfly_coord.inputs import name_of, opened
 from gadfly_coord.store.records_file import RecordsFile
+from gadfly_core._support.files import name_of, opened
 from gadfly_core._support.phrases import counted
 from gadfly_core.errors import RecordsError
+from gadfly_core.gate.suite import Suite
 from gadfly_core.records import RecordLine, RecordsReader
 from gadfly_core.verdict.tally import Tally
 
 
-def count_records(path: Path, tallies: Iterable[Tally]) -> None:
+def count_records(path: Path, suite: Suite) -> None:
     with opened(path) as stream:
-        _count(RecordsReader(stream, name_of(path)), tallies, Tally.add)
-
-
-def count_resumed(file: RecordsFile, tallies: Iterable[Tally]) -> None:
-    if reader := file.existing:
-        _count(reader, tallies, Tally.add_kept)
+        _count(RecordsReader(stream, name_of(path)), suite, Tally.add)
 
 
 def count_kept(
-    paths: Sequence[Path], tallies: Sequence[Tally], *, retry_openings: bool, resume: bool
+    file: RecordsFile, paths: Sequence[Path], suite: Suite, retry_openings: bool
 ) -> BinaryIO:
-    """Count the records of these frames. Gives their lines, as they were, for `--out` to get first.
+    """Count a resumed file's records, and those in `paths` that it lacks.
 
-    On `resume`, those that `--out` has are left out. Nothing reaches it until all are checked.
+    Gives the latter's lines, as they were, for the file to get first once all are checked.
     """
+    if file.existing:
+        _count(file.existing, suite, Tally.add_kept)
     lines = tempfile.TemporaryFile()  # noqa: SIM115
 
     def add(tally: Tally, line: RecordLine) -> None:
-        if not ((retry_openings and line.opening) or (resume and tally.has(line))):
+        if not ((retry_openings and line.opening) or (file.resumes and tally.has(line))):
             tally.add_kept(line)
             lines.write(reader.text.rstrip() + b"\n")
 
     for path in dict.fromkeys(paths):
         with opened(path) as stream:
-            _count(reader := RecordsReader(stream, name_of(path)), tallies, add)
+            _count(reader := RecordsReader(stream, name_of(path)), suite, add)
     lines.seek(0)
     return lines
 
 
-def _count(
-    reader: RecordsReader, tallies: Iterable[Tally], add: Callable[[Tally, RecordLine], None]
-) -> None:
-    by_hash = {tally.frame.hash: tally for tally in tallies}
-    others, any_ours = 0, not by_hash
+def _count(reader: RecordsReader, suite: Suite, add: Callable[[Tally, RecordLine], None]) -> None:
+    others, any_ours = 0, not suite.frames
     for line in reader:
-        if (tally := by_hash.get(line.frame)) is None:
+        if (tally := suite.tally_of(line.frame)) is None:
             others += 1
             continue
         any_ours = True

@@ -34,7 +34,7 @@ class RecordsFile:
         if resume and (out is None or str(out) == "-"):
             raise UsageError("--resume needs a file to go on with", "Name it with --out.")
         self.path = out or new_path(".jsonl")
-        self.is_default = out is None
+        self.is_default, self.resumes = out is None, resume
         self.is_stdout = str(out) == "-"
         self.is_stream = self.is_stdout or self.path.is_char_device() or self.path.is_fifo()
         self._file: BinaryIO | None = None
