@@ -95,7 +95,7 @@ def load_suite(
         raise UsageError(f"--quorum is {quorum}", f"Give a number from 1 to {limits.QUORUM:,}.")
     variants: dict[Frame, tuple[SuiteFrame, list[SuiteFrame]]] = {}
     for source in loaded:
-        own = [_variant(source, quorum, *reader) for reader in readers or [(None, "")]]
+        own = [_variant(source, quorum, *reader) for reader in readers or [({}, "")]]
         own = own if len(own) > 1 else [replace(own[0], reader="")]
         variants.setdefault(own[0].unseeded or own[0].frame, (source, own))
     groups = list(variants.values())
@@ -163,7 +163,7 @@ def _revised(frames: list[SuiteFrame], document: Path) -> list[SuiteFrame]:
 
 
 def _variant(
-    source: SuiteFrame, quorum: int | None, battery: Mapping[str, Any] | None, reader: str
+    source: SuiteFrame, quorum: int | None, battery: Mapping[str, Any], reader: str
 ) -> SuiteFrame:
     keys: dict[str, object] = {"battery": battery} if battery else {}
     if quorum:

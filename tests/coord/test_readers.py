@@ -6,9 +6,10 @@ import threading
 import pytest
 
 from gadfly_coord.readers import load_reader, load_readers
-from gadfly_core import UsageError
+from gadfly_core import UsageError, load, plan
+from gadfly_core.gate.suite import load_suite
 from tests.support.evaluator import Evaluator
-from tests.support.frames import carrying, cases
+from tests.support.frames import carrying, cases, raw_frame, records_of
 
 CHAT = {"kind": "chat", "model": "small", "url": "http://127.0.0.1:1/v1"}
 
@@ -88,3 +89,18 @@ def test_readers_run_at_once_and_are_shown_with_their_disagreements_first(shell)
     assert shell(*report, *readers[:2], "--expect", "both.jsonl").status == 2
     counted = shell("portfolio", "both.jsonl", "--json").json["categories"]
     assert counted["carried"] == [f"refund ({names[0]})"]
+
+
+def test_a_variant_cuts_what_its_source_cuts_and_still_opens_unseeded_records(shell):
+    ties = [{"id": f"tie-{n}", "text": f"Shelf {n} is for returned goods."} for n in range(9)]
+    body = {"spans": raw_frame()["body"]["spans"][:2] + ties}
+    path = shell.frame(body=body, interventions={"ablation": True, "sham": True})
+    source, readers = load(path), [({"kind": f"kind-{n}"}, f"kind-{n}") for n in range(8)]
+    variants = load_suite(path, readers, quorum=3).frames
+    assert {plan(one.frame)[-1].removed for one in variants} == {plan(source)[-1].removed}
+    old = next(one.unseeded for one in variants if one.unseeded)
+    records = records_of(old, {"case-0": {trial.id: ["grant"] * 3 for trial in plan(old)}})
+    (shell.folder / "old.jsonl").write_text("\n".join(map(json.dumps, records)))
+    flags = "--reader", json.dumps(old.battery), "--quorum", 3, "--json"
+    report = shell("report", path, "old.jsonl", *flags).json
+    assert (report["hash"], report["records"], report["partial"]) == (old.hash, 9, False)

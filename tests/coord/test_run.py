@@ -4,7 +4,9 @@ import json
 import os
 import pty
 import random
+import shlex
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -82,6 +84,29 @@ def test_a_token_budget_is_never_passed(shell):
     shell.frame()
     done = shell.run("--token-budget", 20, "--output-tokens", 5, battery="Reader")
     assert (done.status, done.json["usage"]) == (3, {"output_tokens": 16})
+
+
+@pytest.mark.parametrize(
+    "limits", [("--output-tokens", 1), ("--token-budget", 20, "--output-tokens", 5)], ids=str
+)
+def test_the_command_printed_after_a_limit_on_tokens_finishes_the_run(shell, limits):
+    shell.frame()
+    stopped = shell.run(*limits, battery="Reader")
+    resumed = shell(*shlex.split(stopped.err.partition("To go on: ")[2])[1:])
+    assert (stopped.status, resumed.status, resumed.categories) == (3, 0, ["carried"])
+
+
+def test_plan_says_when_no_such_battery_ships(shell):
+    done = shell("plan", shell.frame(battery={"kind": "openai"}))
+    assert done.status == 0
+    assert "No battery named 'openai' ships" in done.err
+
+
+def test_a_system_without_file_locks_is_refused_plainly():
+    code = "import sys; sys.modules['fcntl'] = None; from gadfly_coord.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", code, "run"], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.startswith("error: the command line needs Linux or macOS")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The library's `run`, with each of its options."""
 
+import asyncio
 import itertools
 import os
 import signal
@@ -54,6 +55,21 @@ def test_calls_go_by_input_then_trial_then_run_and_each_record_is_handed_on():
     )
     assert (result.records, result.planned, result.stopped) == (handed, 70, None)
     assert category(frame, [one.as_dict() for one in handed]) == "carried"
+
+
+def test_an_async_function_is_awaited_on_one_loop_even_from_within_another():
+    loops = set()
+
+    async def reader(body, case):
+        loops.add(asyncio.get_running_loop())
+        await asyncio.sleep(0)
+        return carrying(body)
+
+    async def notebook():
+        return run(FRAME, reader, Budget(35), parallel=4).records
+
+    assert category(FRAME, asyncio.run(notebook())) == "carried"
+    assert len(loops) == 1
 
 
 def test_a_budget_short_of_the_plan_makes_no_call():

@@ -40,6 +40,11 @@ class Other(Reader):
     name = "other"
 
 
+class CountsChecks(Reader):
+    def check(self, frame):
+        note("checks.log", frame.hash)
+
+
 class Slow(Reader):
     def before(self, prompt):
         time.sleep(0.004)

@@ -8,10 +8,10 @@ from gadfly_coord.console import terminal
 from gadfly_coord.console.spend import spend
 from gadfly_coord.console.terminal import safe, safe_lines
 from gadfly_coord.forecast import Forecast, forecast
-from gadfly_core.gate.suite import SuiteFrame
-from gadfly_coord.verdicts import suite_of
 from gadfly_coord.options import flag
 from gadfly_coord.render.plan_text import plan_lines
+from gadfly_coord.verdicts import suite_of
+from gadfly_core.gate.suite import SuiteFrame
 from gadfly_core.interventions import prompt
 from gadfly_core.schedule import RunOptions
 from gadfly_core.verdict import unreachable
