@@ -10,6 +10,7 @@ import typer
 
 from gadfly_coord.console import signals, terminal
 from gadfly_coord.console.refusals import refuse
+from gadfly_coord.options import with_groups
 from gadfly_core.errors import GadflyError, UsageError
 
 # Each is the function `command` of the module of its name in `gadfly_coord.commands`.
@@ -95,7 +96,7 @@ def _app(wanted: str) -> typer.Typer:
     for name, summary in COMMANDS.items():
         module = f"gadfly_coord.commands.{name.replace('-', '_')}"
         function = import_module(module).command if name == wanted else lambda: None
-        app.command(name, short_help=summary)(function)
+        app.command(name, short_help=summary)(with_groups(function))
     return app
 
 

@@ -1,17 +1,47 @@
-"""The arguments and flags that several commands take."""
+"""The arguments and flags that several commands take, alone or in groups."""
 
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from inspect import signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from gadfly_core.errors import UsageError
+from gadfly_core._support import limits
+from gadfly_core.calls.pace import Rate
+from gadfly_core.errors import UsageError, brief
+from gadfly_core.types import OUTPUT_TOKENS, PATIENCE, Budget
 
 MOST_CALLS = 10**15
+_CALL_TIMEOUT = 600.0
 
 
 def flag(names: str, metavar: str | None, help: str, **more: Any) -> Any:
     return Option(*names.split(), metavar=metavar, help=help, **more)
+
+
+def with_groups(command: Callable[..., object]) -> Callable[..., object]:
+    """The command, with each parameter that is a dataclass spread out as that class's flags."""
+    own = signature(command).parameters.values()
+    """The command, with each parameter that is a dataclass spread out as that class of flags."""
+        one.name: one.annotation for one in own if is_dataclass(one.annotation)
+    }
+    members = {name: signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def spread(**flags: Any) -> object:
+        for name, group in groups.items():
+            flags[name] = group(**{key: flags.pop(key) for key in members[name]})
+        return command(**flags)
+
+    flat = [each for one in own for each in members.get(one.name, {"": one}).values()]
+    flat = [one.replace(kind=one.KEYWORD_ONLY) for one in flat]
+    spread.__signature__ = signature(command).replace(parameters=flat)  # type: ignore[attr-defined]
+    spread.__annotations__ = {one.name: one.annotation for one in flat}
+    return spread
 
 
 Frames = Annotated[list[Path], Argument(metavar="FRAMES", help="Frame files, or folders of them.")]
@@ -56,7 +86,9 @@ Parallel = Annotated[
     str | None,
     flag("--parallel", "N|auto", "Calls at once for each service. Default: as many as help."),
 ]
-Workers = Annotated[int, flag("--workers", "N", "Processes for each battery of your own.")]
+Workers = Annotated[
+    int, flag("--workers", "N", "Processes for each battery of your own.", min=1, max=64)
+]
 RateLimit = Annotated[str | None, flag("--rate", "N/s|N/m", "A rate limit for each service.")]
 Patience = Annotated[
     float, flag("--patience", "SECONDS", "How long to wait for a service that stopped answering.")
@@ -68,6 +100,90 @@ Listen = Annotated[
     Path | None,
     flag("--listen", "DIR", "Start no worker; use those run by `gadfly-worker --connect DIR`."),
 ]
+
+
+@dataclass(frozen=True)
+class SuiteOptions:
+    """What changes the frames that are given, or chooses among them."""
+
+    readers: Readers = None
+    document: Document = None
+    quorum: Quorum = None
+    shard: Shard = None
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    """How verdicts are given out, and what they are held to."""
+
+    expect: Expect = None
+    junit: Junit = None
+    html: Html = None
+    detail: Detail = False
+    as_json: Json = False
+
+
+@dataclass(frozen=True)
+class PoolOptions:
+    """How calls are made. `parallel` of None leaves that to the settings file."""
+
+    batteries: Batteries = None
+    output_tokens: OutputTokens = OUTPUT_TOKENS
+    token_budget: TokenBudget = None
+    parallel: Parallel = None
+    workers: Workers = 1
+    rate: RateLimit = None
+    patience: Patience = PATIENCE
+    call_timeout: CallTimeout = _CALL_TIMEOUT
+    listen: Listen = None
+    config: Config = None
+
+    def __post_init__(self) -> None:
+        if self.listen and self.batteries:
+            raise UsageError(
+                "with --listen, this command loads no battery",
+                f"Give it to the worker: gadfly-worker --connect {self.listen} --battery ...",
+            )
+        if not self.patience >= 0:
+            raise UsageError(f"--patience is {self.patience:g}", "Give 0 seconds or more.")
+        if not self.call_timeout > 0:
+            raise UsageError(f"--call-timeout is {self.call_timeout:g}", "Give more than 0.")
+        self.at_once(), self.rate_limit()  # each refuses what it cannot read
+
+    @property
+    def specs(self) -> list[str]:
+        return list(dict.fromkeys(self.batteries or ()))
+
+    @property
+    def start_timeout(self) -> float:
+        """How long a worker may take to load its battery, or to check its frames."""
+        return max(self.call_timeout, _CALL_TIMEOUT)
+
+    def at_once(self) -> int | str | None:
+        given = self.parallel
+        return None if given is None else count_or_auto("--parallel", given, 1, limits.PARALLEL)
+
+    def rate_limit(self) -> Rate | None:
+        try:
+            return None if self.rate is None else Rate.parse(self.rate)
+        except ValueError as error:
+            raise UsageError(f"--rate: {error.args[0]}", *error.args[1:]) from None
+
+    def budget(self, calls: str) -> Budget:
+        """With `auto`, there is no limit on calls until the command sets one."""
+        most = count_or_auto("--calls", calls, 0, MOST_CALLS)
+        return Budget(
+            sys.maxsize if most == "auto" else most, self.token_budget, self.output_tokens
+        )
+
+
+def count_or_auto(flag: str, text: str, least: int, most: int) -> int | Literal["auto"]:
+    if text.lower() == "auto":
+        return "auto"
+    digits = text.replace(",", "").replace("_", "")
+    if digits.isdecimal() and len(digits) < 20 and least <= int(digits) <= most:
+        return int(digits)
+    raise UsageError(f"{flag} is {brief(text)}", f"Give {least} to {most:,}, or auto.")
 
 
 def writable(path: Path | None, name: str, *others: Path | None) -> None:

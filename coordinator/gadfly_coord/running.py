@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 from gadfly_coord.console import signals, terminal
 from gadfly_coord.console.spend import spend, spend_lines
 from gadfly_coord.console.terminal import safe, say
+from gadfly_coord.options import OutputOptions
 from gadfly_coord.pool.executor import PoolExecutor
 from gadfly_coord.store.records_file import RecordsFile
 from gadfly_coord.verdicts import show_verdicts
@@ -44,13 +45,17 @@ class Run:
             executor.drive(schedule, self.file.write)
         executor.dismiss()
 
-    def show(self, reports: list[Report], as_json: bool, detail: bool) -> None:
-        stream = sys.stderr if self.file.is_stdout else sys.stdout
-        if as_json:
-            terminal.show_json(self._as_dict(reports), stream)
+    @property
+    def stream(self) -> TextIO:
+        """Where results go: not among the records."""
+        return sys.stderr if self.file.is_stdout else sys.stdout
+
+    def show(self, flags: OutputOptions, reports: list[Report]) -> None:
+        if flags.as_json:
+            terminal.show_json(self._as_dict(reports), self.stream)
         else:
-            show_verdicts(reports, detail, stream)
-        stream.flush()
+            show_verdicts(reports, flags.detail, self.stream)
+        self.stream.flush()
         say("\n".join(self._account_lines(reports)))
 
     def _as_dict(self, reports: list[Report]) -> dict[str, Any]:

@@ -20,15 +20,10 @@ NOT_MET = 8
 _MOST_NOTICES = 20
 
 
-def suite_of(
-    frames: Sequence[Path],
-    readers: Sequence[str] | None,
-    shard: str | None,
-    document: Path | None,
-    quorum: int | None,
-) -> Suite:
+def suite_of(frames: Sequence[Path], flags: options.SuiteOptions) -> Suite:
     """Says which of the document's lines were edited, and which anchors are gone."""
-    suite = load_suite(frames, load_readers(readers or ()), shard, document, quorum)
+    readers = load_readers(flags.readers or ())
+    suite = load_suite(frames, readers, flags.shard, flags.document, flags.quorum)
     edited = (line for one in suite.whole if one.revision for line in one.revision.edited_lines)
     gone = (line for one in suite.whole for line in one.why_gone)
     for what, lines in ("edited", [*dict.fromkeys(edited)]), ("gone", [*dict.fromkeys(gone)]):
@@ -42,40 +37,39 @@ def suite_of(
 class Outputs:
     """`--expect`, `--junit` and `--html`, checked before any call. None replaces a file in use."""
 
-    def __init__(
-        self,
-        suite: Suite,
-        expect: str | None,
-        junit: Path | None,
-        html: Path | None,
-        in_use: Sequence[Path | None],
-    ) -> None:
-        expectation = None if expect is None else _read(expect)
-        self._gate, self._junit, self._html = Gate(suite, expectation), junit, html
+    def __init__(self, suite: Suite, flags: options.OutputOptions, *in_use: Path | None) -> None:
+        expectation = None if flags.expect is None else _read(flags.expect)
+        self._gate, self._flags = Gate(suite, expectation), flags
         names = {one.revision.document for one in suite.whole if one.revision}
         names |= {expectation.source} if expectation and expectation.kept else set()
-        in_use = [*in_use, *{one.path for one in suite.whole}, *map(Path, names)]
-        options.writable(html, "--html", *in_use)
-        options.writable(junit, "--junit", html, *in_use)
+        in_use += (*{one.path for one in suite.whole}, *map(Path, names))
+        options.writable(flags.html, "--html", *in_use)
+        options.writable(flags.junit, "--junit", flags.html, *in_use)
 
-    def give(self, show: Callable[[list[Report]], None], stream: TextIO, detail: bool) -> int:
+    def give(self, show: Callable[[list[Report]], None], stream: TextIO) -> int:
         """Write the files, `show` the reports, and say what differs. Gives the exit status."""
-        reports, expectation = self._gate.suite.reports(), self._gate.expectation
-        compared = self._gate.compare(reports) if expectation or self._junit else []
-        if self._html:
+        reports, expectation, flags = (
+            self._gate.suite.reports(),
+            self._gate.expectation,
+            self._flags,
+        )
+        compared = self._gate.compare(reports) if expectation or flags.junit else []
+        if flags.html:
             from gadfly_coord.render.page import run_page
 
-            write_output(self._html, run_page(reports, self._cautions(compared)))
+            write_output(flags.html, run_page(reports, self._cautions(compared)))
         show(reports)
-        if self._junit:
+        if flags.junit:
             from gadfly_coord.render.junit import junit_xml
 
-            write_output(self._junit, junit_xml(compared, is_gated=expectation is not None))
+            write_output(flags.junit, junit_xml(compared, is_gated=expectation is not None))
         if expectation is None:
             return 0
         from gadfly_coord.render.gate_text import gate_text
 
-        terminal.show(gate_text(compared, expectation, detail), stream)
+        terminal.show(
+            gate_text(compared, expectation, flags.detail), sys.stderr if flags.as_json else stream
+        )
         return 0 if is_met(compared) else NOT_MET
 
     def _cautions(self, compared: Sequence[FrameComparison]) -> list[str]:

@@ -4,12 +4,12 @@ import os
 import shutil
 import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from gadfly_coord.pool import PoolOptions, open_pool
+from gadfly_coord.options import PoolOptions
+from gadfly_coord.pool import open_pool
 from gadfly_core import BatteryError, Budget, assert_verdict, digest
 from gadfly_core.batteries.local_json import LocalJSON
 from gadfly_core.execution.in_process import InProcess
@@ -31,13 +31,8 @@ def executor_of(request, tmp_path, monkeypatch):
     def in_process(budget, own=None):
         return InProcess(budget, own and getattr(batteries, own)())
 
-    @contextmanager
     def pool(budget, own=None):
-        specs = [f"batteries:{own}"] if own else []
-        with open_pool(
-            PoolOptions.from_flags(specs, None, 1, None, 5, 60, None, None), budget
-        ) as it:
-            yield it
+        return open_pool(PoolOptions(own and [f"batteries:{own}"]), budget)
 
     return pool if request.param == "pool" else in_process
 

@@ -93,7 +93,7 @@ def test_readers_run_at_once_and_are_shown_with_their_disagreements_first(shell)
 
 def test_a_variant_cuts_what_its_source_cuts_and_still_opens_unseeded_records(shell):
     ties = [{"id": f"tie-{n}", "text": f"Shelf {n} is for returned goods."} for n in range(9)]
-    body = {"spans": raw_frame()["body"]["spans"][:2] + ties}
+    body = {"spans": raw_frame()["body"]["spans"][:1] + ties}
     path = shell.frame(body=body, interventions={"ablation": True, "sham": True})
     source, readers = load(path), [({"kind": f"kind-{n}"}, f"kind-{n}") for n in range(8)]
     variants = load_suite(path, readers, quorum=3).frames

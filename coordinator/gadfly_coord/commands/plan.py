@@ -23,10 +23,8 @@ Show = Annotated[str | None, flag("--show", "TRIAL", "Print this trial's exact p
 def command(
     frames: options.Frames,
     show: Show = None,
-    readers: options.Readers = None,
-    document: options.Document = None,
-    quorum: options.Quorum = None,
-    shard: options.Shard = None,
+    *,
+    changes: options.SuiteOptions,
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
@@ -38,7 +36,7 @@ def command(
     Example:
       gadfly plan examples/embedded/refund.json --show ablation
     """
-    suite = suite_of(frames, readers, shard, document, quorum)
+    suite = suite_of(frames, changes)
     titled, tallies = suite.frames, suite.tallies
     if show is not None:
         RunOptions(only=[show]).check(tallies)

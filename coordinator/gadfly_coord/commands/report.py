@@ -19,18 +19,7 @@ Paths = Annotated[
 ]
 
 
-def command(
-    paths: Paths,
-    readers: options.Readers = None,
-    document: options.Document = None,
-    quorum: options.Quorum = None,
-    shard: options.Shard = None,
-    expect: options.Expect = None,
-    junit: options.Junit = None,
-    html: options.Html = None,
-    detail: options.Detail = False,
-    as_json: options.Json = False,
-) -> int:
+def command(paths: Paths, changes: options.SuiteOptions, output: options.OutputOptions) -> int:
     """Print the verdicts from kept records. It needs no key or service, and makes no call.
 
     \b
@@ -43,13 +32,15 @@ def command(
             "`report` needs the frames, and then their records",
             "Give both, such as: report sweep/frames sweep/records.jsonl",
         )
-    suite = verdicts.suite_of(frames, readers, shard, document, quorum)
-    outputs = verdicts.Outputs(suite, expect, junit, html, [records])
+    suite = verdicts.suite_of(frames, changes)
+    outputs = verdicts.Outputs(suite, output, records)
     count_records(records, suite)
 
     def show(reports: list[Report]) -> None:
-        for report in reports if as_json else ():
-            terminal.show_json(report.as_dict())
-        verdicts.show_verdicts([] if as_json else reports, detail, sys.stdout)
+        if output.as_json:
+            for report in reports:
+                terminal.show_json(report.as_dict())
+        else:
+            verdicts.show_verdicts(reports, output.detail, sys.stdout)
 
-    return outputs.give(show, sys.stderr if as_json else sys.stdout, detail)
+    return outputs.give(show, sys.stdout)

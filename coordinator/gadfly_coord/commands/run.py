@@ -1,17 +1,15 @@
 """`run`."""
 
-import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from gadfly_coord import options
 from gadfly_coord.console import signals
 from gadfly_coord.options import flag
-from gadfly_coord.pool import PoolOptions, open_pool
-from gadfly_coord.pool.options import CALL_TIMEOUT, count_or_auto
+from gadfly_coord.pool import open_pool
 from gadfly_core.errors import UsageError
-from gadfly_core.types import OUTPUT_TOKENS, PATIENCE, Budget
 
 Calls = Annotated[
     str, flag("--calls", "N|auto", "The most calls, over all frames. auto is what the plan needs.")
@@ -40,29 +38,14 @@ def command(
     resume: options.Resume = False,
     kept: Kept = None,
     retry_openings: Retry = False,
-    batteries: options.Batteries = None,
-    readers: options.Readers = None,
-    document: options.Document = None,
-    quorum: options.Quorum = None,
     only: Only = None,
     settle: Settle = False,
     stop_unresolved: StopUnresolved = False,
     no_share: NoShare = False,
-    output_tokens: options.OutputTokens = OUTPUT_TOKENS,
-    token_budget: options.TokenBudget = None,
-    parallel: options.Parallel = None,
-    workers: options.Workers = 1,
-    rate: options.RateLimit = None,
-    patience: options.Patience = PATIENCE,
-    call_timeout: options.CallTimeout = CALL_TIMEOUT,
-    listen: options.Listen = None,
-    shard: options.Shard = None,
-    config: options.Config = None,
-    expect: options.Expect = None,
-    junit: options.Junit = None,
-    html: options.Html = None,
-    detail: options.Detail = False,
-    as_json: options.Json = False,
+    *,
+    changes: options.SuiteOptions,
+    pool: options.PoolOptions,
+    output: options.OutputOptions,
 ) -> int:
     """Make the frames' calls, keep the records, and print the verdicts.
 
@@ -70,29 +53,23 @@ def command(
     Example:
       gadfly run examples/embedded --calls auto --out records.jsonl
     """
-    most = count_or_auto("--calls", calls, 0, options.MOST_CALLS)
-    budget = Budget(sys.maxsize if most == "auto" else most, token_budget, output_tokens)
     if retry_openings and not kept:
         raise UsageError("--retry-openings needs --kept", "Use --kept OLD.jsonl --out NEW.jsonl.")
     if retry_openings and out and out.resolve() in (path.resolve() for path in kept or ()):
         raise UsageError("--retry-openings needs a new --out", "A record is never written over.")
-    pool = PoolOptions.from_flags(
-        batteries, parallel, workers, rate, patience, call_timeout, listen, config
-    )
-    with open_pool(pool, budget) as executor:
+    with open_pool(pool, pool.budget(calls)) as executor:
         # Imported only now, so that the workers start meanwhile.
         from gadfly_coord import running, verdicts
         from gadfly_coord.store.kept import count_kept
         from gadfly_coord.store.records_file import RecordsFile
         from gadfly_core.schedule import RunOptions
 
-        suite = verdicts.suite_of(frames, readers, shard, document, quorum)
-        outputs = verdicts.Outputs(suite, expect, junit, html, [out, *(kept or ())])
+        suite = verdicts.suite_of(frames, changes)
+        outputs = verdicts.Outputs(suite, output, out, *(kept or ()))
         asked = RunOptions(running.trials_named(only, suite), settle, stop_unresolved, not no_share)
         with closing(RecordsFile(out, resume)) as file:
             run = running.Run(executor, file)
             with count_kept(file, kept or [], suite, retry_openings) as lines, signals.deferred():
                 run.make_calls(suite, asked, lines)
-        stream = sys.stderr if as_json or file.is_stdout else sys.stdout
-        missed = outputs.give(lambda reports: run.show(reports, as_json, detail), stream, detail)
+        missed = outputs.give(partial(run.show, output), run.stream)
     return executor.account.status or missed

@@ -10,9 +10,8 @@ from typing import Annotated, Any
 from gadfly_coord import document_options as flags
 from gadfly_coord import options
 from gadfly_coord.estimate import show_estimate
-from gadfly_coord.options import flag
-from gadfly_coord.pool import PoolOptions, open_pool
-from gadfly_coord.pool.options import CALL_TIMEOUT, count_or_auto
+from gadfly_coord.options import PoolOptions, flag
+from gadfly_coord.pool import open_pool
 from gadfly_coord.readers import load_reader
 from gadfly_coord.running import resuming_command
 from gadfly_coord.store.frame_files import read_sources
@@ -21,7 +20,7 @@ from gadfly_coord.sweeping import Commands, run_sweep
 from gadfly_core.documents.drafting import Drafter
 from gadfly_core.errors import BatteryError, UsageError, noted
 from gadfly_core.search.sweeping import estimate
-from gadfly_core.types import OUTPUT_TOKENS, PATIENCE, Budget
+from gadfly_core.types import OUTPUT_TOKENS
 
 Calls = Annotated[
     str | None,
@@ -54,16 +53,8 @@ def command(
     exhaustive: Exhaustive = False,
     out: Out = None,
     resume: options.Resume = False,
-    batteries: options.Batteries = None,
-    output_tokens: options.OutputTokens = OUTPUT_TOKENS,
-    token_budget: options.TokenBudget = None,
-    parallel: options.Parallel = None,
-    workers: options.Workers = 1,
-    rate: options.RateLimit = None,
-    patience: options.Patience = PATIENCE,
-    call_timeout: options.CallTimeout = CALL_TIMEOUT,
-    listen: options.Listen = None,
-    config: options.Config = None,
+    *,
+    pool: PoolOptions,
     detail: Detail = False,
     as_json: options.Json = False,
 ) -> int:
@@ -73,30 +64,26 @@ def command(
     Example:
       gadfly sweep policy.md --inputs cases.csv --labels yes,no --calls 500 --out sweep
     """
-    pool = PoolOptions.from_flags(
-        batteries, parallel, workers, rate, patience, call_timeout, listen, config
-    )
     spans, cases = read_sources(document, grain, inputs, column)
     drafter_for = partial(
         Drafter, spans, labels, instruction=instruction, quorum=quorum, agree=agree
     )
     if calls is None:
-        drafter = drafter_for(_reader(reader, pool.batteries))
-        show_estimate(drafter, cases, exhaustive, config, as_json)
+        drafter = drafter_for(_reader(reader, pool.specs))
+        show_estimate(drafter, cases, exhaustive, pool.config, as_json)
         return 0
-    most = count_or_auto("--calls", calls, 0, options.MOST_CALLS)
-    budget = Budget(0 if most == "auto" else most, token_budget, output_tokens)
+    budget = pool.budget(calls)
     with closing(Folder(out, resume)) as folder, open_pool(pool, budget) as dispatch:
         drafter = drafter_for(_reader(reader, dispatch.own_kinds()))
-        if most == "auto":
+        if calls.lower() == "auto":
             enough = estimate(drafter, exhaustive).budget * len(cases)
             dispatch.ledger.budget = replace(budget, calls=enough)
         again = resuming_command(None if out else folder.path)
-        commands = Commands(again, document, _gate_flags(pool, rate, output_tokens))
+        commands = Commands(again, document, _gate_flags(pool))
         try:
             swept = run_sweep(dispatch, drafter, cases, folder, commands, exhaustive)
         except BatteryError as error:
-            raise noted(error, "" if reader or pool.batteries else _OWN_MODEL) from None
+            raise noted(error, "" if reader or pool.specs else _OWN_MODEL) from None
         swept.show(as_json, detail)
     return swept.status
 
@@ -109,9 +96,9 @@ def _reader(given: str | None, own_kinds: Sequence[str]) -> dict[str, Any]:
     return {"kind": own_kinds[0] if own_kinds else "embedded"}
 
 
-def _gate_flags(pool: PoolOptions, rate: str | None, output_tokens: int) -> list[str]:
+def _gate_flags(pool: PoolOptions) -> list[str]:
     """Those without which `run` would not reach the same reader in the same way."""
-    pairs: list[tuple[str, object]] = [("--battery", spec) for spec in pool.batteries]
-    pairs += [("--listen", pool.listen), ("--config", pool.config), ("--rate", rate)]
-    pairs += [("--output-tokens", output_tokens)] * (output_tokens != OUTPUT_TOKENS)
+    pairs: list[tuple[str, object]] = [("--battery", spec) for spec in pool.specs]
+    pairs += [("--listen", pool.listen), ("--config", pool.config), ("--rate", pool.rate)]
+    pairs += [("--output-tokens", pool.output_tokens)] * (pool.output_tokens != OUTPUT_TOKENS)
     return [word for name, value in pairs if value for word in (name, str(value))]

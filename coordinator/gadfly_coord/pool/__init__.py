@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
+from gadfly_coord.options import PoolOptions
 from gadfly_coord.pool.launcher import Launcher
-from gadfly_coord.pool.options import PoolOptions
 
 if TYPE_CHECKING:
     from gadfly_coord.pool.executor import PoolExecutor
     from gadfly_core.types import Budget
-
-__all__ = ["PoolOptions", "open_pool"]
 
 
 @contextmanager
@@ -21,7 +19,8 @@ def open_pool(options: PoolOptions, budget: Budget) -> Iterator[PoolExecutor]:
     """Enter it early: workers start while the caller reads its frames. None outlives the block."""
     with closing(Launcher(options.listen)) as launcher:
         if not options.listen:
-            for spec in options.batteries * options.workers or [None]:
+            specs: list[str | None] = [*options.specs] * options.workers
+            for spec in specs or [None]:
                 launcher.launch(spec)
         from gadfly_coord.pool.executor import PoolExecutor
         from gadfly_coord.pool.hub import Hub

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 
 from gadfly_coord.console.terminal import safe, say
+from gadfly_coord.options import PoolOptions
 from gadfly_coord.pool.hub import Hub
-from gadfly_coord.pool.options import PoolOptions
 from gadfly_coord.pool.worker import Worker
 from gadfly_core._support.phrases import counted
 from gadfly_core.frame import Frame

@@ -11,9 +11,9 @@ from gadfly_coord.console import signals
 from gadfly_coord.console.progress import Progress
 from gadfly_coord.console.refusals import battery_errors
 from gadfly_coord.console.terminal import safe, say
+from gadfly_coord.options import PoolOptions
 from gadfly_coord.pool.crew import Crew
 from gadfly_coord.pool.hub import Hub
-from gadfly_coord.pool.options import PoolOptions
 from gadfly_coord.pool.worker import Worker
 from gadfly_core._support.phrases import counted
 from gadfly_core.batteries import SHIPPED
@@ -158,10 +158,10 @@ class PoolExecutor(Executor):
         spec = self._specs.get(name)
         is_own = bool(spec) or not self._kinds[name] <= SHIPPED.keys()
         size = options.workers if is_own else 1
-        rates = [rate.split(size) for rate in (options.rate, settings.rate) if rate]
+        rates = [rate.split(size) for rate in (options.rate_limit(), settings.rate) if rate]
         terms = Serve(
             self.ledger.budget.output_tokens_per_call,
-            self.router.parallel(name, options.parallel, default="auto"),
+            self.router.parallel(name, options.at_once(), default="auto"),
             rates,
             options.patience,
             str(options.config.absolute()) if options.config else None,
