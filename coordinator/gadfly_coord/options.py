@@ -26,7 +26,7 @@ def flag(names: str, metavar: str | None, help: str, **more: Any) -> Any:
 def with_groups(command: Callable[..., object]) -> Callable[..., object]:
     """The command, with each parameter that is a dataclass spread out as that class's flags."""
     own = signature(command).parameters.values()
-    """The command, with each parameter that is a dataclass spread out as that class of flags."""
+    groups: dict[str, Any] = {
         one.name: one.annotation for one in own if is_dataclass(one.annotation)
     }
     members = {name: signature(group).parameters for name, group in groups.items()}
