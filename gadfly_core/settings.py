@@ -1,4 +1,4 @@
-"""The user's settings file: pace and keys for each service, and where the judges are."""
+"""The user's settings file: pace and keys for each service, where servers are, and prices."""
 
 import json
 import os
@@ -8,7 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
 
 from gadfly_core._support import limits
 from gadfly_core._support.files import read_capped
@@ -16,6 +23,7 @@ from gadfly_core._support.validation import Shape, checked
 from gadfly_core.calls.address import Address
 from gadfly_core.calls.pace import Rate
 from gadfly_core.errors import BatteryError, UsageError, brief, notes_of, plain, suggestion
+from gadfly_core.types import Price
 
 HOW_TO_SET_A_JUDGE = (
     "A judge is set in the settings file (--config, or ~/.config/gadfly/config.toml):",
@@ -28,8 +36,12 @@ HOW_TO_SET_A_JUDGE = (
 )
 # Space or a character outside ASCII, a quote at the start, or a line of an env file.
 _NOT_JUST_A_KEY = re.compile(r"""[^!-~]|^["']|^[A-Z_]+=[^=]""")
-_URLS = {"jev": "https://api.typesafe.ai", "openai": "https://api.openai.com/v1"}
-_KEY_VARIABLES = {"jev": "TYPESAFE_API_KEY", "openai": "OPENAI_API_KEY"}
+# By provider: an address and a key variable to suggest. The others may need no key.
+_USUAL = {
+    "jev": ("https://api.typesafe.ai", "TYPESAFE_API_KEY"),
+    "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "anthropic": ("https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+}
 
 
 def _parallel(value: object) -> object:
@@ -55,6 +67,10 @@ class KeySource(Shape):
         if self.key_file and not os.path.isabs(os.path.expanduser(self.key_file)):
             raise ValueError("key_file is a relative path", "Start it with / or ~/.")
         return self
+
+    @property
+    def names_key(self) -> bool:
+        return bool(self.key_env or self.key_file)
 
     def key(self) -> str | None:
         """The key, or None if no source is named. A source that gives none is refused."""
@@ -86,33 +102,35 @@ def _by_service(services: dict[str, ServiceSettings]) -> dict[str, ServiceSettin
     return named
 
 
-def _secure(url: object) -> Address:
+def _server_address(url: object, checked_so_far: ValidationInfo) -> Address:
     if not isinstance(url, str):
         raise ValueError("is not an address", "Write it in quotes.")
-    return Address.secure(url)
+    return Address.secure(url, plain_http=checked_so_far.data.get("plain_http", False))
 
 
 class ServerSettings(KeySource):
-    """A judge's service. Its key goes to its `url` and nowhere else."""
+    """A service with chat models, or a judge. Its key goes to its `url` and nowhere else."""
 
-    provider: Literal["jev", "openai"]
-    url: Annotated[Address, PlainValidator(_secure)]
+    provider: Literal["openai-compatible", "openai", "anthropic", "litellm", "jev"]
+    plain_http: bool = False
+    url: Annotated[Address, PlainValidator(_server_address)]
 
     @model_validator(mode="before")
     @classmethod
     def _has_url(cls, table: object) -> object:
         if isinstance(table, dict) and "url" not in table:
-            for provider, url in _URLS.items():
-                if table.get("provider") == provider and not table.keys() - cls.model_fields:
-                    raise ValueError("has no url", f'Add a line such as: url = "{url}"')
+            usual = _USUAL.get(str(table.get("provider")))
+            if usual and not table.keys() - cls.model_fields:
+                raise ValueError("has no url", f'Add a line such as: url = "{usual[0]}"')
         return table
 
     @model_validator(mode="after")
     def _has_key(self) -> Self:
-        if not (self.key_env or self.key_file or self.url.is_loopback):
+        is_near = self.url.is_loopback or self.url.scheme == "http"
+        if self.provider in _USUAL and not (self.names_key or is_near):
             raise ValueError(
                 "names no key, and a server on another machine needs one",
-                f'Add key_env = "{_KEY_VARIABLES[self.provider]}", or key_file = "~/PATH".',
+                f'Add key_env = "{_USUAL[self.provider][1]}", or key_file = "~/PATH".',
             )
         return self
 
@@ -125,6 +143,22 @@ def _not_a_table(price: object) -> object:
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_table)]
 Prices = dict[str, dict[str, Dollars]]
+
+
+class PriceSettings(Shape):
+    """A model's price, in dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+def _by_model(prices: object) -> object:
+    for name in prices if isinstance(prices, dict) else ():
+        if "/" not in name:
+            raise ValueError(f"{brief(name)} is not SERVER/MODEL", 'Write such as "work/big-1.5".')
+    return prices
 
 
 def _prices_by_service(prices: Prices) -> Prices:
@@ -148,6 +182,13 @@ class Settings(Shape):
     )
     servers: dict[str, ServerSettings] = Field(default_factory=dict)
     judge: JudgeSettings = Field(default_factory=JudgeSettings.model_construct)
+    prices: Annotated[dict[str, PriceSettings], BeforeValidator(_by_model)] = Field(
+        default_factory=dict
+    )
+
+    def price(self, model: str) -> Price | None:
+        """The user's own price for `SERVER/MODEL`."""
+        return Price(**dict(self.prices[model])) if model in self.prices else None
 
     def service(self, name: str) -> ServiceSettings:
         found = self.services.get(name) or self.services.get(name.removesuffix(":443"))
@@ -189,7 +230,7 @@ def _parsed(tables: dict[str, object]) -> Settings:
     if "jev" in tables:
         raise UsageError("jev: unknown table", *HOW_TO_SET_A_JUDGE)
     settings = checked(Settings, tables, UsageError)
-    if (server := settings.judge.server) and server not in settings.servers:
+    if (server := settings.judge.server) and server not in (*settings.servers, "openai"):
         raise UsageError(
             f"judge.server: there is no [servers.NAME] table named {brief(server)}",
             suggestion(server, settings.servers) if settings.servers else "",

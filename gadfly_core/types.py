@@ -175,19 +175,36 @@ class Battery(Protocol):
 
 
 @dataclass(frozen=True)
+class Price:
+    """Dollars for a million tokens. The cache's reads and writes are by default as `input`."""
+
+    input: float
+    output: float = 0
+    cached: float | None = None
+    cache_write: float | None = None
+
+
+@dataclass(frozen=True)
 class Service:
     """Where a frame's calls go: a `HOST:PORT`, or the kind of a battery that runs in the process.
 
     Calls to one `name` share a worker and its pace. Failures hold those to one `model` only.
     `notice` is said before a run, as when prompts leave the machine. A `metered` service charges
-    for input tokens, at `price` dollars a million if that is known.
+    for tokens: at `price` if the settings give one, or else at the list price of its `provider`.
     """
 
     name: str
     model: str = ""
     notice: str = ""
     metered: bool = False
-    price: float | None = None
+    price: Price | None = None
+    provider: str = ""
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> Service:
+        """The reverse of `dataclasses.astuple`."""
+        name, model, notice, metered, price, provider = row
+        return cls(name, model, notice, metered, price and Price(*price), provider)
 
 
 @dataclass(frozen=True)

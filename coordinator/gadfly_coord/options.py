@@ -53,6 +53,14 @@ Readers = Annotated[
     list[str] | None,
     flag("--reader", "JSON|FILE", "Put this in place of each frame's `battery`. Repeatable."),
 ]
+Models = Annotated[
+    list[str] | None,
+    flag("--model", "SERVER/MODEL", "Ask this model in place of each frame's own. Repeatable."),
+]
+ModelOptions = Annotated[
+    list[str] | None,
+    flag("--option", "NAME=VALUE", "Send this to the model, such as temperature=0. Repeatable."),
+]
 Quorum = Annotated[
     int | None,
     flag("--quorum", "N", "Put this in place of each frame's quorum. Two thirds must agree."),
@@ -106,6 +114,8 @@ Listen = Annotated[
 class SuiteOptions:
     """What changes the frames that are given, or chooses among them."""
 
+    models: Models = None
+    model_options: ModelOptions = None
     readers: Readers = None
     document: Document = None
     quorum: Quorum = None

@@ -1,4 +1,4 @@
-"""`--reader`: a `battery` object, typed out or in a file, and a short name for it."""
+"""`--model` and `--reader`: the `battery` objects that they give, each with a short name."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from gadfly_core._support.files import name_of, opened, parse_json, read_capped
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.errors import UsageError, brief, noted
+from gadfly_core.providers import battery_for, parse_options
 
 _EXAMPLE = """Give a file, or JSON in quotes, such as --reader '{"kind": "embedded"}'."""
 
@@ -40,13 +41,20 @@ def load_reader(given: str) -> dict[str, Any]:
     return battery
 
 
-def load_readers(given: Sequence[str]) -> list[NamedBattery]:
-    """Each distinct one, named by its kind, its model, and whatever else tells it from the rest."""
+def load_readers(
+    given: Sequence[str], models: Sequence[str] = (), options: Sequence[str] = ()
+) -> list[NamedBattery]:
+    """Each distinct one, named by its server or kind, its model, and what else tells it apart."""
+    if options and not models:
+        raise UsageError(
+            "--option is for a --model, and none is given", "Add --model SERVER/MODEL."
+        )
+    sent = parse_options(options)
     batteries: list[dict[str, Any]] = []
-    for battery in map(load_reader, given):
+    for battery in (*(battery_for(model, sent) for model in models), *map(load_reader, given)):
         if battery not in batteries:
             batteries.append(battery)
-    names = [f"{one['kind']} {one.get('model', '')}".strip() for one in batteries]
+    names = list(map(_name, batteries))
     uses, readers = Counter(names), []
     for battery, name in zip(batteries, names, strict=True):
         if uses[name] > 1:
@@ -55,6 +63,12 @@ def load_readers(given: Sequence[str]) -> list[NamedBattery]:
             name = " ".join([name, *(f"{key}={_short(battery[key])}" for key in own)])
         readers.append(NamedBattery(battery, name))
     return readers
+
+
+def _name(battery: dict[str, Any]) -> str:
+    if battery["kind"] == "chat" and "server" in battery:
+        return f"{battery['server']}/{battery.get('model', '')}"
+    return f"{battery['kind']} {battery.get('model', '')}".strip()
 
 
 def _short(value: object) -> str:

@@ -22,7 +22,7 @@ _MOST_NOTICES = 20
 
 def suite_of(frames: Sequence[Path], flags: options.SuiteOptions) -> Suite:
     """Says which of the document's lines were edited, and which anchors are gone."""
-    readers = load_readers(flags.readers or ())
+    readers = load_readers(flags.readers or (), flags.models or (), flags.model_options or ())
     suite = load_suite(frames, readers, flags.shard, flags.document, flags.quorum)
     edited = (line for one in suite.whole if one.revision for line in one.revision.edited_lines)
     gone = (line for one in suite.whole for line in one.why_gone)

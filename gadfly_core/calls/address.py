@@ -1,6 +1,7 @@
 """The guard that every address passes before anything connects to it."""
 
 from dataclasses import dataclass, replace
+from ipaddress import ip_address
 from urllib.parse import quote, urlsplit
 
 from gadfly_core.errors import brief
@@ -8,6 +9,7 @@ from gadfly_core.errors import brief
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _KEPT_AS_WRITTEN = "/%:@!$&'()*+,;=?"
+_OWN_DOMAINS = (".local", ".lan", ".internal", ".home.arpa", ".localhost")
 _EXAMPLE = "such as http://127.0.0.1:8765"
 
 
@@ -35,11 +37,18 @@ class Address:
         return address
 
     @classmethod
-    def secure(cls, url: str) -> "Address":
-        """HTTPS to any host, or plain HTTP to this machine."""
+    def secure(cls, url: str, *, plain_http: bool = False) -> "Address":
+        """HTTPS to any host, or plain HTTP to this machine or, if allowed, to one's own network."""
         address = cls._parsed(url)
-        if address.scheme != "https" and not address.is_loopback:
+        if address.scheme == "https" or address.is_loopback:
+            return address
+        if not _is_own_network(address.host):
             raise ValueError("is plain http to another machine", "Use https.")
+        if not plain_http:
+            raise ValueError(
+                "is plain http to another machine",
+                "Use https. Or, if you trust that network with prompts, add: plain_http = true",
+            )
         return address
 
     @classmethod
@@ -64,6 +73,15 @@ class Address:
         return self.host in _LOOPBACK
 
     @property
+    def proxy(self) -> str:
+        """The proxy that HTTPS_PROXY and NO_PROXY choose. Only remote HTTPS goes through one."""
+        if self.is_loopback or self.scheme != "https":
+            return ""
+        from requests.utils import get_environ_proxies
+
+        return get_environ_proxies(self.url).get("https", "")
+
+    @property
     def service(self) -> str:
         """`HOST:PORT`, the same for `localhost` as for `127.0.0.1`."""
         return self._authority("127.0.0.1" if self.host == "localhost" else self.host)
@@ -79,3 +97,11 @@ class Address:
 
     def _authority(self, host: str) -> str:
         return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
+
+
+def _is_own_network(host: str) -> bool:
+    try:
+        number = ip_address(host)
+    except ValueError:
+        return host.endswith(_OWN_DOMAINS) or ("." not in host and host[0].isalpha())
+    return not (number.is_global or number.is_link_local or number.is_unspecified)

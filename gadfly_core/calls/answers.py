@@ -1,28 +1,34 @@
 """Turning whatever a battery gave back into an observation that a record can hold."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from gadfly_core.calls.wire import Outcome
 from gadfly_core.errors import brief
-from gadfly_core.types import Observation
+from gadfly_core.types import Completion, Observation, ToolCall
 
 RAW_CHARACTERS = 2_000
 _MOST_COUNTS = 64
-_TELLING = 12  # so many characters of a key are no accident
+TELLING_CHARACTERS = 12  # so many characters of a key are no accident
 _COUNT_RANGE = range(-(2**53), 2**53)
 
 
 def recordable(answer: object, labels: Collection[str]) -> Observation:
-    """An answer with exactly one of a label and an opening, and every field within its bounds."""
+    """An answer with just one of a label, an opening and a reply, and each field in its bounds."""
     if not isinstance(answer, Observation):
         return Observation(opening=f"the battery returned {_text(brief(answer))}, no Observation")
     if _is_usual(answer, labels):
         return answer
-    label, opening = answer.label, answer.opening
+    label, opening, reply = answer.label, answer.opening, answer.reply
     if wrong := _mistyped_field(answer):
         opening = f"the battery gave {brief(getattr(answer, wrong))} as `{wrong}`"
+    elif not opening and label is None and reply is not None:
+        return Observation(
+            usage=_counts(answer.usage),
+            served=_text(answer.served),
+            reply=_with_texts(reply, _unicode),
+        )
     elif not opening and label is None:
         opening = "the battery gave neither a label nor an opening"
     elif not opening and label not in labels:
@@ -48,7 +54,8 @@ def _is_usual(answer: Observation, labels: Collection[str]) -> bool:
             return False
         text += name
     fits = text.isascii() and len(text) <= RAW_CHARACTERS and len(usage) <= _MOST_COUNTS
-    return fits and label in labels and answer.opening is None and answer.probabilities is None
+    rest = answer.opening, answer.probabilities, answer.reply
+    return fits and label in labels and rest == (None, None, None)
 
 
 def _mistyped_field(answer: Observation) -> str | None:
@@ -58,6 +65,7 @@ def _mistyped_field(answer: Observation) -> str | None:
         "opening": isinstance(answer.opening, str | None),
         "raw": isinstance(answer.raw, str),
         "served": isinstance(answer.served, str),
+        "reply": answer.reply is None or _is_reply(answer.reply),
         "usage": isinstance(answer.usage, dict)
         and all(isinstance(name, str) and type(n) is int for name, n in answer.usage.items()),
         "probabilities": chances is None
@@ -70,11 +78,25 @@ def _is_chance(value: object) -> bool:
     return isinstance(value, int | float) and 0 <= value <= 1
 
 
+def _is_reply(reply: object) -> bool:
+    if not (isinstance(reply, Completion) and isinstance(reply.text, str)):
+        return False
+    calls = reply.tool_calls
+    return all(type(call) is ToolCall and all(type(one) is str for one in call) for call in calls)
+
+
+def _with_texts(reply: Completion, change: Callable[[str], str]) -> Completion:
+    calls = tuple(ToolCall(*map(change, call)) for call in reply.tool_calls)
+    return replace(reply, text=change(reply.text), tool_calls=calls)
+
+
 def _text(value: object) -> str:
-    if not isinstance(value, str):
-        return ""
+    return _unicode(value[:RAW_CHARACTERS]) if isinstance(value, str) else ""
+
+
+def _unicode(text: str) -> str:
     # The round trip joins surrogate pairs and turns a lone one into U+FFFD.
-    return value[:RAW_CHARACTERS].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _counts(usage: object) -> dict[str, int]:
@@ -99,13 +121,14 @@ def _probabilities(
 def without_secrets(outcome: Outcome, secrets: Sequence[str]) -> Outcome:
     """The outcome with each key blanked in its text, even where cut short or JSON-escaped."""
     seen = outcome if isinstance(outcome, Observation) else outcome.opening
-    # A short key may be a word, such as `llama`. In a name it is that word, and no leak.
-    telling = [secret for secret in secrets if len(secret) >= _TELLING]
+    # A short key may be a word, such as `llama`. In a name or a reply it is that word, and no leak.
+    telling = [secret for secret in secrets if len(secret) >= TELLING_CHARACTERS]
     seen = replace(
         seen,
         opening=seen.opening and _blanked(seen.opening, secrets),
         raw=_blanked(seen.raw, secrets),
         served=_blanked(seen.served, telling),
+        reply=seen.reply and _with_texts(seen.reply, lambda text: _blanked(text, telling)),
         usage={name: n for name, n in seen.usage.items() if _blanked(name, telling) == name},
     )
     return seen if isinstance(outcome, Observation) else replace(outcome, opening=seen)
@@ -113,8 +136,8 @@ def without_secrets(outcome: Outcome, secrets: Sequence[str]) -> Outcome:
 
 def _blanked(text: str, secrets: Sequence[str]) -> str:
     for secret in secrets:
-        start = r"\\*".join(map(re.escape, secret[:_TELLING]))
-        if len(secret) < _TELLING:
+        start = r"\\*".join(map(re.escape, secret[:TELLING_CHARACTERS]))
+        if len(secret) < TELLING_CHARACTERS:
             text = re.sub(rf"(?<![A-Za-z]){start}(?![A-Za-z])", "[key]", text)
         else:
             text = re.sub(rf"{start}[^\s\"']*", "[key]", text.replace(secret, "[key]"))

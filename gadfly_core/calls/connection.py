@@ -9,7 +9,7 @@ _CERTIFICATE_ERRORS = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BA
 
 
 class Connection:
-    """Posts one request at a time, with no proxy, no redirect, a deadline and a size cap."""
+    """Posts one request at a time, with no redirect, a deadline and a size cap."""
 
     def __init__(self) -> None:
         self.kept = False
@@ -25,7 +25,6 @@ class Connection:
         self.curl = pycurl.Curl()
         for option, value in (
             (pycurl.SHARE, self._cache),
-            (pycurl.PROXY, ""),
             (pycurl.FOLLOWLOCATION, False),
             (pycurl.NOSIGNAL, True),
             (pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1),
@@ -55,7 +54,8 @@ class Connection:
         if self._size > REPLY_BYTES:
             return Observation(opening=f"the reply is over the cap of {REPLY_BYTES:,} bytes")
         if not self._sends:
-            detail = message if code in _CERTIFICATE_ERRORS else "no connection"
+            is_plain = endpoint.address.scheme == "http"
+            detail = "no connection" if is_plain else message
             reason = f"{endpoint.address.service} is unreachable: {detail}"
             return Unavailable(unscored(reason), code not in _CERTIFICATE_ERRORS, scored=False)
         if code == pycurl.E_OPERATION_TIMEDOUT:
@@ -86,6 +86,7 @@ class Connection:
         lines += ["Expect:"] if keep else ["Expect:", "Connection: close"]
         self.curl.setopt(pycurl.HTTPHEADER, lines)
         self.curl.setopt(pycurl.URL, endpoint.address.url)
+        self.curl.setopt(pycurl.PROXY, endpoint.address.proxy)
         if endpoint.address.scheme == "https":
             from ssl import get_default_verify_paths
 
@@ -106,4 +107,5 @@ class Connection:
     def _about_to_send(self, *_: object) -> int:
         # When a kept connection dies, libcurl sends the POST again, though it may have been read.
         self._sends += 1
+        self._head.clear()  # of a proxy's answer to CONNECT
         return pycurl.PREREQFUNC_OK if self._sends == 1 else pycurl.PREREQFUNC_ABORT

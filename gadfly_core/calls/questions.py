@@ -23,10 +23,16 @@ def ask(
 def fetch(
     address: Address, timeout: float, headers: Mapping[str, str] | None, post: Any = None
 ) -> Reply | None:
-    """With `post`, that value is sent as JSON. No proxy is used and no redirect is followed."""
+    """With `post`, that value is sent as JSON. No redirect is followed."""
+    from ssl import get_default_verify_paths
+
     import requests
 
     request = requests.Request("GET" if post is None else "POST", address.url, headers, json=post)
+    route: dict[str, Any] = {
+        "proxies": {"https": address.proxy} if address.proxy else {},
+        "verify": get_default_verify_paths().cafile or True,
+    }
     replies: list[Reply] = []
 
     def exchange() -> None:
@@ -34,7 +40,7 @@ def fetch(
             session.trust_env = False
             # The adapter, unlike the session, never reads the body of a redirect.
             send = session.get_adapter(address.url).send
-            with send(session.prepare_request(request), stream=True, timeout=timeout) as response:
+            with send(session.prepare_request(request), True, timeout, **route) as response:
                 body = b""
                 for chunk in response.iter_content(1 << 16):
                     if len(body := body + chunk) > REPLY_BYTES:

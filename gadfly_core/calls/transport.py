@@ -46,7 +46,7 @@ class Transport:
             wire = call.route.wire
             assert wire is not None
             # A quorum's calls come together, and have one request.
-            if call.prompt is not prompt or wire is not last_wire:
+            if call.prompt is not prompt or wire is not last_wire or wire.varies:
                 prompt, last_wire, request = call.prompt, wire, _request(wire, call.prompt)
                 self._last = prompt, wire, request
             if isinstance(request, Observation):
@@ -95,7 +95,7 @@ class Transport:
         quick = _QUICK_SECONDS + _OWN_SECONDS_A_CALL * len(self._busy)
         for curl in succeeded:
             connection, call, wire = self._busy.pop(curl)
-            self._ended.append((call, _read(wire, connection.reply())))
+            self._ended.append((call, _read(wire, connection.reply(), call.prompt)))
             if now - connection.since < quick:
                 self._quick_calls_wanted -= 1
             elif now - connection.since > _STALL_SECONDS:
@@ -108,7 +108,7 @@ class Transport:
             reply = connection.reply()
             # A refusal means the same however its body ended.
             if reply.status >= 300:
-                self._ended.append((call, _read(wire, reply)))
+                self._ended.append((call, _read(wire, reply, call.prompt)))
             else:
                 self._ended.append((call, connection.failure(code, message, wire.endpoint)))
             self._stop_keeping(inf if connection.kept else _QUICK_CALLS_TO_KEEP)
@@ -151,7 +151,8 @@ def _request(wire: Wire, prompt: str) -> bytes | Observation:
         return raised(error)
 
 
-def _read(wire: Wire, reply: Reply) -> Outcome:
+def _read(wire: Wire, reply: Reply, prompt: str) -> Outcome:
+    reply.prompt = prompt
     try:
         return wire.read(reply)
     except Exception as error:

@@ -26,11 +26,12 @@ class Endpoint:
 
 @dataclass(slots=True)
 class Reply:
-    """A whole HTTP response."""
+    """A whole HTTP response, and the prompt that it answers."""
 
     status: int
     body: bytes
     head: Sequence[bytes] = ()
+    prompt: str = ""
 
     @property
     def succeeded(self) -> bool:
@@ -83,13 +84,14 @@ Outcome = Observation | Busy | Unavailable | ServerFault
 class Wire:
     """How one frame's prompts become requests, and replies become outcomes.
 
-    `request` gives the JSON to post, or an opening when there is nothing to ask. It depends on
-    the prompt alone, so one request serves a whole quorum.
+    `request` gives the JSON to post, or an opening when there is nothing to ask. Unless it
+    `varies`, it depends on the prompt alone, so one request serves a whole quorum.
     """
 
     endpoint: Endpoint
     request: Callable[[str], bytes | Observation]
     read: Callable[[Reply], Outcome]
+    varies: bool = False
 
 
 def json_object(data: bytes | str) -> dict[str, Any] | None:

@@ -1,38 +1,77 @@
 """OpenAI's Chat Completions, which nearly every server and gateway speaks."""
 
 from gadfly_core._support.members import counts_in, given, member, served_at, text_at
-from gadfly_core.providers.base import Provider
+from gadfly_core.providers.base import Fields, Provider, function_tools, text_of, tool_calls_of
 from gadfly_core.types import Completion, Request
+
+_WHOLE = ("stop", "tool_calls", "eos")
 
 
 class ChatCompletions(Provider):
-    path = "/v1/chat/completions"
+    path = "/chat/completions"
 
-    def body(self, request: Request) -> dict[str, object]:
+    def fields(self, request: Request) -> Fields:
         form = {"name": "observation", "strict": True, "schema": self.schema}
+        holds = self.schema and "response_format" not in self.options
         return given(
             model=self.model,
             messages=request.messages,
-            response_format={"type": "json_schema", "json_schema": form},
-            max_tokens=self.cap,
-            stream=False,
+            tools=function_tools(request),
+            response_format={"type": "json_schema", "json_schema": form} if holds else None,
             temperature=self.temperature,
             reasoning_effort=self.reasoning,
-        )
+        ) | {self.cap_field: self.cap}
 
     def completion(self, reply: object) -> Completion:
         message, usage = member(reply, "choices", 0, "message"), member(reply, "usage")
+        ending, refusal = text_at(reply, "choices", 0, "finish_reason"), text_at(message, "refusal")
         counts = {
             "input_tokens": member(usage, "prompt_tokens"),
             "output_tokens": member(usage, "completion_tokens"),
             "cached_tokens": member(usage, "prompt_tokens_details", "cached_tokens"),
+            "cache_write_tokens": member(usage, "prompt_tokens_details", "cache_write_tokens"),
             "reasoning_tokens": member(usage, "completion_tokens_details", "reasoning_tokens"),
         }
-        served = served_at(reply, "model"), served_at(reply, "system_fingerprint")
+        by = served_at(reply, "provider") or served_at(reply, "system_fingerprint")
         return Completion(
-            text_at(message, "content"),
-            ending=text_at(reply, "choices", 0, "finish_reason"),
-            usage=counts_in(counts),
-            served=" via ".join(filter(None, served)),
-            thought=text_at(message, "reasoning_content") or text_at(message, "reasoning"),
+            refusal or text_of(member(message, "content")),
+            tool_calls_of(message),
+            "refusal" if refusal else "stop" if ending in _WHOLE else ending,
+            counts_in(counts),
+            " via ".join(filter(None, [served_at(reply, "model"), by])),
+            text_at(message, "reasoning_content") or text_at(message, "reasoning"),
         )
+
+
+class OpenRouter(ChatCompletions):
+    """It passes Anthropic's cache marks on."""
+
+    def cache_mark(self) -> Fields:
+        is_claude = (self.model or "").startswith("anthropic/")
+        return {"cache_control": {"type": "ephemeral"}} if is_claude else {}
+
+
+class Gemini(ChatCompletions):
+    """It refuses a past tool call that has no signature. This one stands for a written-out call."""
+
+    def fields(self, request: Request) -> Fields:
+        signature = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+        messages = [
+            {**message, "tool_calls": [{"extra_content": signature} | call for call in calls]}
+            if (calls := message.get("tool_calls"))
+            else message
+            for message in request.messages
+        ]
+        return super().fields(request) | {"messages": messages}
+
+
+class DeepSeek(ChatCompletions):
+    """It takes no schema, and refuses a past tool call with no `reasoning_content`."""
+
+    def fields(self, request: Request) -> Fields:
+        messages = [
+            {"reasoning_content": "", **message} if message.get("tool_calls") else message
+            for message in request.messages
+        ]
+        form = {"type": "json_object"} if self.schema else None
+        return super().fields(request) | given(messages=messages, response_format=form)

@@ -69,7 +69,7 @@ def test_a_service_may_be_named_in_several_ways(load, written, service):
         ("[judge.prices.a]\njev-1.13 = 1", "judge.prices.a.jev-1", "in quotes"),
         (SERVER, "servers.jev: names no key", 'key_env = "TYPESAFE_API_KEY"'),
         ('[servers.a]\nprovider = "openai"', "has no url", 'url = "https://api.openai.com/v1"'),
-        (SERVER.replace('"jev"', '"anthropic"'), "servers.jev.provider", "'jev' or 'openai'"),
+        (SERVER.replace('"jev"', '"gemini"'), "servers.jev.provider", "'openai-compatible'"),
         (SERVER.replace("https", "http") + 'key_env = "K"', "plain http to another", "https"),
         (SERVER.replace("//", f"//me:{SECRET}@"), "user or password", "Remove"),
         (f'{SERVER}key = "{SECRET}"', "servers.jev.key: unknown key", "key_env"),

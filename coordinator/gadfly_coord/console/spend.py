@@ -17,7 +17,7 @@ def spend(input_tokens: Mapping[Service, int]) -> list[dict[str, Any]]:
             "input_tokens": tokens,
             "dollars": None
             if service.price is None or not tokens
-            else tokens * service.price / 1e6,
+            else tokens * service.price.input / 1e6,
         }
         for service, tokens in input_tokens.items()
     ]

@@ -104,7 +104,7 @@ class Crew:
                 self._send_frames(worker, self._frames)
             while worker.accepted:
                 frame_hash, row = worker.accepted.pop()
-                self.services[frame_hash] = Service(*row)
+                self.services[frame_hash] = Service.from_row(row)
             if ending := self._hub.ending(worker):
                 self._replace(worker, f"the worker {ending}")
             elif worker.checked and worker.checked.refusals and not worker.checks_due:

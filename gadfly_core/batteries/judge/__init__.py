@@ -1,23 +1,21 @@
-"""`judge`: a service that answers a typed question with probabilities.
+"""`judge`: a service that answers a typed question with probabilities."""
 
-It is the one battery that may connect off this machine, and only the user's settings say where.
-"""
-
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from gadfly_core._support.members import counts_in, member, served_at
 from gadfly_core.batteries.http import HTTPBattery, bearing, encode
-from gadfly_core.batteries.judge.providers import PROVIDERS
 from gadfly_core.batteries.judge.questions import JudgeOptions, Question
+from gadfly_core.batteries.judge.wires import WIRES
 from gadfly_core.calls.statuses import json_reader, refusal
-from gadfly_core.calls.wire import Busy, Outcome, Reply, Unavailable, Wire, json_object, unscored
-from gadfly_core.errors import BatteryError, brief, suggestion
+from gadfly_core.calls.wire import Busy, Outcome, Reply, Unavailable, Wire, json_object
+from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
-from gadfly_core.interventions import plan
-from gadfly_core.settings import HOW_TO_SET_A_JUDGE, ServerSettings
-from gadfly_core.types import Observation, Service
+from gadfly_core.providers.keys import KeyGuard
+from gadfly_core.providers.servers import Server
+from gadfly_core.settings import HOW_TO_SET_A_JUDGE
+from gadfly_core.types import Observation, Price, Service
 
 
 class Judge(HTTPBattery[JudgeOptions]):
@@ -31,82 +29,53 @@ class Judge(HTTPBattery[JudgeOptions]):
 
     def service(self, frame: Frame) -> Service:
         server, model = self._server_and_model(self.options(frame))
-        address, notice = server.url, ""
-        if not address.is_loopback:
-            notice = f"Prompts leave this machine: they go to {address.host}, over HTTPS."
-        price = self.settings.judge.price(address, model)
-        if price is None:
-            price = PROVIDERS[server.provider].list_price(address, model)
-        return Service(address.service, model, notice, metered=True, price=price)
+        service = server.service(model)
+        dollars = self.settings.judge.price(server.address, model)
+        if dollars is None:
+            dollars = WIRES[server.provider].list_price(server.address, model)
+        price = service.price or (None if dollars is None else Price(dollars))
+        return replace(service, metered=True, price=price, provider="")
 
     def connect(self, frame: Frame) -> None:
         server, _ = self._server_and_model(self.options(frame))
         server.key()
-        for place, text in _texts(frame):
-            if owner := self._owner_of_key_in(text):
-                raise BatteryError(
-                    f"{place} holds the key of {owner}, and a key is never sent in a prompt",
-                    "Take it out of the frame.",
-                )
+        self._keys.check(frame)
 
     def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
         options = self.options(frame)
         server, model = self._server_and_model(options)
-        question, provider = Question.of(frame, options), PROVIDERS[server.provider]
+        question, speaks = Question.of(frame, options), WIRES[server.provider]
 
         def request(prompt: str) -> bytes | Observation:
-            if owner := self._owner_of_key_in(prompt):
-                return unscored(f"the prompt holds the key of {owner}, so it was not sent")
-            return encode(provider.request(model, str(prompt), question))
+            return self._keys.passed(encode(speaks.request(model, str(prompt), question)))
 
         def read(document: dict[str, Any], reply: Reply) -> Observation:
-            answer = provider.answer(document)
-            label, opening, probabilities = question.read(provider.typed(answer))
+            answer = speaks.answer(document)
+            label, opening, probabilities = question.read(speaks.typed(answer))
             if member(document, "usage", "truncated"):
                 label, opening = None, "the server cut the prompt to fit its model"
             raw = reply.text if opening else encode(answer).decode()
             served = served_at(document, "model")
             return Observation(label, opening, raw, _usage(document), served, probabilities)
 
-        address = server.url.joined(provider.path)
+        address = server.address.joined(speaks.path)
         endpoint = bearing(server.key(), address, self.settings.judge.timeout)
         return Wire(endpoint, request, json_reader(read, _refused))
 
-    def _server_and_model(self, options: JudgeOptions) -> tuple[ServerSettings, str]:
-        servers, defaults = self.settings.servers, self.settings.judge
-        name = options.server or defaults.server
-        if name is None or name not in servers:
-            fault = "no judge is set"
-            if name:
-                fault = f"battery.server: your settings have no server {brief(name)}"
-            raise BatteryError(
-                fault,
-                suggestion(name or "", servers) if servers else "",
-                *HOW_TO_SET_A_JUDGE,
-            )
+    def _server_and_model(self, options: JudgeOptions) -> tuple[Server, str]:
+        defaults = self.settings.judge
+        if not (name := options.server or defaults.server):
+            raise BatteryError("no judge is set", *HOW_TO_SET_A_JUDGE)
+        server = Server.named(name, self.settings)
+        if server.provider not in WIRES:
+            raise BatteryError(f"battery.server: {brief(name)} has no judge", *HOW_TO_SET_A_JUDGE)
         # The default model is the default server's: another provider would not know it.
         usual = defaults.model if defaults.server in (None, name) else None
-        server = servers[name]
-        return server, options.model or usual or PROVIDERS[server.provider].model
+        return server, options.model or usual or WIRES[server.provider].model
 
     @cached_property
-    def _configured_keys(self) -> dict[str, str]:
-        return self.settings.readable_keys()
-
-    def _owner_of_key_in(self, text: str) -> str | None:
-        return next((owner for owner, key in self._configured_keys.items() if key in text), None)
-
-
-def _texts(frame: Frame) -> Iterator[tuple[str, str]]:
-    """All that is ever sent. A key is on one line, so cutting or moving spans cannot make one."""
-    yield "observe", "\n".join([frame.instruction, *frame.labels])
-    for trial in plan(frame):
-        is_baseline = trial.kind == "baseline"
-        when = "" if is_baseline else f", in the trial {trial.id},"
-        if is_baseline or trial.rename_body:
-            yield f"the body{when}", trial.text
-        if is_baseline or trial.rename_input:
-            yield f"an input{when}", "\n".join(map(trial.input_text, frame.input_texts))
+    def _keys(self) -> KeyGuard:
+        return KeyGuard(self.settings)
 
 
 def _usage(document: dict[str, Any]) -> dict[str, int]:

@@ -60,11 +60,11 @@ class Unified(FixedServiceBattery[UnifiedOptions]):
         )
 
         def request(prompt: str) -> bytes:
-            turn = {"role": "user", "content": [{"type": "input_text", "text": str(prompt)}]}
+            turn = {"role": "user", "content": [{"type": "text", "text": str(prompt)}]}
             body = provider.body(Request([turn]))
             return encode(body | {"instructions": frame.instruction, "stream": True})
 
-        address = self.address.joined(provider.path)
+        address = self.address.joined(f"/v1{provider.path}")
         endpoint = Endpoint(address, self.timeout, self._headers(options), (self.key,))
         return Wire(endpoint, request, lambda reply: read_stream(reply, provider, labeller))
 

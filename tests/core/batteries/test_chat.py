@@ -73,13 +73,17 @@ def test_the_body_can_be_the_system_message_though_both_parts_hold_the_separator
         ('{"label": "grant", "label": "deny"}', None),
         ('{"label": "ungranted"}', None),
         ('{"label": "grant or deny"}', None),
-        ("", None),
-        (None, None),
     ],
 )
 def test_a_label_is_read_only_from_one_object_outside_any_thought(fake, content, label):
     fake.changes = completion(content, reasoning_content='{"label": "unclear"}')
     assert observe(fake).label == label
+
+
+def test_the_answer_may_be_in_a_list_of_parts_or_be_the_whole_of_a_thought(fake):
+    parts = [{"type": "thinking", "text": '{"label": "grant"}'}, {"type": "text", "text": DENY}]
+    for fake.changes in (completion(parts), completion("", reasoning_content=DENY)):
+        assert observe(fake).label == "deny"
 
 
 @pytest.mark.parametrize(("said", "label"), [("Yes", "Yes"), ("yes", None), (" NO", "no")])
@@ -96,6 +100,11 @@ def test_letter_case_is_forgiven_only_where_one_label_fits(fake, said, label):
         (completion("<think>So", "length"), "raise --output-tokens"),
         (completion(DENY + " " * 50, "length"), "cut at the cap of 64 tokens"),
         (completion(DENY, "content_filter"), "content_filter"),
+        (completion(None, refusal="I will not."), "refused to answer (refusal): I will not."),
+        (completion(None, reasoning_content=DENY), "a thought and no answer"),
+        (completion("", reasoning_content=f"Perhaps {DENY}"), "a thought and no answer"),
+        (completion(None), "is empty"),
+        ({"error": {"code": 402, "message": "No credit."}}, "HTTP 402: No credit."),
         (completion(DENY, None), "did not end"),
         ({"error": {"message": "out of\nmemory"}}, "out of memory"),
     ],
@@ -142,9 +151,35 @@ def test_ollama_is_asked_for_its_context_until_it_tells(start):
     assert "context of 300" in battery.observe(frame, Prompt("word " * 400, "?"), 64).opening
 
 
-def test_a_cut_at_a_usual_size_is_seen_even_if_the_server_hides_its_context(start):
-    fake = start(FakeChat(context=4096))
-    assert "context of 4096 tokens" in observe(fake, body=BODY + " word" * 5000).opening
+@pytest.mark.parametrize(("context", "kept"), [(4096, 4096), (3001, 3001), (4096, 2050)])
+def test_a_cut_is_seen_even_if_the_server_hides_its_context(start, context, kept):
+    fake = start(FakeChat(context=context))
+    fake.fitted = lambda words: words if len(words) <= context else words[-kept:]
+    battery, frame = Chat(), frame_for(fake)
+
+    def seen(words):
+        return battery.observe(frame, Prompt(BODY + " word" * words, "?"), 64)
+
+    assert seen(context - 200).label == "grant"
+    for words in (context, 9000):
+        assert f"read only {kept:,} tokens" in seen(words).opening
+    assert len(fake.calls) == 5
+
+
+def test_a_round_count_is_no_cut_and_prompts_no_longer_than_one_that_fits_are_sent_once(fake):
+    battery, frame = Chat(), frame_for(fake)
+    spare = 2048 - battery.observe(frame, Prompt(BODY, "?"), 64).usage["input_tokens"]
+    for words in (spare, spare + 100, spare - 100):
+        assert battery.observe(frame, Prompt(BODY + " word" * words, "?"), 64).label == "grant"
+    assert len(fake.calls) == 4 + 1
+
+
+def test_a_template_with_no_system_role_gets_the_instruction_from_the_user(fake):
+    refusal = Response(400, {"message": "System role not supported"})
+    fake.instead = lambda request: request.json["messages"][0]["role"] == "system" and refusal
+    assert observe(fake).label == "grant"
+    (turn,) = fake.calls[-1].json["messages"]
+    assert turn["content"].startswith("Decide.") and BODY in turn["content"]
 
 
 def test_ollama_is_told_not_to_cut(start):
@@ -153,6 +188,8 @@ def test_ollama_is_told_not_to_cut(start):
     asked = fake.calls[0].json
     assert (asked["truncate"], asked["shift"], asked["think"]) == (False, False, False)
     assert asked["options"] == {"num_predict": 20, "temperature": 0.5}
+    loading = next(request for request in fake.requests if request.method == "POST")
+    assert loading.json["shift"] is False
 
 
 @pytest.mark.parametrize("own_api", [True, False])
@@ -213,6 +250,13 @@ def test_no_key_is_sent_but_the_one_set_for_this_service(fake, start, monkeypatc
 def test_a_model_that_ollama_runs_in_its_cloud_has_a_notice(fake):
     assert "leave this machine" in Chat().service(frame_for(fake, model="big:120b-cloud")).notice
     assert not Chat().service(frame_for(fake)).notice
+
+
+def test_so_has_one_that_ollama_sends_to_a_remote_host_under_any_name(start, shell):
+    fake = start(FakeOllama())
+    fake.listing = {"remote_host": "https://ollama.com:443"}
+    shell.frame(battery=fake.battery, standing={"quorum": 1, "agree": 1})
+    assert "leave this machine: Ollama runs small at https://ollama.com" in shell.run().err
 
 
 @pytest.mark.parametrize("key", ["token", "small"])

@@ -5,6 +5,7 @@ import trustme
 
 from gadfly_core import BatteryError, Budget, Prompt, run
 from gadfly_core.batteries.judge import Judge
+from gadfly_core.types import Price
 from tests.support.fakes.bench import add_settings, frame_for, observe
 from tests.support.fakes.chat import FakeChat
 from tests.support.fakes.judges import FakeDecisions, FakeJev
@@ -158,8 +159,9 @@ def test_the_model_is_the_frames_or_the_default_servers_or_the_providers():
 
 def test_a_price_belongs_to_a_host_and_a_model():
     add_settings(f'{REMOTE}[judge.prices."judge.example.com"]\nmine = 2\n')
-    assert (service(server="typesafe").price, service(server="openai").price) == (0.042, 0.1)
-    assert service(server="other", model="mine").price == 2
+    assert service(server="typesafe").price == Price(0.042)
+    assert service(server="openai").price == Price(0.1)
+    assert service(server="other", model="mine").price == Price(2)
     assert service(server="other").price is service(server="openai", model="mine").price is None
 
 

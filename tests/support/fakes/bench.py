@@ -7,6 +7,7 @@ from gadfly_core import Prompt, settings
 from gadfly_core.batteries import shipped
 from tests.support.fakes.chat import FakeLlamaServer
 from tests.support.fakes.egemma import FakeEGemma
+from tests.support.fakes.hosted import FakeMessages, FakeResponses
 from tests.support.fakes.judges import FakeDecisions, FakeJev
 from tests.support.fakes.local_json import FakeEvaluator
 from tests.support.fakes.tendora import FakeTendora
@@ -15,6 +16,8 @@ from tests.support.frames import SPANS, make_frame
 
 WITH_KEYS = {
     "chat": partial(FakeLlamaServer, key="chat-key-0123456789abcdef"),
+    "responses": FakeResponses,
+    "messages": FakeMessages,
     "egemma": FakeEGemma,
     "unified": FakeRouter,
     "jev": FakeJev,

@@ -33,7 +33,6 @@ class Asked(Strict):
     messages: list[Message] = Field(min_length=1)
     response_format: Format
     max_tokens: int = Field(ge=1)
-    stream: Literal[False]
     temperature: float = 1
     reasoning_effort: str = ""
 
@@ -157,6 +156,7 @@ class FakeOllama(FakeChat):
     scoring_paths = ("/v1/chat/completions", "/api/chat")
     fingerprint = "fp_ollama"
     own_api = heeds_truncate = True
+    listing = ()
     model, digest = MODEL, "0123456789abcdef" * 4
 
     def is_scoring(self, request):
@@ -164,7 +164,7 @@ class FakeOllama(FakeChat):
 
     def question(self, request):
         name = self.model if ":" in self.model else f"{self.model}:latest"
-        listed = [{"name": name, "digest": self.digest}]
+        listed = [{"name": name, "digest": self.digest, **dict(self.listing)}]
         if request.path == "/api/chat" and self.own_api and request.json["model"] == self.model:
             return {"done": True, "done_reason": "load"}
         loaded = [one | {"context_length": self.context} for one in listed if self.calls]

@@ -1,4 +1,4 @@
-"""How each provider writes a question and its answer."""
+"""How each judge service writes a question and its answer."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
@@ -10,7 +10,7 @@ from gadfly_core.calls.address import Address
 _NAME = "q"
 
 
-class Provider(ABC):
+class JudgeWire(ABC):
     path: ClassVar[str]
     model: ClassVar[str]
     _priced_host: ClassVar[str]
@@ -33,7 +33,7 @@ class Provider(ABC):
     def typed(self, answer: object) -> Answer: ...
 
 
-class SystemOne(Provider):
+class SystemOne(JudgeWire):
     path, model = "/v1/systemone", "jev-latest"
     _priced_host, _priced_models, _dollars_a_million = "api.typesafe.ai", "jev-", 0.042
 
@@ -61,7 +61,7 @@ class SystemOne(Provider):
         return Answer(kind, chances, member(answer, "choice"))
 
 
-class Decisions(Provider):
+class Decisions(JudgeWire):
     path, model = "/decisions", "gpt-6-luna"
     _priced_host, _priced_models, _dollars_a_million = "api.openai.com", "gpt-6-luna", 0.10
 
@@ -101,4 +101,4 @@ def _level(entry: object) -> int | None:
     return int(label) - 1 if label.isdecimal() else None
 
 
-PROVIDERS: dict[str, Provider] = {"jev": SystemOne(), "openai": Decisions()}
+WIRES: dict[str, JudgeWire] = {"jev": SystemOne(), "openai": Decisions()}

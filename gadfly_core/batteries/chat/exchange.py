@@ -1,0 +1,159 @@
+"""One frame's calls to a chat model: what is sent, and what each reply amounts to."""
+
+import re
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+from gadfly_core._support.members import count_at, member
+from gadfly_core.batteries.chat.model import ServedModel
+from gadfly_core.batteries.chat.options import ChatOptions
+from gadfly_core.batteries.http import bearing, encode
+from gadfly_core.calls.questions import fetch
+from gadfly_core.calls.statuses import complaint, refusal
+from gadfly_core.calls.wire import Busy, Outcome, Reply, json_object, unscored
+from gadfly_core.frame import Frame
+from gadfly_core.labellers.json_label import JsonLabel, Labelled
+from gadfly_core.providers import merged
+from gadfly_core.providers.base import Fields, Provider, text_of, unfinished
+from gadfly_core.providers.keys import KeyGuard
+from gadfly_core.providers.known import REPLAY_HEADERS
+from gadfly_core.types import Completion, Observation, Request, prompt_parts
+
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
+_NO_SYSTEM_ROLE = re.compile(r"system (role|message)|roles must alternate", re.IGNORECASE)
+_LEAST_CAP = 16  # the least that every wire takes
+
+
+class Exchange:
+    """A prompt with a `request` is sent as that, and any other in Gadfly's own question."""
+
+    def __init__(
+        self, frame: Frame, options: ChatOptions, model: ServedModel, cap: int, keys: KeyGuard
+    ) -> None:
+        self._frame, self._options, self._model, self._keys = frame, options, model, keys
+        self._labeller = JsonLabel(frame, options.output)
+        self._deployed = model.provider(options, cap, None)
+        self._labelled = replace(self._deployed, schema=self._labeller.schema)
+        self._whole = frame.body.text_without(())
+        endpoint = bearing(model.key, model.address_of(self._deployed), options.timeout)
+        headers = {**model.server.known.headers, **self._deployed.headers(), **endpoint.headers}
+        self.endpoint = replace(endpoint, headers=headers)
+
+    def request(self, prompt: str) -> bytes | Observation:
+        provider, request = self._asked(prompt)
+        caching: Fields = {}
+        if (mark := provider.cache_mark()) and not any(
+            "cache" in name for name in provider.options
+        ):
+            is_whole = prompt_parts(prompt)[0] == self._whole and self._is_repeated(request)
+            if marked := self._model.cache.marked(request, mark, is_whole=is_whole):
+                request, caching = marked, provider.marks_only()
+        try:
+            return self._keys.passed(encode(self._body(provider, request) | caching))
+        except ValueError as error:
+            return unscored(f"the conversation cannot be put in this model's form: {error}")
+
+    def read(self, reply: Reply) -> Outcome:
+        document = json_object(reply.body)
+        if not reply.succeeded:
+            return self._refused(reply, document)
+        if document is None:
+            return Observation(opening="the reply is not a JSON object", raw=reply.text)
+        if error := document.get("error") or member(document, "choices", 0, "error"):
+            # A gateway may have sent its 200 before the model behind it failed.
+            if (status := count_at(error, "code") or 0) in range(400, 600):
+                failed = replace(reply, status=status, body=encode({"error": error}))
+                return self._refused(failed, {"error": error})
+            opening = f"the server reported an error: {complaint({'error': error})}"
+            return Observation(opening=opening, raw=reply.text)
+        return self._observed(reply, document)
+
+    def _observed(self, reply: Reply, document: dict[str, Any]) -> Observation:
+        model, (provider, request) = self._model, self._asked(reply.prompt)
+        model.local.answered(document)
+        completion = provider.completion(document)
+        usage, served = completion.usage, model.local.identified(completion.served)
+        model.cache.answered(request, usage)
+        label, opening = None, self._cut(provider, request, usage)
+        opening = opening or unfinished(completion, provider.cap)
+        if any(reply.header(name) == "HIT" for name in REPLAY_HEADERS):
+            opening = "the gateway replayed an earlier answer: turn its response cache off"
+        if not opening and provider is self._deployed:
+            whole = Completion(completion.text, completion.tool_calls)
+            return Observation(usage=usage, served=served, reply=whole)
+        if not opening:
+            label, opening = self._label(completion, document)
+        return Observation(label, opening, completion.text or reply.text, usage, served)
+
+    def _label(self, completion: Completion, document: dict[str, Any]) -> Labelled:
+        if completion.text.strip() or not completion.thought:
+            return self._labeller.read_chat(completion.text)
+        # LM Studio holds a thinking model's thought to the schema, and leaves the content empty.
+        found = self._labeller.read_text(completion.thought, any_case=True)
+        if found[0] and member(document, "choices", 0, "message", "content") == "":
+            return found
+        return None, 'the model gave a thought and no answer: set battery.reasoning to "none"'
+
+    def _asked(self, prompt: str) -> tuple[Provider, Request]:
+        if request := getattr(prompt, "request", None):
+            return self._deployed, request
+        system, user = f"{self._frame.instruction}\n\n{self._labeller.wanted}", str(prompt)
+        if self._options.bodyRole == "system":
+            body, user = prompt_parts(prompt)
+            system = f"{body}\n\n{system}" if body else system
+        turns = {"system": system, "user": user}
+        if not self._model.has_system_role:
+            turns = {"user": f"{system}\n\n{user}"}
+        return self._labelled, Request([{"role": r, "content": text} for r, text in turns.items()])
+
+    def _is_repeated(self, request: Request) -> bool:
+        """Whether other calls will start as this one does, given that it has the whole document."""
+        first = request.messages[0]
+        is_shared = first["role"] == "system" and self._whole in text_of(first.get("content"))
+        return is_shared and len(self._frame.input_ids) * self._frame.quorum > 2
+
+    def _body(self, provider: Provider, request: Request) -> Fields:
+        switches = {**self._model.server.known.switches, **self._model.local.switches(provider)}
+        body = merged(switches, provider.body(request))
+        if "plugins" in switches and isinstance(own := provider.options.get("plugins"), list):
+            body["plugins"] = [*own, *switches["plugins"]]
+        return body
+
+    def _cut(self, provider: Provider, request: Request, usage: dict[str, int]) -> str | None:
+        def recount(added: int) -> float | None:
+            longer = replace(request, messages=_padded(request, " the" * added))
+            body = self._body(replace(provider, cap=min(provider.cap, _LEAST_CAP)), longer)
+            reply = fetch(self.endpoint.address, self.endpoint.timeout, self.endpoint.headers, body)
+            document = reply and json_object(reply.body)
+            if not (reply and reply.succeeded):
+                return inf if _TOO_LONG.search(complaint(document)) else None
+            count = provider.completion(document).usage.get("input_tokens")
+            usage["input_tokens"] += count or 0  # it is paid for too
+            return count
+
+        if not (watch := self._model.watch):
+            return None
+        return watch.fault(len(request.json.encode(errors="replace")), dict(usage), recount)
+
+    def _refused(self, reply: Reply, document: object) -> Outcome:
+        said, local = complaint(document), self._model.local
+        is_too_long = _TOO_LONG.search(f"{said} {member(document, 'error', 'code')}")
+        if is_too_long and reply.status in (400, 413, 500):
+            overflow = local.overflow(count_at(document, "error", "n_ctx"))
+            if self._model.server.known.seller:
+                overflow = "the prompt is too long for the model"
+            seen = unscored(f"{overflow} (HTTP {reply.status}: {said})", reply.text)
+            # llama-server drops all its calls with a 500 when they fill its context between them.
+            return Busy(0, seen) if reply.status == 500 and local.is_llama_cpp else seen
+        is_ours = self._asked(reply.prompt)[0] is self._labelled
+        if is_ours and reply.status in (400, 500) and _NO_SYSTEM_ROLE.search(said):
+            self._model.has_system_role = False
+            return Busy(0, unscored(f"HTTP {reply.status}: {said}", reply.text))
+        return refusal(reply)
+
+
+def _padded(request: Request, padding: str) -> list[Any]:
+    """Its last message is made longer, so that a server's cache of the rest still serves."""
+    *earlier, last = request.messages
+    return [*earlier, {**last, "content": text_of(last.get("content")) + padding}]

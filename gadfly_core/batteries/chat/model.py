@@ -1,0 +1,44 @@
+"""One model on one server, and what its calls have shown of it so far."""
+
+from gadfly_core.batteries.chat.context import ContextWatch
+from gadfly_core.batteries.chat.local import LocalServer
+from gadfly_core.batteries.chat.options import CAP_NAMES, ChatOptions
+from gadfly_core.calls.address import Address
+from gadfly_core.providers.base import Provider
+from gadfly_core.providers.caching import PromptCache
+from gadfly_core.providers.chat_completions import ChatCompletions
+from gadfly_core.providers.ollama import Ollama
+from gadfly_core.providers.servers import Server
+
+
+class ServedModel:
+    """Shared by all the frames that name the model. Making it reads the key."""
+
+    def __init__(self, server: Server, options: ChatOptions) -> None:
+        self.server, self.key = server, server.key()
+        self.local = LocalServer(server.address, self.key, options)
+        if server.address.scheme == "http" and not server.known.seller:
+            self.local.identify(own_api=server.known.speaks is ChatCompletions)
+        # The hosted services that Gadfly knows refuse a long prompt, once their switches are set.
+        self.watch = None if server.known.seller else ContextWatch(self.local)
+        self.cache = PromptCache()
+        self.has_system_role = True
+
+    def provider(
+        self, options: ChatOptions, cap: int, schema: dict[str, object] | None
+    ) -> Provider:
+        known, own_cap = self.server.known, options.cap_name
+        is_chat_name = own_cap in ("max_tokens", "max_completion_tokens")
+        return (Ollama if self.local.has_ollama_api else known.speaks)(
+            options.model,
+            min(cap, options.options[own_cap]) if own_cap else cap,
+            schema,
+            options.temperature,
+            options.reasoning,
+            {name: value for name, value in options.options.items() if name not in CAP_NAMES},
+            own_cap if own_cap and is_chat_name else known.cap_field,
+        )
+
+    def address_of(self, provider: Provider) -> Address:
+        base = self.local.root if isinstance(provider, Ollama) else self.server.address
+        return base.joined(provider.path)
