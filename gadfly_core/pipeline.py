@@ -34,7 +34,7 @@ class RunResult:
 
 
 def calls_needed(frame: Frame) -> int:
-    """Inputs times trials times the quorum: the budget that covers a whole run."""
+    """The budget that covers any run. Under rates, a run mostly takes a tenth of it."""
     return len(frame.input_ids) * len(plan(frame)) * frame.quorum
 
 

@@ -63,6 +63,10 @@ class Report:
         tally, lines = self.tally, swapped(self.models)
         if not tally.records:
             lines.append("Not run, or changed since it was: there is no record of this frame.")
+        elif self.partial and tally.standing.is_sequential:
+            cases = range(len(self.frame.input_ids))
+            waiting = sum(map(tally.wants_calls, cases))
+            lines.append(f"Partial: {waiting:,} of {len(cases):,} inputs need more calls.")
         elif self.partial:
             lines.append(f"Partial: {tally.records:,} of {tally.planned:,} calls have a record.")
         return lines

@@ -37,7 +37,7 @@ class Run:
         executor, ledger = self.executor, self.executor.ledger
         schedule = executor.schedule(suite.tallies, options)
         if not signals.received() and schedule.refuse_if_over_budget():
-            remedy = f"No call was made. Give --calls {schedule.planned}, or --calls auto."
+            remedy = f"No call was made. Give --calls {schedule.least} or more, or --calls auto."
             raise OverBudget(schedule.ending or "", remedy)
         ledger.budget = replace(ledger.budget, calls=min(ledger.budget.calls, schedule.planned))
         self.file.open(kept)

@@ -14,3 +14,8 @@ def listed(names: Sequence[str], most: int = 6, mark: str = "`", last: str = "an
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def points(share: float) -> str:
+    """A change in a rate, such as "30 points" for 0.3."""
+    return f"{share * 100:.3g} points"

@@ -266,7 +266,16 @@ def _check_allowed(frame: Frame, allowed: dict[str, Any], declared: dict[str, An
 
 def _check_standing(frame: Frame, declared: dict[str, Any]) -> None:
     standing = frame.standing
-    if standing["agree"] > frame.quorum:
+    rates, quorum = ("confidence", "effect", "most"), ("quorum", "agree", "stable")
+    is_rates = "quorum" not in standing and any(key in standing for key in rates)
+    forms = "Give confidence, effect and most, or else quorum and agree."
+    for key in rates if is_rates else quorum[:2]:
+        if key not in standing:
+            _refuse(f"standing.{key}", "is missing", forms)
+    for key in quorum if is_rates else rates:
+        if key in standing:
+            _refuse(f"standing.{key}", "belongs to the other kind of standing", forms)
+    if standing.get("agree", 0) > frame.quorum:
         _refuse("standing.agree", "is more than the quorum", f"Write {frame.quorum} or less.")
     if standing.get("stable") and not declared.get("repeat"):
         _refuse("standing.stable", "needs a repeat trial", "Set interventions.repeat to true.")

@@ -213,8 +213,19 @@ class Allowed(Shape):
 
 
 class Standing(Shape):
-    quorum: int = Field(ge=1, le=limits.QUORUM, description="Calls for each trial and input.")
-    agree: int = Field(ge=1, description="How many of them must give one label.")
+    """Either `confidence`, `effect` and `most`, or `quorum` and `agree`."""
+
+    confidence: float | None = Field(None, gt=0.5, lt=1, description="How sure a change must be.")
+    effect: float | None = Field(
+        None, gt=0, lt=1, description='The change in a rate that "stays" rules out.'
+    )
+    most: int | None = Field(
+        None, ge=1, le=limits.QUORUM, description="The most calls for a trial."
+    )
+    quorum: int | None = Field(
+        None, ge=1, le=limits.QUORUM, description="Calls for each trial and input."
+    )
+    agree: int | None = Field(None, ge=1, description="How many of them must give one label.")
     stable: bool = Field(False, description="All baseline and repeat calls must be alike.")
 
 

@@ -73,7 +73,7 @@ class Frame:
             labels=tuple(observe["labels"]),
             order=tuple(observe["order"]) if "order" in observe else None,
             instruction=observe["instruction"],
-            quorum=standing["quorum"],
+            quorum=standing.get("quorum") or standing.get("most", 0),
             battery_kind=raw["battery"]["kind"],
             materialized=raw.get("materialized", False),
             carriage=raw.get("carriage", "all-checks"),

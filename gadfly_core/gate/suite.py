@@ -167,7 +167,8 @@ def _variant(
 ) -> SuiteFrame:
     keys: dict[str, object] = {"battery": battery} if battery else {}
     if quorum:
-        keys["standing"] = source.frame.standing | two_thirds(quorum)
+        own = source.frame.standing
+        keys["standing"] = (own if "quorum" in own else {}) | two_thirds(quorum)
     if not keys:
         return source
     try:

@@ -17,7 +17,7 @@ def action(trial: Trial) -> str:
     if trial.moved:
         return "moving `{}` to after `{}`".format(*trial.moved)
     if len(trial.draws) > 1:
-        return "cutting other lines, in turn"
+        return "cutting other lines in turn"
     if len(trial.removed) >= len(trial.source.cuttable) > 1:
         return "cutting the whole text"
     return f"cutting {listed(trial.removed)}" if trial.removed else _FIXED[trial.kind]

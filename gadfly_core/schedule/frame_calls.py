@@ -39,6 +39,9 @@ class FrameCalls:
             for at, trial in enumerate(tally.trials)
             if choices.only is None or trial.id in choices.only
         }
+        self.is_sequential = tally.standing.is_sequential
+        # Rates compare each trial with the baseline as both grow, so they cannot go one by one.
+        self._is_staged = choices.stop_unresolved and not self.is_sequential
 
     @cached_property
     def _order(self) -> list[int]:
@@ -58,7 +61,7 @@ class FrameCalls:
     def cells(self) -> Iterator["Cell"]:
         """With `stop_unresolved`, each input's first cell only: `after` gives the rest."""
         cases = range(len(self.frame.input_ids))
-        if self.choices.stop_unresolved:
+        if self._is_staged:
             return filter(None, (self.after(case, None) for case in cases))
         if self.choices.by_input:
             return ((self, case, trial) for case in cases for trial in self._order)
@@ -66,17 +69,26 @@ class FrameCalls:
 
     def after(self, case: int, trial: int | None) -> "Cell | None":
         """The input's next cell that could still matter, once `trial` has all its answers."""
+        if not self._is_staged:
+            return None
         unneeded = self.tally.unneeded(case)
         while (trial := self._following.get(trial)) is not None:
             if self.tally.trials[trial].id not in unneeded:
                 return self, case, trial
         return None
 
+    def affected(self, case: int, trial: int) -> Iterator["Cell"]:
+        """The cells that may want more calls, now that this one's have been answered."""
+        others = self._order if trial == 0 else (0, trial)
+        return ((self, case, at) for at in others if at in self.asked)
+
     def wanted(self, case: int, trial: int, out: int) -> list[int]:
         """The runs that are sure to be needed, less those in the bit mask `out`."""
         answers = self.tally.answers(case, trial)
         runs = [run for run, got in enumerate(answers) if got is MISSING and not out >> run & 1]
-        if self.choices.settle and runs:
+        if runs and self.is_sequential and self.choices.stop_unresolved:
+            runs *= self.tally.trials[trial].id not in self.tally.unneeded(case)
+        if runs and (self.choices.settle or self.is_sequential):
             votes = self.tally.trial_votes(case, trial)
             del runs[max(votes.needed - out.bit_count(), 0) :]
         return runs
@@ -84,6 +96,8 @@ class FrameCalls:
     def skipped(self) -> int:
         """The calls that have no record and are known not to be needed."""
         tally, settle, stop = self.tally, self.choices.settle, self.choices.stop_unresolved
+        if self.is_sequential:  # the most is no plan, so what is left of it is not skipped
+            return 0
         if not (settle or stop) or tally.records == tally.planned:
             return 0
         total = 0
@@ -97,5 +111,5 @@ class FrameCalls:
         return total
 
 
-# A frame's work, an input and a trial: one prompt, to be asked a quorum of times.
+# A frame's work, an input and a trial: one prompt, to be asked several times.
 Cell = tuple[FrameCalls, int, int]

@@ -23,6 +23,7 @@ class Lane:
         self._paused: tuple[Cell, list[int]] | None = None
         self._due: deque[Cell] = deque()
         self._later: deque[Cell] = deque()
+        self._changed: dict[Cell, None] = {}
         self._awaited: set[Cell] = set()
         self._runs_out: dict[Cell, int] = {}
 
@@ -69,6 +70,8 @@ class Lane:
     def release(self, cell: Cell, run: int, answered: bool) -> None:
         if others := self._runs_out.pop(cell) ^ 1 << run:
             self._runs_out[cell] = others
+        elif cell[0].is_sequential:
+            self._changed.update(dict.fromkeys(cell[0].affected(*cell[1:])))
         if cell in self._awaited and not (others and answered):
             self._awaited.remove(cell)
             self._due.append(cell)
@@ -78,6 +81,9 @@ class Lane:
     def _pop(self) -> Cell | None:
         if self._due:
             return self._due.popleft()
+        if changed := next(iter(self._changed), None):
+            del self._changed[changed]
+            return changed
         while not (cell := next(self._cursor, None)):
             if self._later:
                 return self._later.popleft()

@@ -38,13 +38,21 @@ class Queue:
         missing = sum(work.tally.missing(work.asked) for work in self.works)
         return missing - sum(sharing.saving() for sharing in self.sharings)
 
+    @cached_property
+    def least(self) -> int:
+        """As `planned`, but with only the first round of frames that are judged by rates."""
+        if not any(work.is_sequential for work in self.works):
+            return self.planned
+        sure = sum(work.tally.missing(work.asked, only_sure=True) for work in self.works)
+        return sure - sum(sharing.saving(only_sure=True) for sharing in self.sharings)
+
 
 class Schedule:
     """A run of some frames, each given as a tally of the records that it already has.
 
     `sharers` gives, for each battery kind that may share calls, its `request_extras`.
     `cancelled` is asked before each call is handed out. `planned` counts the calls still to make,
-    before any are skipped.
+    before any are skipped. Under rates that is the most, and `least` is sure to be asked.
     """
 
     def __init__(
@@ -63,7 +71,6 @@ class Schedule:
         self._metered: dict[FrameCalls, Service] = {}
         self._sharing: dict[FrameCalls, Sharing] = {}
         self._out: dict[int, tuple[Queue, Lane, str, _Slots]] = {}
-        self._body = lru_cache(maxsize=32)(_body)
         self._prompt = lru_cache(maxsize=8)(self._prompt_of)
         for tally in tallies:
             self._add(FrameCalls(tally, options), service_of(tally.frame.base))
@@ -74,6 +81,10 @@ class Schedule:
         self.account = Account(self.planned)
 
     @property
+    def least(self) -> int:
+        return sum(queue.least for queue in self.queues.values())
+
+    @property
     def out(self) -> int:
         return len(self._out)
 
@@ -82,10 +93,11 @@ class Schedule:
         self.ending = self.ending or reason
 
     def refuse_if_over_budget(self) -> bool:
-        """Stop before the first call if the budget does not cover all that are planned."""
+        """Stop before the first call if the budget does not cover all that are sure to come."""
         budget = self.ledger.budget.calls
-        if over := self.planned > budget:
-            self.stop(f"the plan needs {self.planned} calls, and the budget is {budget}")
+        if over := (least := self.least) > budget:
+            more = " or more" * (least < self.planned)
+            self.stop(f"the plan needs {least} calls{more}, and the budget is {budget}")
         return over
 
     def halt(self, service: str, model: str | None, reason: str) -> None:
@@ -182,17 +194,21 @@ class Schedule:
                 return
             lane.leave(cell)
 
-    def _prompt_of(self, cell: Cell) -> tuple[str, str, str]:
+    def _prompt_of(self, cell: Cell, draw: int) -> tuple[str, str, str]:
         """The body, the input's text and the prompt's hash."""
-        work, case, trial = cell
-        text = work.tally.trials[trial].input_text(work.frame.input_texts[case])
-        return self._body(work, trial), text, work.tally.trials[trial].prompt_hash(text)
+        work, case, at = cell
+        trial = work.tally.trials[at].for_run(draw)
+        text = trial.input_text(work.frame.input_texts[case])
+        return trial.text, text, trial.prompt_hash(text)
 
     def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
-        body, text, prompt_hash = self._prompt(cell)
         work, before = cell[0], len(jobs)
+        is_pooled = bool(work.tally.trials[cell[2]].draws)
         sharing = self._sharing.get(work)
+        body, text, prompt_hash = self._prompt(cell, 0)
         for run in runs:
+            if is_pooled:
+                body, text, prompt_hash = self._prompt(cell, run)
             if self._cancelled and self._cancelled():
                 self.stop("cancelled")
                 break
@@ -235,7 +251,7 @@ def _record(slots: _Slots, prompt_hash: str, seen: Observation, lines: list[Reco
     """The call was made for the first slot. The rest share it, and spend nothing."""
     usage, shared = seen.usage, False
     for (work, case, at), run in slots:
-        frame, trial = work.frame, work.tally.trials[at]
+        frame, trial = work.frame, work.tally.trials[at].for_run(run)
         line = RecordLine(
             frame.hash,
             frame.input_ids[case],
@@ -255,10 +271,6 @@ def _record(slots: _Slots, prompt_hash: str, seen: Observation, lines: list[Reco
         work.tally.put(case, at, line)
         lines.append(line)
         usage, shared = {}, True
-
-
-def _body(work: FrameCalls, trial: int) -> str:
-    return work.tally.trials[trial].text
 
 
 def _text_of(cell: Cell) -> str:

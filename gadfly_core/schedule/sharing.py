@@ -11,7 +11,6 @@ from hashlib import sha256
 
 from gadfly_core.frame import Frame
 from gadfly_core.schedule.frame_calls import Cell, FrameCalls
-from gadfly_core.verdict.levels import MISSING
 
 # An input as the reader gets it: its text, with anything else that the battery sends for it.
 _Case = str | tuple[str, str]
@@ -63,19 +62,21 @@ class Sharing:
                     break
                 rank -= len(places)
 
-    def saving(self) -> int:
-        """How many of the missing records need no call of their own."""
+    def saving(self, only_sure: bool = False) -> int:
+        """How many of the missing records, or of those sure to come, need no call of their own."""
         saved = 0
         for users in self._by_body.values():
             if len(users) > 1:
                 calls: dict[_Case, int] = defaultdict(int)
                 for work, trials in users.items():
-                    for case, numbers in self._missing_numbers(work, trials):
+                    for case, numbers in self._missing_numbers(work, trials, only_sure):
                         saved += (calls[case] & numbers).bit_count()
                         calls[case] |= numbers
         return saved
 
-    def _missing_numbers(self, work: FrameCalls, trials: list[int]) -> Iterator[tuple[_Case, int]]:
+    def _missing_numbers(
+        self, work: FrameCalls, trials: list[int], only_sure: bool
+    ) -> Iterator[tuple[_Case, int]]:
         """For each request on one body, the numbers of the uses still to make, as a bit mask."""
         tally, quorum = work.tally, work.frame.quorum
         used: Counter[_Case] = Counter()
@@ -83,9 +84,9 @@ class Sharing:
             for case, places in self._places_in(work, trial).items():
                 if trial in work.asked:
                     mask = (1 << len(places) * quorum) - 1
-                    if tally.records:
-                        answers = [got for at in places for got in tally.answers(at, trial)]
-                        mask = int("".join("01"[got is MISSING] for got in answers[::-1]), 2)
+                    if tally.records or (only_sure and work.is_sequential):
+                        runs = enumerate(tally.open_runs(at, trial, only_sure) for at in places)
+                        mask = sum(1 << n * quorum + run for n, own in runs for run in own)
                     yield case, mask << used[case] * quorum
                 used[case] += len(places)
 
@@ -100,7 +101,9 @@ class Sharing:
 
 def _body_keys(work: FrameCalls) -> list[bytes]:
     # Not the body hash, which also covers the spans' ids: those never reach a reader.
-    return [sha256(trial.text.encode()).digest() for trial in work.tally.trials]
+    # A pooled sham has a body for each run, and is not shared.
+    texts = (f"{id(work)}\0" * bool(trial.draws) + trial.text for trial in work.tally.trials)
+    return [sha256(text.encode()).digest() for text in texts]
 
 
 def _cases_by_trial(work: FrameCalls, extras: Mapping[str, str]) -> list[_Cases]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from gadfly_core._support.phrases import listed
+from gadfly_core._support.phrases import listed, points
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan
 from gadfly_core.interventions.actions import action
 from gadfly_core.verdict import rules
 from gadfly_core.verdict.levels import Votes
+from gadfly_core.verdict.rates import STEADY_KINDS, Rates
 from gadfly_core.verdict.shifts import Shift, Shifts, TrialLayout
+from gadfly_core.verdict.statistics import Rate, shortfall_ruled_out
 
 _MOVED = (Shift.MOVES, Shift.STRAYS)
 _RULE_WORDS = {
@@ -43,6 +45,8 @@ class Evidence:
             lines = [_RULE_WORDS[rule.name], *self._grounds(rule.name, reading)]
         if "each-anchor" in self._layout.places_of and rule.name in rules.READS_ABLATION:
             lines += self._each_anchor(reading)
+        if rule.name in rules.READS_ABLATION:
+            lines += self._size()
         if held := rules.held_back_by(reading, rule):
             names = listed(held, len(held), mark="")
             lines.append(f"It would be {rule.category}, but an open check held it back: {names}.")
@@ -76,7 +80,9 @@ class Evidence:
         elif rule == "inversion misses":
             lines += self._told(rules.INVERSIONS, Shift.STAYS, Shift.STRAYS)
         elif rule == "ablation carries":
-            if steady := self._frame.derived(_steady_trials):
+            if self._layout.standing.is_sequential:
+                lines += self._told(STEADY_KINDS[1:])
+            elif steady := self._frame.derived(_steady_trials):
                 lines.append(f"It held at {self._base} under {steady}.")
             lines += self._told([*rules.INVERSIONS, "bypass", "control"])
         return lines
@@ -104,37 +110,67 @@ class Evidence:
             result = f"left the answer at {self._base} {share}"
         else:
             result = f"changed the answer from {self._base} to {votes.level} {share}"
+        if votes.rate:
+            result = self._by_rates(at)
         if shift is Shift.STRAYS:
             allowed = self._layout.allowed_labels(trial.kind, self._base)
             result += f"; the frame allows {listed(allowed, mark='', last='or') or 'no move'}"
         return f"{self._frame.derived(_actions)[at]} {result}."
 
+    def _by_rates(self, at: int) -> str:
+        votes, name = self._votes[at], self._layout.trials[at].id
+        counts = f"{self._base} in {votes.rate} calls, against {self._votes[0].rate} ({name})"
+        if votes.level == self._base:
+            return f"left the answer as it was: {counts}"
+        return f"moved the answer toward {votes.level}: {counts}"
+
+    def ruled_out(self) -> float | None:
+        """The size of change that the trials which stayed rule out. For a quorum, the ablation."""
+        if isinstance(standing := self._layout.standing, Rates):
+            stayed = self._base and any(one.level == self._base for one in self._votes[1:])
+            return standing.effect if stayed else None
+        if not self.reading.stays("ablation") or self._frame.quorum == 1:
+            return None
+        votes = self._votes[self._layout.places_of["ablation"][0]]
+        return shortfall_ruled_out(Rate(votes.counts[0][1], votes.asked - votes.openings))
+
+    def _size(self) -> list[str]:
+        """No change is ever shown to be nil, so say how much may hide in it."""
+        if (size := self.ruled_out()) is None:
+            is_single = self.reading.stays("ablation")
+            return ["One call a trial misses a change in a reader whose answers vary."] * is_single
+        where = "Where it stayed" if self._layout.standing.is_sequential else "Without the anchors"
+        return [f"{where}, a fall of {points(size)} or more is ruled out; a smaller one is not."]
+
     def _unlevelled(self) -> Iterator[str]:
         for at in self._layout.read_trials(self._inverted):
             votes = self._votes[at]
             if votes.level is None and votes.asked:
-                need = self._layout.standing.shortfall(votes)
-                need = "the missing calls are needed" if votes.needed else need
+                need = votes.doubt if votes.is_settled else "the missing calls are needed"
                 yield f"{self._layout.trials[at].id} has no level: it got {votes}, and {need}."
 
     def _each_anchor(self, reading: Shifts) -> Iterator[str]:
         alone: dict[Shift, list[str]] = {}
         for at in self._layout.places_of["each-anchor"]:
-            alone.setdefault(self._shift(at), []).extend(self._layout.trials[at].removed)
+            alone.setdefault(self._shift(at), []).append(self._anchor(at))
         for shift, words in (
             (Shift.MOVES, "Cut alone, each of these moves the answer"),
             (Shift.STAYS, "Cut alone, each of these adds nothing"),
             (Shift.NO_LEVEL, "Cut alone, each of these has no level"),
         ):
             if shift in alone:
-                yield f"{words}: {listed(alone[shift], 20)}."
+                yield f"{words}: {listed(alone[shift], 20, mark='')}."
         if reading.moves("ablation") and list(alone) == [Shift.STAYS]:
             yield "No anchor moves it alone: whichever one is cut, the others suffice."
+
+    def _anchor(self, at: int) -> str:
+        rate = self._votes[at].rate
+        return f"`{self._layout.trials[at].removed[0]}`" + (f" ({rate})" if rate else "")
 
     def _unasked(self) -> list[str]:
         unfinished: dict[str, list[str]] = {"Never asked": [], "Not asked to the end": []}
         for at, votes in enumerate(self._votes):
-            if votes.missing:
+            if votes.missing and (not votes.is_settled or not self._layout.standing.is_sequential):
                 words = "Not asked to the end" if votes.asked else "Never asked"
                 unfinished[words].append(self._layout.trials[at].id)
         return [f"{words}: {listed(ids, 20, mark='')}." for words, ids in unfinished.items() if ids]
@@ -174,5 +210,4 @@ def _actions(frame: Frame) -> list[str]:
 
 def _steady_trials(frame: Frame) -> str:
     """The trials that should leave the answer as it is."""
-    steady = ("repeat", "sham", "presentation", "placement")
-    return listed([trial.id for trial in plan(frame) if trial.kind in steady], 8, mark="")
+    return listed([one.id for one in plan(frame)[1:] if one.kind in STEADY_KINDS], 8, mark="")

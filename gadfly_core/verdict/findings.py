@@ -19,8 +19,10 @@ from gadfly_core.verdict.shifts import TrialLayout
 class Finding:
     """One input's category. `levels` has each trial's agreed label, or None.
 
-    `fragile` is true when one changed answer would change the category. `checks` has the
-    obligations as data: why each check is open, by its name.
+    `fragile` is true when little would change it: under a quorum one answer, and under rates the
+    cutting of other lines. `rates` has each trial's calls that gave the baseline's label, as
+    `{"usual", "of"}`. `ruled_out` is the fall in that rate which "no change" excludes.
+    `checks` has the obligations as data: why each check is open, by its name.
     """
 
     input: str
@@ -29,6 +31,8 @@ class Finding:
     evidence: list[str] = field(default_factory=list)
     obligations: list[str] = field(default_factory=list)
     fragile: bool = False
+    rates: dict[str, dict[str, int]] = field(default_factory=dict)
+    ruled_out: float | None = None
     checks: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def as_dict(self) -> dict[str, Any]:
@@ -54,8 +58,17 @@ def find_all(frame: Frame, votes: Iterable[tuple[Votes, ...]]) -> Iterator[Findi
     find = lru_cache(maxsize=4096)(partial(_find, frame, layout))
     for name, text, own in zip(frame.input_ids, frame.input_texts, votes, strict=True):
         like = find(own, layout.turns(text))
-        lines = like.evidence.copy(), like.obligations.copy()
-        yield Finding(name, like.category, like.levels.copy(), *lines, like.fragile, like.checks)
+        yield Finding(
+            name,
+            like.category,
+            like.levels.copy(),
+            like.evidence.copy(),
+            like.obligations.copy(),
+            like.fragile,
+            {trial: rate.copy() for trial, rate in like.rates.items()},
+            like.ruled_out,
+            like.checks,
+        )
 
 
 def _find(frame: Frame, layout: TrialLayout, votes: tuple[Votes, ...], inverted: bool) -> Finding:
@@ -68,7 +81,18 @@ def _find(frame: Frame, layout: TrialLayout, votes: tuple[Votes, ...], inverted:
         lines.append(f"One changed answer, as in {fragile}, would change this category.")
     checks = evidence.open_checks()
     obligations = [f"{check}: {why}" for check, why in checks.items()]
-    return Finding("", category, levels, lines, obligations, bool(fragile), checks)
+    is_fragile = bool(fragile) or (layout.standing.is_sequential and evidence.reading.moves("sham"))
+    rates = _rates(layout, votes), evidence.ruled_out()
+    return Finding("", category, levels, lines, obligations, is_fragile, *rates, checks)
+
+
+def _rates(layout: TrialLayout, votes: Sequence[Votes]) -> dict[str, dict[str, int]]:
+    if (usual := votes[0].level) is None:
+        return {}
+    return {
+        trial.id: {"usual": dict(one.counts).get(usual, 0), "of": one.asked - one.openings}
+        for trial, one in zip(layout.trials, votes, strict=True)
+    }
 
 
 def _fragile_trial(

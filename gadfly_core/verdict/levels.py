@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
+
+from gadfly_core.verdict.statistics import Rate
 
 # A trial's answers are held as labels, with these two in place of one. No label is empty.
 OPENING = ""
@@ -12,9 +14,10 @@ Row = Sequence[str | None]
 
 
 class Votes(NamedTuple):
-    """One trial's answers, counted. `counts` has the commonest label first.
+    """One trial's answers, counted. `counts` has the level first, then the commonest label.
 
-    `needed` is how many more to ask for now. `level` is None until the trial is settled.
+    `needed` is how many more to ask for now. `level` is None until the trial is settled, and
+    `doubt` says why a settled one has none. Rates give `rate`, of the baseline's level.
     """
 
     counts: tuple[tuple[str, int], ...]
@@ -22,6 +25,9 @@ class Votes(NamedTuple):
     missing: int
     needed: int = 0
     level: str | None = None
+    is_settled: bool = True
+    doubt: str = ""
+    rate: Rate | None = None
 
     @property
     def asked(self) -> int:
@@ -37,6 +43,13 @@ class Votes(NamedTuple):
 class Standing(Protocol):
     """What counts as enough answers. As a string, it says so in a few words."""
 
+    # Whether trials are asked only as far as `needed` says, so that the most is seldom reached.
+    is_sequential: ClassVar[bool]
+
+    @property
+    def can_stay(self) -> bool:
+        """Whether it allows enough calls to show that a trial stays."""
+
     def votes(self, row: Row, trial: int) -> Votes:
         """A trial's level, or how many more answers it needs."""
 
@@ -48,9 +61,6 @@ class Standing(Protocol):
 
     def is_lost(self, votes: Votes) -> bool:
         """Whether failed calls alone rule a level out, so that it says nothing of the model."""
-
-    def shortfall(self, votes: Votes) -> str:
-        """Why a trial that was asked has no level."""
 
 
 def counted(answers: Row) -> Votes:

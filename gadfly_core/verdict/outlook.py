@@ -70,10 +70,12 @@ def _choices(layout: TrialLayout, votes: Sequence[Votes], inverted: bool) -> Ite
         shifts: dict[str, frozenset[Shift]] = {}
         for kind, labels, witnesses in reach:
             own = {layout.shift(kind, base, label) for label in labels & {base} | witnesses}
+            own -= set() if kind == "baseline" or layout.standing.can_stay else {Shift.STAYS}
             if kind in shifts:  # shams stay only if all do
                 own = (own & shifts[kind]) | ((own | shifts[kind]) - {Shift.STAYS})
             shifts[kind] = frozenset(own)
-        yield frozenset(shifts.items())
+        if all(shifts.values()):
+            yield frozenset(shifts.items())
 
 
 def _witnesses(layout: TrialLayout, kind: str, labels: Sequence[str]) -> set[str]:

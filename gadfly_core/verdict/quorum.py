@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import ClassVar
 
 from gadfly_core.verdict.levels import MISSING, OPENING, Row, Votes, counted, slots
 
@@ -14,6 +15,8 @@ class Quorum:
     quorum: int
     agree: int
     stable: bool = False
+    is_sequential: ClassVar[bool] = False
+    can_stay: ClassVar[bool] = True
 
     def __str__(self) -> str:
         return f"{self.agree} of {self.quorum} must agree"
@@ -47,11 +50,6 @@ class Quorum:
     def is_lost(self, votes: Votes) -> bool:
         return self.quorum - votes.openings < self.agree
 
-    def shortfall(self, votes: Votes) -> str:
-        if votes.counts and votes.counts[0][1] >= self.agree:
-            return f"only one label may reach {self.agree}"
-        return f"one label needs {self.agree} of {self.quorum}"
-
 
 def two_thirds(quorum: int) -> dict[str, int]:
     """A frame's `standing` for this quorum. A bare majority finds a level in a coin's tosses."""
@@ -79,7 +77,9 @@ def _votes(answers: tuple[str | None, ...], agree: int, whole_only: bool = False
     first, second, *_ = [count for _, count in votes.counts] + [0, 0]
     needed = votes.missing if whole_only else _needed(first, second, votes.missing, agree)
     agreed = votes.counts[0][0] if not needed and first >= agree > second else None
-    return votes._replace(needed=needed, level=agreed)
+    doubt = f"one label needs {agree} of {len(answers)}"
+    doubt = f"only one label may reach {agree}" if first >= agree else doubt
+    return votes._replace(needed=needed, level=agreed, is_settled=not needed, doubt=doubt)
 
 
 def _needed(first: int, second: int, missing: int, agree: int) -> int:

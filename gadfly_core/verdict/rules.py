@@ -93,7 +93,7 @@ CHECKS = (
     Check(
         "direction",
         lambda r, _: any(r[kind] is Shift.NO_LEVEL for kind in INVERSIONS),
-        "Finish the inversion's calls, or raise the quorum until they agree.",
+        "Finish the inversion's calls, or allow it more under standing.",
     ),
     Check(
         "materialization",

@@ -8,8 +8,8 @@ from gadfly_core.errors import UsageError, suggestion
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan
 from gadfly_core.interventions.shams import shams_declared
-from gadfly_core.verdict.levels import OPENING, Row, Standing, Votes
-from gadfly_core.verdict.quorum import Quorum
+from gadfly_core.verdict.levels import OPENING, Row, Votes
+from gadfly_core.verdict.standing import standing_of
 
 
 class Shift(Enum):
@@ -65,7 +65,7 @@ class TrialLayout:
     def __init__(self, frame: Frame) -> None:
         self.trials = plan(frame)
         self.labels, standing = frame.labels, frame.standing
-        self.standing: Standing = Quorum(**standing)
+        self.standing = standing_of(standing, (trial.kind for trial in self.trials))
         self.stable: bool = standing.get("stable", False)
         self.rank = {label: rank for rank, label in enumerate(frame.order or ())}
         self.allowed: dict[str, str | dict[str, None]] = {

@@ -115,14 +115,17 @@ def fall_ruled_out(pairs: Pairs, confidence: float = RULED_OUT) -> float:
 
 
 @lru_cache(maxsize=4096)
+def shortfall_ruled_out(rate: Rate, confidence: float = RULED_OUT) -> float:
+    """As `fall_ruled_out`, from 100%. No prompt has a higher rate, so it holds against any."""
+    return _least(lambda size: shown(evidence_above(rate, 1 - size), confidence))
+
+
+@lru_cache(maxsize=4096)
 def interval(rate: Rate, confidence: float = RULED_OUT) -> tuple[float, float]:
     """The lowest and highest that a prompt's true rate may be, in hundredths."""
     each_side = (1 + confidence) / 2
-
-    def highest(rate: Rate) -> float:
-        return _least(lambda ceiling: shown(evidence_below(rate, ceiling), each_side))
-
-    return round(1 - highest(Rate(rate.of - rate.usual, rate.of)), 2), highest(rate)
+    highest = _least(lambda ceiling: shown(evidence_below(rate, ceiling), each_side))
+    return round(1 - shortfall_ruled_out(rate, each_side), 2), highest
 
 
 def _least(holds: Callable[[float], bool]) -> float:

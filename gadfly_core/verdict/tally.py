@@ -20,7 +20,8 @@ _SAME_FRAME = "Use the frame as it was when the records were made."
 class Tally:
     """It keeps a pointer for each call and a few totals, and never a record.
 
-    Inputs and trials are named by their place in the frame and its plan.
+    Inputs and trials are named by their place in the frame and its plan. `planned` is the most
+    calls that the frame may take.
     """
 
     def __init__(self, frame: Frame, bodies: Mapping[str, str] | None = None) -> None:
@@ -125,13 +126,28 @@ class Tally:
         """An input's votes, in plan order."""
         return self.layout.votes(self._rows[case] or self._unasked)
 
-    def missing(self, trials: Iterable[int]) -> int:
-        """The calls of these trials that have no record."""
-        trials = list(trials)
-        if len(trials) == len(self.trials):
+    def open_runs(self, case: int, trial: int, only_sure: bool = False) -> list[int]:
+        """The runs that may still be asked, or those that are sure to be, if a quorum is whole."""
+        runs = [run for run, got in enumerate(self.answers(case, trial)) if got is MISSING]
+        if not self.standing.is_sequential:
+            return runs
+        if only_sure:
+            return runs[: self.trial_votes(case, trial).needed]
+        return runs * any(votes.needed for votes in self.votes(case))
+
+    def missing(self, trials: Iterable[int], only_sure: bool = False) -> int:
+        """How many `open_runs` these trials have, over all inputs."""
+        trials, cases = list(trials), len(self._rows)
+        if not self.records:
+            return cases * sum(len(self.open_runs(0, at, only_sure)) for at in trials)
+        if len(trials) == len(self.trials) and not self.standing.is_sequential:
             return self.planned - self.records
-        cases = range(len(self._rows))
-        return sum(self.answers(case, trial).count(MISSING) for case in cases for trial in trials)
+        return sum(len(self.open_runs(x, at, only_sure)) for x in range(cases) for at in trials)
+
+    @property
+    def least(self) -> int:
+        """The calls that are sure to be asked still. Under rates, `planned` is far more."""
+        return self.missing(range(len(self.trials)), only_sure=True)
 
     def unneeded(self, case: int) -> frozenset[str]:
         """The trials that this input can do without, since nothing could resolve it."""

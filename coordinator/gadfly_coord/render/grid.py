@@ -54,7 +54,8 @@ def _cell(votes: Votes, baseline: str | None) -> Cell:
     if not votes.asked:
         return Cell("not asked", 0, 0, "", "open")
     if votes.level is None:
-        why = "unfinished" if votes.needed else "no agreement" if votes.counts else "no label"
+        why = "no agreement" if votes.counts else "no label"
+        why = why if votes.is_settled else "unfinished"
         return Cell(why, 0, votes.asked, str(votes), "open")
     others = str(votes._replace(counts=votes.counts[1:], missing=0))
     state = "same" if baseline in (None, votes.level) else "changed"

@@ -30,10 +30,12 @@ def plan_lines(
 def _frame_lines(title: str, tally: Tally) -> Iterator[str]:
     frame, trials = tally.frame, tally.trials
     yield f"{title}  {frame.hash[:12]}  read by {frame.battery_kind}"
-    yield (
-        f"  {counted(len(frame.input_ids), 'input')} x {counted(len(trials), 'trial')}"
-        f" x quorum {frame.quorum} ({tally.standing}) = {counted(tally.planned, 'call')}"
-    )
+    size = f"  {counted(len(frame.input_ids), 'input')} x {counted(len(trials), 'trial')}"
+    if tally.standing.is_sequential:
+        yield f"{size}, each {tally.standing}"
+        yield f"  {counted(tally.least, 'call')} if the answers are clear, {tally.planned:,} at most"
+    else:
+        yield f"{size} x quorum {frame.quorum} ({tally.standing}) = {counted(tally.planned, 'call')}"
     widest = max(len(trial.id) for trial in trials)
     yield from (f"    {trial.id:<{widest}}  {action(trial)}" for trial in trials)
     for category, checks in unreachable(frame).items():

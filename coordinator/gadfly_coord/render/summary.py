@@ -121,6 +121,7 @@ class Totals:
 
     def __init__(self, reports: Sequence[Report]) -> None:
         self.planned = sum(report.tally.planned for report in reports)
+        self._is_sequential = any(report.tally.standing.is_sequential for report in reports)
         self.records = sum(report.tally.records for report in reports)
         self.shared = sum(report.tally.shared for report in reports)
         self.served = sorted({name for report in reports for name in report.tally.served} - {""})
@@ -136,7 +137,8 @@ class Totals:
     @property
     def calls(self) -> str:
         """Such as "70 records of 70 planned: 55 calls, and 15 shared with another frame"."""
-        records = f"{counted(self.records, 'record')} of {self.planned:,} planned"
+        records = counted(self.records, "record")
+        records += "" if self._is_sequential else f" of {self.planned:,} planned"
         if not self.shared:
             return f"{records}, none shared"
         own = counted(self.records - self.shared, "call")
