@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SEPARATOR = "\n\n---\n\n"
 # Defaults: the cap for one call, and the seconds to wait for a service that stopped answering.
-OUTPUT_TOKENS, PATIENCE = 64, 60.0
+OUTPUT_TOKENS, PATIENCE = 64, 120.0
 
 
 @dataclass(frozen=True, eq=False)

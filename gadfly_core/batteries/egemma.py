@@ -12,7 +12,7 @@ from gadfly_core.batteries.http import Name, Temperature, bearing, encode
 from gadfly_core.calls.pace import Rate
 from gadfly_core.calls.questions import ask
 from gadfly_core.calls.statuses import json_reader, quote, refusal
-from gadfly_core.calls.wire import Outcome, Reply, Wire, unscored
+from gadfly_core.calls.wire import Busy, Outcome, Reply, Wire, unscored
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.labellers.json_label import JsonLabel, Output
@@ -23,6 +23,7 @@ ANSWER_TOKENS = 64
 MAX_THOUGHT_TOKENS = 4_096
 _MAX_ANSWER_TOKENS = 1_024
 _KEY_VARIABLES = ("EGEMMA_API_KEY", "WORKBENCH_API_KEY")
+_RETRIES = 3
 _TRY_AGAIN = re.compile(rb"again in (\d{1,6}(?:\.\d+)?) second")
 _NO_ROOM = "battery.reasoning: a cap of {} output tokens leaves no room for a thought"
 _MAKE_ROOM = (
@@ -134,5 +135,9 @@ def _fault(document: dict[str, Any], options: EGemmaOptions) -> str | None:
 
 
 def _refused(reply: Reply) -> Outcome:
+    outcome = refusal(reply)
+    if not isinstance(outcome, Busy):
+        return outcome
     asked = _TRY_AGAIN.search(reply.body)
-    return refusal(reply, float(asked[1]) if asked else None)
+    seconds = outcome.seconds if outcome.seconds is not None else float(asked[1]) if asked else 1.0
+    return Busy(seconds, outcome.opening, _RETRIES)

@@ -5,23 +5,18 @@ from __future__ import annotations
 import sys
 import time
 import traceback
-from collections import deque
 from collections.abc import Iterable
 from contextlib import closing
 from typing import Any, TypeGuard
 
-from gadfly_core.calls.answers import recordable, without_secrets
 from gadfly_core.calls.concurrency import Concurrency
-from gadfly_core.calls.engines import Call, Engine, Inline, Observer, Route, Threads
+from gadfly_core.calls.engines import Engine, Inline, Observer, Threads
+from gadfly_core.calls.flow import Flow, Route
 from gadfly_core.calls.hold import Hold
-from gadfly_core.calls.pace import Pace, Rate, Stamp
-from gadfly_core.calls.wire import Busy, ServerFault, Unavailable
+from gadfly_core.calls.pace import Rate
+from gadfly_core.calls.wire import unscored
 from gadfly_core.frame import Frame
-from gadfly_core.types import PATIENCE, Answer, Battery, Job, Observation, Prompt, Request, Service
-
-RETRIES = 3
-LONGEST_PAUSE = 60.0
-_UNSTARTED: Stamp = []
+from gadfly_core.types import PATIENCE, Battery, Job, Observation, Prompt, Request, Service
 
 
 def is_shipped(battery: object) -> TypeGuard[Any]:
@@ -42,12 +37,8 @@ def service_of(battery: Battery, frame: Frame) -> Service:
     return service
 
 
-class Caller:
-    """Makes the calls to one service, within its rate and concurrency.
-
-    Every job that is submitted comes out of `collect` once: with an observation, or with None
-    if it was handed back unscored. `parallel` of None finds the best number by itself.
-    """
+class Caller(Flow):
+    """A flow of calls that are really made: by a battery's `observe`, or over its wire."""
 
     def __init__(
         self,
@@ -59,18 +50,13 @@ class Caller:
         patience: float = PATIENCE,
         direct: bool = False,
     ) -> None:
-        self.pace = Pace()
-        self.concurrency = Concurrency(parallel if getattr(battery, "concurrent", False) else 1)
+        super().__init__(cap, parallel if getattr(battery, "concurrent", False) else 1)
         self._holds: dict[str, Hold] = {}
-        self._battery, self._cap, self._rates, self._patience = battery, cap, list(rates), patience
+        self._battery, self._rates, self._patience = battery, list(rates), patience
         self._wired = direct or has_wire(battery)
         self._routes: dict[str, Route] = {}
-        self._waiting: deque[Call] = deque()
-        self._running: dict[int, Call] = {}
-        self._answers: list[Answer] = []
         self._last_prompt = Prompt("", "")
-        self._wake_at: float | None = None
-        self._cancelled = self._shown_error = False
+        self._shown_error = False
         self._engine = self._new_engine()
 
     def admit(self, frame: Frame, battery: Battery | None = None) -> None:
@@ -94,21 +80,10 @@ class Caller:
         if not getattr(scorer, "concurrent", False):
             self.concurrency = Concurrency(1)
 
-    def forget_frames(self) -> None:
-        self._routes.clear()
-
-    @property
-    def out(self) -> int:
-        return len(self._waiting) + len(self._running)
-
-    @property
-    def room(self) -> int:
-        return self.concurrency.limit - self.out
-
     @property
     def paused(self) -> bool:
         """Whether a job is waiting for its time to come."""
-        return self._wake_at is not None
+        return self.wake_at is not None
 
     @property
     def held(self) -> list[str]:
@@ -131,10 +106,15 @@ class Caller:
             if body is not prompt.body or case is not prompt.input or sent != last_sent:
                 request = Request.from_json(sent) if sent else None
                 prompt = self._last_prompt = Prompt(body, case, request)
-            self._waiting.append(Call(number, self._routes[frame_hash], prompt, _UNSTARTED))
+            self.add(number, self._routes[frame_hash], prompt)
 
-    def enqueue(self, number: int, frame_hash: str, prompt: str) -> None:
-        self._waiting.append(Call(number, self._routes[frame_hash], prompt, _UNSTARTED))
+    def call_once(self, frame: Frame, prompt: str) -> Observation:
+        self.admit(frame)
+        self.add(0, route := self._routes[frame.base.hash], prompt)
+        while not (answers := self.collect()):
+            self.start()
+            self.wait(1)
+        return answers[0][1] or unscored(str(route.hold.given_up))
 
     def cancel(self) -> None:
         """Hand back the jobs that have not started, and those that would be tried again."""
@@ -142,48 +122,19 @@ class Caller:
         self.start()
 
     def start(self) -> None:
-        """Start as many of the waiting calls as the limits allow."""
-        waiting, running, limit = self._waiting, self._running, self.concurrency.limit
-        now, self._wake_at = time.monotonic(), None
-        starting: list[Call] = []
-        probes: list[Call] = []
-        while waiting and (len(running) < limit or self._cancelled):
-            call = waiting.popleft()
-            hold = call.route.hold
-            if self._cancelled or hold.given_up or (hold.held and self._has_probe(hold, probes)):
-                self._answers.append((call.number, None))
-            elif hold.held and now < hold.next_probe:
-                probes.append(call)
-                self._wake_at = min(hold.next_probe, self._wake_at or hold.next_probe)
-            elif stamp := self.pace.start(now):
-                call.stamp, call.started_under, call.is_probe = stamp, limit, hold.held
-                running[call.number] = call
-                starting.append(call)
-            else:
-                waiting.appendleft(call)
-                self._wake_at = self.pace.next_start()
-                self.concurrency.interrupted()
-                break
-        waiting.extendleft(probes)
-        if starting:
+        if starting := self.due(time.monotonic()):
             self._engine.start(starting)
 
     def wait(self, timeout: float, wake: int | None = None) -> None:
         """Block until a call ends or may start, `wake` can be read, or the time is up."""
         if self._answers:
             timeout = 0
-        elif self._wake_at is not None:
-            timeout = max(min(timeout, self._wake_at - time.monotonic()), 0)
+        elif self.wake_at is not None:
+            timeout = max(min(timeout, self.wake_at - time.monotonic()), 0)
         if ended := self._engine.wait(timeout, wake):
             now = time.monotonic()
             for call, outcome in ended:
-                del self._running[call.number]
-                call.stamp[1] = now
-                self._settle(call, outcome, now)
-
-    def collect(self) -> list[Answer]:
-        answers, self._answers = self._answers, []
-        return answers
+                self.ended(call, outcome, now)
 
     def close(self) -> None:
         self._engine.close()
@@ -204,53 +155,8 @@ class Caller:
             below_ours = error.__traceback__ and error.__traceback__.tb_next
             traceback.print_exception(error.with_traceback(below_ours))
 
-    def _has_probe(self, hold: Hold, probes: list[Call]) -> bool:
-        return any(call.route.hold is hold for call in (*probes, *self._running.values()))
-
-    def _settle(self, call: Call, outcome: Any, now: float) -> None:
-        route = call.route
-        if route.wire and (secrets := route.wire.endpoint.secrets):
-            outcome = without_secrets(outcome, secrets)
-        if type(outcome) is Busy:
-            self.pace.pause(now + min(outcome.seconds, LONGEST_PAUSE))
-            if call.retries < RETRIES and not call.is_probe:
-                self.concurrency.overloaded(call.started_under, again=call.retries > 0)
-                call.retries += 1
-                self._waiting.appendleft(call)
-                return
-            outcome = Unavailable(outcome.opening, may_return=True, scored=False)
-        if type(outcome) is Unavailable:
-            self.concurrency.overloaded(call.started_under)
-            if not route.hold.failed(outcome, now, call.is_probe):
-                self._waiting.appendleft(call)
-                return
-            outcome = outcome.opening
-        elif type(outcome) is ServerFault:
-            route.hold.answered()
-            self.concurrency.broke(call.started_under)
-            outcome = outcome.opening
-        else:
-            route.hold.answered()
-            if self.concurrency.auto:
-                opened = getattr(outcome, "opening", None) is not None
-                self.concurrency.answered(
-                    call.stamp[0], now, call.started_under, route.deadline, opened
-                )
-        observation = recordable(outcome, route.labels)
-        spent = observation.usage.get("output_tokens", 0)
-        if not 0 <= spent <= self._cap:
-            route.hold.give_up(f"a call reported {spent} output tokens, and its cap is {self._cap}")
-        self._answers.append((call.number, observation))
-
 
 def call_once(battery: Battery, frame: Frame, prompt: str, cap: int) -> Observation:
     """One call of an HTTP battery, paced and retried like any other."""
     with closing(Caller(battery, cap, direct=True)) as caller:
-        caller.admit(frame)
-        caller.enqueue(0, frame.base.hash, prompt)
-        while not (answers := caller.collect()):
-            caller.start()
-            caller.wait(1)
-    ((_, observation),) = answers
-    assert observation is not None
-    return observation
+        return caller.call_once(frame, prompt)

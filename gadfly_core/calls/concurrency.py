@@ -1,96 +1,132 @@
 """How many calls a service gets at once."""
 
+from collections import deque
+from statistics import median_low
+
 MOST_AUTO = 64
-_WORTHWHILE_GAIN = 1.05
-_SHORTEST_SAMPLE = 0.01
-_SUSPICIOUS_OPENINGS = 3
+_GAIN = 4
+_OWN_SECONDS_A_CALL = 0.00003  # what each call in flight adds to the others' time, on our side
+_FAILURES_TO_NARROW = 3
+_FIRST_ROUNDS, _MOST_ROUNDS = 2, 512
 
 
 class Concurrency:
-    """A fixed limit, or one that starts at 1 and doubles for as long as that raises the rate.
+    """A fixed limit, or one that follows what the service can do now.
 
-    A doubling that gains nothing is undone, and tried again after a longer wait each time.
+    A call's *place* is the number in flight when it started, itself included. One that is answered
+    as soon as a lone call shows that the service is at least that wide, and one that takes twice
+    as long that it is half as wide. The limit is four times the width, which keeps every slot
+    busy and finds more slots within a few calls' time. It is never more than the service has
+    been seen to get through before the deadline, so one that takes a call at a time loses none.
     """
 
     def __init__(self, fixed: int | None) -> None:
-        self.limit = fixed or 1
+        self.limit = self._wanted = fixed or 1
         self.auto = fixed is None
-        self._most = MOST_AUTO
-        self._breaks_alone = False
-        self._openings_running = 0
-        self._slowest_alone = 0.0
-        self._rate_to_beat: float | None = None
-        self._stretch = 1
-        self._wait = 2
-        self._since: float | None = None
-        self._ended = 0
+        self.ceiling = Ceiling()
+        self._unqueued: deque[float] = deque(maxlen=9)  # seconds, of calls that had a slot at once
+        self._sure_width, self._measured_since = 1, 0.0
+        self._late_widths: list[float] = []
+        self._spacings: deque[float] = deque(maxlen=12)  # seconds between answers
+        self._last_end = self._longest_spacing = 0.0
+        self._failures = 0
 
-    def answered(
-        self, started: float, now: float, started_under: int, deadline: float, opened: bool = False
-    ) -> None:
-        """Learn from a call that began while the limit was `started_under`."""
-        self._openings_running = self._openings_running + 1 if opened else 0
-        if self._openings_running >= _SUSPICIOUS_OPENINGS:
-            self.broke(started_under)  # failing fast would otherwise pass for speed
-        if started_under == 1:
-            self._slowest_alone = max(self._slowest_alone, now - started)
-        elif now - started > deadline / 2:
-            self.overloaded(started_under)
-        if self.limit == self._most and self._rate_to_beat is None:
+    def answered(self, start: float, now: float, place: int, others: int, deadline: float) -> None:
+        """Learn from an answer. `others` are the calls that are still in flight."""
+        seconds, self._failures = now - start, 0
+        if len(self._spacings) == 1 and self._spacings[0] > 2 * seconds:
+            # A first call may have had to load the model.
+            self._spacings.clear()
+            self._unqueued.clear()
+            self._longest_spacing = 0
+        if 2 * (others + 1) > self.limit:  # else the spacing is ours, not the service's
+            self._spacings.append(spacing := now - max(self._last_end, start))
+            self._longest_spacing = max(spacing, self._longest_spacing * (1 - self.limit / 400))
+        self._last_end = now
+        if start >= self._measured_since:
+            theirs = max(seconds - (place - 1) * _OWN_SECONDS_A_CALL, 1e-9)
+            self._measure(theirs, place, now, deadline)
+        self.ceiling.answered(place)
+        self.limit = max(min(self._wanted, self._in_time(deadline), self.ceiling.most), 1)
+
+    def is_quick(self, seconds: float) -> bool:
+        """Whether this is too soon for the service to have done the work."""
+        return bool(self._unqueued) and seconds < median_low(self._unqueued) / 2
+
+    def failed(self, place: int, others: int, *, alone: bool, tries: int = 1) -> None:
+        """Learn from a failure that the calls beside it may have caused."""
+        self._failures += 1
+        if alone:
+            self.ceiling = Ceiling()
+        elif max(self._failures, tries) >= _FAILURES_TO_NARROW or self.ceiling.is_tried(place):
+            self.narrow(others, costly=True)
+
+    def narrow(self, most: int, *, costly: bool) -> None:
+        if self.auto:
+            self.ceiling.lower(max(most, 1), costly)
+            self.limit = min(self.limit, self.ceiling.most)
+
+    def _measure(self, seconds: float, place: int, now: float, deadline: float) -> None:
+        if place <= max(self._sure_width, self._wanted / _GAIN) or not self._unqueued:
+            self._unqueued.append(seconds)
+        lone = median_low(self._unqueued)
+        width, gain = place * min(lone / seconds, 1), min(deadline / 2 / lone, _GAIN)
+        if gain * width >= place:
+            self._late_widths.clear()
+            self._wanted = max(self._wanted, min(round(gain * width), MOST_AUTO))
             return
-        if self._since is None:
-            self._since = started
-        self._ended += 1
-        elapsed = now - self._since
-        if self._ended >= self.limit * self._stretch and elapsed > _SHORTEST_SAMPLE * self._stretch:
-            self._review(self._ended / elapsed, deadline)
-            self._since, self._ended = now, 0
+        self._late_widths.append(width)
+        if len(self._late_widths) >= max(self.limit, 2):
+            # Either calls queue or each has grown slower. Letting the queue drain shows which.
+            self._wanted = self._sure_width = max(round(median_low(self._late_widths)), 1)
+            self._measured_since = now
+            self._late_widths.clear()
+            self._unqueued.clear()
 
-    def overloaded(self, started_under: int, *, again: bool = False) -> None:
-        """Halve the limit, once for all the calls that were started under it.
+    def _in_time(self, deadline: float) -> int:
+        """How many calls would be answered before the deadline, with room for chance."""
+        if not (spacings := self._spacings):
+            return self.limit
+        mean = sum(spacings) / len(spacings)
+        spare = deadline - min(3 * max(self._longest_spacing - mean, 0), deadline / 2)
+        each = mean * 1.5 * (1 + 1 / len(spacings))
+        if spare > 2 * MOST_AUTO * each:
+            return MOST_AUTO
+        # A queue as long as the service is wide keeps it busy. A longer one is worth less risk.
+        enough = 2 * median_low(self._unqueued or [0]) / mean if len(spacings) > 4 else MOST_AUTO
+        return int(min(spare / each, max(spare / each / 2, enough)))
 
-        If a call is turned away `again`, go back to 1: its retries would not outlast the halving.
-        """
-        if self.auto and started_under <= self.limit:
-            self._step_back()
-        if self.auto and again:
-            self.limit = 1
-        self.interrupted()
 
-    def broke(self, started_under: int) -> None:
-        """Blame the limit for a failure, unless the service has also failed on a lone call.
+class Ceiling:
+    """The most calls at once that a service takes without failing.
 
-        Such a call is spent, so a doubling that brought one is not tried again.
-        """
-        if started_under == 1:
-            self._breaks_alone, self._most = True, MOST_AUTO
-        elif not self._breaks_alone:
-            if started_under == self.limit and self._rate_to_beat is not None:
-                self._most = self.limit // 2
-            self.overloaded(started_under)
+    After some rounds of answers one more is tried, and if it is answered the ceiling goes.
+    The wait grows each time that it has to come back.
+    """
 
-    def interrupted(self) -> None:
-        """Drop the sample: a pause says nothing about what the service can do."""
-        self._since, self._ended = None, 0
+    def __init__(self) -> None:
+        self.most = MOST_AUTO
+        self._holds = self._trying = False
+        self._rounds = _FIRST_ROUNDS
+        self._answers = 0
 
-    def _review(self, rate: float, deadline: float) -> None:
-        if self._rate_to_beat is not None:
-            if rate < self._rate_to_beat:
-                # The first sample bears the cost of new connections, so a longer one decides.
-                if self._stretch == 1:
-                    self._stretch = 2
-                else:
-                    self._step_back()
-                return
-            self._wait = 2
-        # A service that takes one call at a time must still get through them all in time.
-        if self.limit < self._most and 2 * self.limit * self._slowest_alone < deadline / 2:
-            self.limit *= 2
-            self._rate_to_beat, self._stretch = rate * _WORTHWHILE_GAIN, 1
-        else:
-            self._rate_to_beat = None
+    def is_tried(self, place: int) -> bool:
+        return self._trying and place >= self.most
 
-    def _step_back(self) -> None:
-        self.limit = max(self.limit // 2, 1)
-        self._rate_to_beat, self._stretch = None, self._wait
-        self._wait = min(self._wait * 2, 256)
+    def lower(self, most: int, costly: bool) -> None:
+        if self._trying or (costly and not self._holds and self._answers):
+            self._rounds = min(self._rounds * 4, _MOST_ROUNDS)
+        self.most, self._holds, self._trying, self._answers = min(most, self.most), True, False, 0
+
+    def answered(self, place: int) -> None:
+        if self.is_tried(place):
+            self.most, self._holds, self._trying, self._answers = MOST_AUTO, False, False, 1
+        elif self._holds and not self._trying:
+            self._answers += 1
+            if self._answers >= self._rounds * self.most:
+                self.most, self._trying = min(self.most + 1, MOST_AUTO), True
+        elif self._answers and not self._holds:
+            # It went lately. If it is not needed again for a good while, forget it.
+            self._answers += 1
+            if self._answers > 4 * MOST_AUTO:
+                self._rounds, self._answers = _FIRST_ROUNDS, 0

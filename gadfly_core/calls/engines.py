@@ -5,40 +5,14 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from math import inf
 from queue import SimpleQueue
 from typing import Protocol
 
-from gadfly_core.calls.hold import Hold
-from gadfly_core.calls.pace import Stamp
+from gadfly_core.calls.flow import Call
+from gadfly_core.calls.statuses import BUSY
 from gadfly_core.calls.waiting import Waiter
-from gadfly_core.calls.wire import Wire
-from gadfly_core.frame import Frame
+from gadfly_core.calls.wire import Busy
 from gadfly_core.types import Battery, Observation
-
-
-@dataclass(slots=True)
-class Route:
-    """What all the calls of one frame have in common."""
-
-    frame: Frame
-    labels: frozenset[str]
-    hold: Hold
-    wire: Wire | None = None
-    deadline: float = inf
-
-
-@dataclass(slots=True)
-class Call:
-    number: int
-    route: Route
-    prompt: str
-    stamp: Stamp
-    retries: int = 0
-    started_under: int = 0
-    is_probe: bool = False
-
 
 Ended = list[tuple[Call, object]]
 
@@ -62,6 +36,9 @@ class Observer:
         try:
             return self._battery.observe(call.route.frame, call.prompt, self._cap)
         except (Exception, SystemExit) as error:
+            # The providers' own clients raise such an error, and a busy service costs only time.
+            if getattr(error, "status_code", None) in BUSY:
+                return Busy(None, raised(error))
             self._on_error(error)
             return raised(error)
 

@@ -6,7 +6,8 @@ from math import inf
 import pycurl
 
 from gadfly_core.calls.connection import Connection
-from gadfly_core.calls.engines import Call, Ended, raised
+from gadfly_core.calls.engines import Ended, raised
+from gadfly_core.calls.flow import Call
 from gadfly_core.calls.waiting import Waiter
 from gadfly_core.calls.wire import Outcome, Reply, Wire
 from gadfly_core.types import Observation

@@ -51,10 +51,14 @@ class Reply:
 
 @dataclass(frozen=True)
 class Busy:
-    """The service scored nothing and asks for a pause. `opening` stands if retries run out."""
+    """The service scored nothing, and wants to be left for `seconds` if it said how long.
 
-    seconds: float
+    It is asked again until the patience runs out, or else `retries` times.
+    """
+
+    seconds: float | None
     opening: Observation
+    retries: int | None = None
 
 
 @dataclass(frozen=True)
@@ -71,13 +75,20 @@ class Unavailable:
 
 
 @dataclass(frozen=True)
-class ServerFault:
-    """The service failed on this call, because of its prompt or of the calls beside it."""
+class Rejected:
+    """This call failed: because of its prompt, of the calls beside it, or as every call will.
+
+    `may_pass` is true when the fault is the server's. `retries` is how often to try it again,
+    no sooner than `seconds` if the service named a wait.
+    """
 
     opening: Observation
+    may_pass: bool
+    retries: int = 0
+    seconds: float | None = None
 
 
-Outcome = Observation | Busy | Unavailable | ServerFault
+Outcome = Observation | Busy | Unavailable | Rejected
 
 
 @dataclass(frozen=True, eq=False)

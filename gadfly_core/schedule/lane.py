@@ -24,6 +24,7 @@ class Lane:
         self._due: deque[Cell] = deque()
         self._later: deque[Cell] = deque()
         self._changed: dict[Cell, None] = {}
+        self._latest: Cell | tuple[()] = ()
         self._awaited: set[Cell] = set()
         self._runs_out: dict[Cell, int] = {}
 
@@ -56,6 +57,15 @@ class Lane:
         elif self._choices.stop_unresolved and (following := work.after(case, trial)):
             (self._due if self._choices.by_input else self._later).append(following)
 
+    def pass_over_case(self) -> None:
+        """Leave the latest case for later, to learn whether only its calls fail."""
+        passed = []
+        while (found := self.next_cell()) and found[0][:2] == self._latest[:2]:
+            passed.append(found[0])
+        if found:
+            self.pause_at(*found)
+        self._later.extend(passed)
+
     def has_work(self) -> bool:
         if found := self.next_cell():
             self.pause_at(*found)
@@ -65,6 +75,7 @@ class Lane:
         return bool(self._runs_out.get(cell, 0) >> run & 1)
 
     def claim(self, cell: Cell, run: int) -> None:
+        self._latest = cell
         self._runs_out[cell] = self._runs_out.get(cell, 0) | 1 << run
 
     def release(self, cell: Cell, run: int, answered: bool) -> None:

@@ -135,6 +135,8 @@ class Schedule:
             most = min(room - len(jobs), self.ledger.allowance)
             if lane.model in held:
                 most = min(most, 1 - lane.out)
+                if most > 0:
+                    lane.pass_over_case()
             if most > 0 and not lane.halted:
                 self._fill(queue, lane, jobs, len(jobs) + most)
         return jobs

@@ -93,6 +93,13 @@ def test_one_failing_model_holds_no_other_on_its_service(shell, failure):
     assert done.json["made"] == 35 + (10 if failure == "wrong key" else 1)
 
 
+def test_a_service_that_refuses_every_call_is_left_within_twenty_with_its_words(shell):
+    with Evaluator(lambda call: call.reply(400, {"error": "No such option."})) as service:
+        shell.frame(battery=service.battery, inputs=cases(9))
+        done = shell.run()
+    assert len(service.arrivals) == 20 and "HTTP 400: No such option." in done.json["stopped"]
+
+
 @pytest.mark.parametrize("returns", [True, False])
 def test_a_service_that_goes_down_is_waited_for(shell, returns):
     down = threading.Event()

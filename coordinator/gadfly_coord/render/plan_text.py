@@ -31,11 +31,12 @@ def _frame_lines(title: str, tally: Tally) -> Iterator[str]:
     frame, trials = tally.frame, tally.trials
     yield f"{title}  {frame.hash[:12]}  read by {frame.battery_kind}"
     size = f"  {counted(len(frame.input_ids), 'input')} x {counted(len(trials), 'trial')}"
-    if tally.standing.is_sequential:
-        yield f"{size}, each {tally.standing}"
-        yield f"  {counted(tally.least, 'call')} if the answers are clear, {tally.planned:,} at most"
+    standing, most = tally.standing, tally.planned
+    if standing.is_sequential:
+        yield f"{size}, each {standing}"
+        yield f"  {counted(tally.least, 'call')} if the answers are clear, {most:,} at most"
     else:
-        yield f"{size} x quorum {frame.quorum} ({tally.standing}) = {counted(tally.planned, 'call')}"
+        yield f"{size} x quorum {frame.quorum} ({standing}) = {counted(most, 'call')}"
     widest = max(len(trial.id) for trial in trials)
     yield from (f"    {trial.id:<{widest}}  {action(trial)}" for trial in trials)
     for category, checks in unreachable(frame).items():

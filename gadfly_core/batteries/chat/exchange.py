@@ -11,7 +11,7 @@ from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.http import bearing, encode
 from gadfly_core.calls.questions import fetch
 from gadfly_core.calls.statuses import complaint, refusal
-from gadfly_core.calls.wire import Busy, Outcome, Reply, json_object, unscored
+from gadfly_core.calls.wire import Busy, Outcome, Rejected, Reply, json_object, unscored
 from gadfly_core.frame import Frame
 from gadfly_core.labellers.json_label import JsonLabel, Labelled
 from gadfly_core.providers import merged
@@ -20,6 +20,8 @@ from gadfly_core.providers.keys import KeyGuard
 from gadfly_core.providers.known import REPLAY_HEADERS
 from gadfly_core.types import Completion, Observation, Request, prompt_parts
 
+_CROWDED_RETRIES = 4
+_HOSTED_TIMEOUT = 600.0  # as in the providers' own clients, since a model may think for minutes
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 _NO_SYSTEM_ROLE = re.compile(r"system (role|message)|roles must alternate", re.IGNORECASE)
 _LEAST_CAP = 16  # the least that every wire takes
@@ -36,7 +38,9 @@ class Exchange:
         self._deployed = model.provider(options, cap, None)
         self._labelled = replace(self._deployed, schema=self._labeller.schema)
         self._whole = frame.body.text_without(())
-        endpoint = bearing(model.key, model.address_of(self._deployed), options.timeout)
+        is_hosted = model.server.known.seller and "timeout" not in options.model_fields_set
+        timeout = _HOSTED_TIMEOUT if is_hosted else options.timeout
+        endpoint = bearing(model.key, model.address_of(self._deployed), timeout)
         headers = {**model.server.known.headers, **self._deployed.headers(), **endpoint.headers}
         self.endpoint = replace(endpoint, headers=headers)
 
@@ -145,12 +149,13 @@ class Exchange:
                 overflow = "the prompt is too long for the model"
             seen = unscored(f"{overflow} (HTTP {reply.status}: {said})", reply.text)
             # llama-server drops all its calls with a 500 when they fill its context between them.
-            return Busy(0, seen) if reply.status == 500 and local.is_llama_cpp else seen
+            crowded = reply.status == 500 and local.is_llama_cpp
+            return Rejected(seen, may_pass=crowded, retries=_CROWDED_RETRIES if crowded else 0)
         is_ours = self._asked(reply.prompt)[0] is self._labelled
         if is_ours and reply.status in (400, 500) and _NO_SYSTEM_ROLE.search(said):
             self._model.has_system_role = False
-            return Busy(0, unscored(f"HTTP {reply.status}: {said}", reply.text))
-        return refusal(reply)
+            return Busy(0, unscored(f"HTTP {reply.status}: {said}", reply.text), retries=1)
+        return refusal(reply, again=True)
 
 
 def _padded(request: Request, padding: str) -> list[Any]:

@@ -9,7 +9,7 @@ from gadfly_core.batteries.http import HTTPBattery, bearing, encode
 from gadfly_core.batteries.judge.questions import JudgeOptions, Question
 from gadfly_core.batteries.judge.wires import WIRES
 from gadfly_core.calls.statuses import json_reader, refusal
-from gadfly_core.calls.wire import Busy, Outcome, Reply, Unavailable, Wire, json_object
+from gadfly_core.calls.wire import Outcome, Reply, Wire, json_object
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.providers.keys import KeyGuard
@@ -87,9 +87,4 @@ def _usage(document: dict[str, Any]) -> dict[str, int]:
 
 
 def _refused(reply: Reply) -> Outcome:
-    outcome = refusal(reply)
-    # OpenAI reports spent credit as a 429, though no wait will help.
-    spent = member(json_object(reply.body), "error", "code") == "insufficient_quota"
-    if spent and isinstance(outcome, Busy):
-        return Unavailable(outcome.opening, may_return=False, scored=False)
-    return outcome
+    return refusal(reply, again=True)

@@ -266,3 +266,9 @@ def test_a_key_that_is_a_word_is_blanked_in_text_and_spoils_no_name_or_count(sta
     assert (seen.served, seen.usage["output_tokens"]) == ("small", 8)
     fake.instead = Response(400, {"error": f"wrong key: {key}"})
     assert observe(fake).opening == "HTTP 400: wrong key: [key]"
+
+
+def test_two_passing_faults_of_the_server_cost_no_opening(start):
+    fake = start(FakeLlamaServer())
+    fake.instead = lambda _: Response(500, {"error": "oops"}) if len(fake.calls) <= 2 else None
+    assert observe(fake).label == "grant" and len(fake.calls) == 3

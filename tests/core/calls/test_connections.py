@@ -11,7 +11,6 @@ import pytest
 
 from gadfly_core import Budget, Observation, OpeningWarning, calls_needed, run
 from gadfly_core.batteries.local_json import LocalJSON
-from gadfly_core.calls.concurrency import Concurrency
 from tests.support.evaluator import Evaluator
 from tests.support.frames import cases, make_frame
 
@@ -114,27 +113,20 @@ def test_auto_grows_past_an_input_that_breaks_the_server_by_itself():
     assert len(openings(records)) == 35 and service.most_at_once >= 4
 
 
-def limits_for(slots, latency, deadline=30):
-    """The limit in each of 60 rounds of calls, to a service that serves `slots` at a time."""
-    concurrency, now, limits = Concurrency(None), 0.0, []
-    for _ in range(60):
-        limits.append(limit := concurrency.limit)
-        start = now
-        for call in range(limit):
-            now = start + latency * (call // slots + 1)
-            concurrency.answered(start, now, limit, deadline)
-    return limits
+def test_a_function_whose_client_says_that_the_service_is_busy_is_called_again():
+    class RateLimitError(Exception):
+        status_code = 429
 
+    calls = []
 
-@pytest.mark.parametrize("slots", [1, 4, 64])
-def test_auto_finds_how_many_calls_a_service_takes(slots):
-    later = limits_for(slots, 0.05)[20:]
-    assert (min(later), max(set(later), key=later.count)) == (slots, slots)
+    def reader(body, case):
+        calls.append(case)
+        if len(calls) == 3:
+            raise RateLimitError
+        return "grant"
 
-
-@pytest.mark.parametrize(("latency", "most"), [(8, 1), (5, 2), (1, 8)])
-def test_auto_queues_no_more_than_a_serial_service_could_answer_in_half_the_deadline(latency, most):
-    assert max(limits_for(64, latency)) == most
+    assert openings(run(make_frame(), reader, Budget(35)).records) == []
+    assert len(calls) == 36
 
 
 def test_threads_work_in_a_process_with_more_files_open_than_select_takes():

@@ -13,7 +13,7 @@ TIMEOUT = Unavailable(Observation(opening="timeout"), may_return=True, scored=Tr
 
 def probe_times(patience):
     hold, times = Hold(patience), []
-    hold.answered()
+    hold.answered(0)
     for _ in range(FAILURES_TO_HOLD):
         hold.failed(TIMEOUT, 0, was_probe=False)
     while not hold.given_up:
