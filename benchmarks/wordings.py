@@ -5,8 +5,9 @@ cleanly if it also answers unclear with neither. Each case is put as a statement
 The rules and their answers are model-labelled.
 """
 
-from gadfly_core.batteries.embedded.model import Model, load
-from gadfly_core.batteries.embedded.question import CANNOT_TELL, question
+from gadfly_core.batteries.embedded.loading import load
+from gadfly_core.batteries.embedded.model import Model
+from gadfly_core.batteries.embedded.question import CANNOT_TELL, inference_task
 
 RULES = """\
 We [never ]refund damaged items.
@@ -58,12 +59,14 @@ def text_first(body: str, case: str, instruction: str, answers: list[str]) -> st
 
 
 def entailment(body: str, case: str, instruction: str, answers: list[str]) -> str:
-    return question(body, f"{case} Does the premise entail the hypothesis?", instruction, answers)
+    return inference_task(
+        body, f"{case} Does the premise entail the hypothesis?", instruction, answers
+    )
 
 
 LAYOUTS = [  # its name, the layout, and the words for unclear
-    ("shipped", question, CANNOT_TELL),
-    ("shipped, with the word `unclear`", question, "unclear"),
+    ("shipped", inference_task, CANNOT_TELL),
+    ("shipped, with the word `unclear`", inference_task, "unclear"),
     ("text, instruction, case", text_first, CANNOT_TELL),
     ("shipped, asking about entailment", entailment, CANNOT_TELL),
 ]
@@ -72,11 +75,11 @@ INSTRUCTIONS = "Is the statement true under the policy?", "Answer by the policy.
 
 def score(model: Model, layout, unclear: str, form: int) -> str:
     answers = ["yes", "no", unclear]
-    tokens = [[*model.read(answer).tokens, model.end] for answer in answers]
+    tokens = [model.read(answer).tokens for answer in answers]
 
     def answer(rule: str, case: str) -> str:
         prompt = layout(f"{BEFORE} {rule} {AFTER}", case, INSTRUCTIONS[form], answers)
-        scores = model.network.log_likelihoods([*model.read(prompt).tokens, model.end], tokens)
+        scores = model.log_likelihoods(model.prompt([{"content": prompt}]).tokens, tokens)
         return answers[scores.index(max(scores))]
 
     followed = clean = 0

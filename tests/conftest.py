@@ -19,8 +19,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
-# Tests run side by side, and NumPy's threads slow the embedded model when they lack free cores.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Tests run side by side, and the embedded model's threads slow it when they lack free cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

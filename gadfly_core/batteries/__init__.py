@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,13 @@ SHIPPED = {
     "tendora": "tendora.Tendora",
     "judge": "judge.Judge",
 }
+
+
+def never_varies(battery: Mapping[str, Any]) -> bool:
+    """Whether a frame's `battery` always gives one prompt the same answer."""
+    options = battery.get("options")
+    samples = isinstance(options, Mapping) and options.get("temperature")
+    return battery.get("kind") == "embedded" and not samples
 
 
 def shipped(kind: str) -> type[ShippedBattery[Any]] | None:

@@ -6,14 +6,13 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from gadfly_core.batteries.embedded.question import question
 from gadfly_core.errors import BatteryError, brief, quoted
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import Trial, plan
 from gadfly_core.types import Observation
 
 if TYPE_CHECKING:
-    from gadfly_core.batteries.embedded.model import Model
+    from gadfly_core.batteries.embedded.model import Model, Tokenized
 
 _OTHER_READER = "or use a battery with a larger model"
 
@@ -25,7 +24,7 @@ class LabelScorer:
         self._model, self._instruction, self._answers = model, frame.instruction, answers
         self._answer_tokens = self._distinct_answers()
         self._tokens(frame.instruction, "observe.instruction")
-        fixed = len(model.read_cached(self._question("", "")).tokens) + 1
+        fixed = len(self._prompt("", "").tokens)
         if fixed >= model.window:
             raise self._too_long("observe.instruction", "Shorten the instruction and the labels")
         for trial in plan(frame):
@@ -35,15 +34,11 @@ class LabelScorer:
 
     def observe(self, body: str, case: str, cap: int) -> Observation:
         model = self._model
-        tokens, lost = model.read(self._question(body, case))
-        if lost or len(tokens) >= model.window:
-            fault = f"cannot read {quoted(lost)}" if lost else f"reads only {model.window} tokens"
-            usage = {"output_tokens": 0}
-            return Observation(opening=f"the model {fault}", usage=usage, served=model.served)
-        scores = model.network.log_likelihoods(
-            [*tokens, model.end], [[*answer, model.end] for answer in self._answer_tokens.values()]
-        )
-        usage = {"input_tokens": len(tokens) + 1, "output_tokens": 0}
+        prompt = self._prompt(body, case)
+        if refusal := model.refusal(prompt):
+            return refusal
+        scores = model.log_likelihoods(prompt.tokens, list(self._answer_tokens.values()))
+        usage = {"input_tokens": len(prompt.tokens), "output_tokens": 0}
         if not all(map(math.isfinite, scores)):
             return Observation(None, "the model's scores are not numbers", "", usage, model.served)
         shares = dict(zip(self._answers, _shares(scores), strict=True))
@@ -54,8 +49,9 @@ class LabelScorer:
         usage["output_tokens"] = min(len(self._answer_tokens[best]), cap)
         return Observation(best, None, self._answers[best], usage, model.served, shares)
 
-    def _question(self, body: str, case: str) -> str:
-        return question(body, case, self._instruction, self._answers.values())
+    def _prompt(self, body: str, case: str) -> Tokenized:
+        asked = self._model.question(body, case, self._instruction, self._answers.values())
+        return self._model.prompt([{"role": "user", "content": asked}])
 
     def _distinct_answers(self) -> dict[str, tuple[int, ...]]:
         labels: dict[tuple[int, ...], str] = {}

@@ -8,7 +8,7 @@ from huggingface_hub import hf_hub_download
 
 from gadfly_core import Budget, judge, plan, run
 from gadfly_core.batteries.embedded import Embedded
-from gadfly_core.batteries.embedded.model import FILES
+from gadfly_core.batteries.embedded.files import CONFIG, TOKENIZER, WEIGHTS, Files
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import load, parse
 from gadfly_core.interventions import prompt
@@ -25,9 +25,10 @@ def battery():
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "converted"))
     (own := tmp_path / "my-model").mkdir()
-    for name in FILES:
+    for name in (CONFIG, TOKENIZER, WEIGHTS):
         (own / name).symlink_to(hf_hub_download(SMALL, name))
     return own
 
@@ -148,9 +149,10 @@ def test_a_folder_gives_the_same_answers_and_is_named_by_its_contents(battery, f
     frame = varied(options={"model": str(folder)})
     seen = baseline(Embedded(), frame)
     assert seen.probabilities == baseline(battery, REFUND).probabilities
+    assert seen.served == Files(str(folder), None).version()
     assert seen.served.startswith("my-model@sha256:")
     rewrite_config(folder, note="tuned")
-    assert baseline(Embedded(), frame).served != seen.served
+    assert Files(str(folder), None).version() != seen.served
 
 
 def rewrite_config(folder, **changes):
@@ -185,7 +187,8 @@ def test_a_model_that_cannot_be_fetched_is_refused_before_any_record(shell):
 
 
 def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
-    monkeypatch.delitem(sys.modules, "gadfly_core.batteries.embedded.model")
-    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    for module in ("loading", "chat_model"):
+        monkeypatch.delitem(sys.modules, f"gadfly_core.batteries.embedded.{module}", raising=False)
+    monkeypatch.setitem(sys.modules, "ctranslate2", None)
     Embedded().inspect(REFUND)
     assert "pip install '.[embedded]'" in refusal(Embedded(), REFUND)
