@@ -9,7 +9,7 @@ from gadfly_core.batteries.http import HTTPBattery, bearing, encode
 from gadfly_core.batteries.judge.questions import JudgeOptions, Question
 from gadfly_core.batteries.judge.wires import WIRES
 from gadfly_core.calls.statuses import json_reader, refusal
-from gadfly_core.calls.wire import Outcome, Reply, Wire, json_object
+from gadfly_core.calls.wire import Outcome, Reply, Wire
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.providers.keys import KeyGuard
