@@ -52,7 +52,7 @@ def judged(number: int, inputs: int, noise: float) -> Report:
 
 def swept(lines: int, count: int) -> SweepResult:
     """Each case rests on one line, and on a pair as well, out of a fifth of the document."""
-    passages = split("\n".join(f"Orders of kind {n} go to desk 7." for n in range(lines))).passages
+    passages = split("\n".join(f"Orders of kind {n} go to desk 7." for n in range(lines))).spans
     chance, results = random.Random(0), []
     for case in cases("the shop", count):
         alone, pair = (5 * chance.randrange(lines // 5) for _ in range(2))

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import TypeAlias
 
 from gadfly_core.errors import UsageError, brief, one_line, suggestion
@@ -14,6 +13,7 @@ from gadfly_core.gate.comparing import FrameComparison, is_met
 from gadfly_core.gate.differences import conclusion, difference_lines, model_change
 from gadfly_core.gate.expectation import Expectation, Wanted, expectation_of
 from gadfly_core.gate.gate import Gate
+from gadfly_core.gate.lines import Live
 from gadfly_core.gate.suite import Given, load_suite
 from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
@@ -30,7 +30,8 @@ def assert_verdict(
     expect: File = CARRIED,
     *,
     answer: str | None = None,
-    document: File | None = None,
+    document: File | Iterable[File] | None = None,
+    encoding: str | None = None,
     subset: bool = False,
     output_tokens: int = OUTPUT_TOKENS,
     parallel: Parallel = None,
@@ -41,11 +42,11 @@ def assert_verdict(
     A frame is a `Frame`, its JSON data, its file or a folder of files. `battery` may be a function
     `(body, case) -> label`. `expect` is a category, with `answer` as the baseline's label if that
     is given. Or it is a file that `report --json` printed, and a frame in it that is not given
-    fails, unless `subset`. `document` is the file that drafted frames are first rebuilt from.
-    The budget is what the plan needs; the other options are as in `run` and `Budget`.
+    fails, unless `subset`. Drafted frames are first rebuilt from their document as it is now, or
+    from `document`. The budget is what the plan needs; the rest is as in `run` and `Budget`.
     """
     __tracebackhide__ = True
-    suite = load_suite(frames, document=None if document is None else Path(document))
+    suite = load_suite(frames, live=Live(document, encoding, is_needed=True))
     loaded = [one.frame for one in suite.whole]
     expectation = _with_answer(expectation_of(expect), answer, loaded)
     gate = Gate(suite, _narrowed(expectation, loaded) if subset else expectation)

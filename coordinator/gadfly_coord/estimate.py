@@ -17,7 +17,7 @@ from gadfly_core.search.sweeping import estimate
 def show_estimate(
     drafter: Drafter, cases: Sequence[Case], exhaustive: bool, config: Path | None, as_json: bool
 ) -> None:
-    frame, passages = drafter.check(cases), drafter.document.passages
+    frame, passages = drafter.check(cases), drafter.document.spans
     service = Router(config).service(frame)
     search, confirm, budget = (calls * len(cases) for calls in estimate(drafter, exhaustive))
     prompt = sum(len(one.text) for one in passages) + sum(map(len, frame.input_texts)) // len(cases)

@@ -67,7 +67,11 @@ Quorum = Annotated[
 ]
 Shard = Annotated[str | None, flag("--shard", "K/N", "Only the K-th of N parts of the frames.")]
 Document = Annotated[
-    Path | None, flag("--document", "FILE", "Rebuild drafted frames from this text as it is now.")
+    list[str] | None,
+    flag("--document", "FILE", "Rebuild drafted frames from this text as it is now. Repeatable."),
+]
+Encoding = Annotated[
+    str | None, flag("--encoding", "NAME", "Of text files that are not UTF-8, such as cp1252.")
 ]
 Expect = Annotated[
     str | None,
@@ -117,7 +121,8 @@ class SuiteOptions:
     models: Models = None
     model_options: ModelOptions = None
     readers: Readers = None
-    document: Document = None
+    documents: Document = None
+    encoding: Encoding = None
     quorum: Quorum = None
     shard: Shard = None
 

@@ -13,6 +13,7 @@ from gadfly_core.gate.comparing import FrameComparison, is_met
 from gadfly_core.gate.differences import conclusion
 from gadfly_core.gate.expectation import Expectation, expectation_of, read_expectation
 from gadfly_core.gate.gate import Gate
+from gadfly_core.gate.lines import Live
 from gadfly_core.gate.suite import Suite, load_suite
 from gadfly_core.report import Report
 
@@ -20,10 +21,13 @@ NOT_MET = 8
 _MOST_NOTICES = 20
 
 
-def suite_of(frames: Sequence[Path], flags: options.SuiteOptions) -> Suite:
+def suite_of(
+    frames: Sequence[Path], flags: options.SuiteOptions, is_gate: bool = False, runs: bool = False
+) -> Suite:
     """Says which of the document's lines were edited, and which anchors are gone."""
+    live = Live(flags.documents, flags.encoding, runs) if is_gate or flags.documents else None
     readers = load_readers(flags.readers or (), flags.models or (), flags.model_options or ())
-    suite = load_suite(frames, readers, flags.shard, flags.document, flags.quorum)
+    suite = load_suite(frames, readers, flags.shard, live, flags.quorum)
     edited = (line for one in suite.whole if one.revision for line in one.revision.edited_lines)
     gone = (line for one in suite.whole for line in one.why_gone)
     for what, lines in ("edited", [*dict.fromkeys(edited)]), ("gone", [*dict.fromkeys(gone)]):
@@ -40,9 +44,9 @@ class Outputs:
     def __init__(self, suite: Suite, flags: options.OutputOptions, *in_use: Path | None) -> None:
         expectation = None if flags.expect is None else _read(flags.expect)
         self._gate, self._flags = Gate(suite, expectation), flags
-        names = {one.revision.document for one in suite.whole if one.revision}
-        names |= {expectation.source} if expectation and expectation.kept else set()
-        in_use += (*{one.path for one in suite.whole}, *map(Path, names))
+        documents = {file for one in suite.whole if one.revision for file in one.revision.files}
+        in_use += (*{one.path for one in suite.whole}, *documents)
+        in_use += (Path(expectation.source),) if expectation and expectation.kept else ()
         options.writable(flags.html, "--html", *in_use)
         options.writable(flags.junit, "--junit", flags.html, *in_use)
 

@@ -5,6 +5,7 @@ MIB = 1 << 20
 FILE_BYTES = 64 * MIB
 NESTING = 64
 SPANS = 100_000
+LINES = 200_000  # of a document, at any grain
 INPUTS = 1_000_000
 QUORUM = 1_000
 SHAMS = 1_000

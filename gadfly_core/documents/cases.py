@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from gadfly_core._support import limits
 from gadfly_core._support.files import parse_json
-from gadfly_core.documents.text import read_document
+from gadfly_core.documents.text import read_text
 from gadfly_core.errors import UsageError, brief, is_plain, quoted
 
 _SEPARATORS = ",;\t|"
@@ -42,7 +42,7 @@ def cases_of(given: Cases) -> list[Case]:
 
 def read_cases(stream: BinaryIO, name: str, column: str | None = None) -> list[Case]:
     """The file's suffix tells its format. Failing that, its first lines do."""
-    text, suffix = read_document(stream, name), PurePath(name).suffix.lower()
+    text, suffix = read_text(stream, name), PurePath(name).suffix.lower()
     wanted = _folded(column or "text")
     if suffix in _JSON or (suffix not in (*_TABLES, ".txt") and text.lstrip().startswith('{"')):
         return _checked(_json_rows(text, name, wanted), name)

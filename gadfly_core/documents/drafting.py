@@ -7,9 +7,10 @@ from typing import Any
 
 from gadfly_core._support.limits import MIB
 from gadfly_core.documents.cases import Case
-from gadfly_core.documents.spans import Document, Passage
-from gadfly_core.errors import UsageError, brief, quoted
-from gadfly_core.frame import Frame, parse
+from gadfly_core.documents.places import Place, locate
+from gadfly_core.documents.spans import Document
+from gadfly_core.errors import UsageError, quoted
+from gadfly_core.frame import Frame, Span, parse
 from gadfly_core.types import require_count
 from gadfly_core.verdict.quorum import two_thirds
 
@@ -23,8 +24,6 @@ _MOST_NAMES = 3
 _MOST_BYTES = 1024 * MIB
 _BYTES_AROUND = 60  # the JSON around one span or case
 
-# A line number, a span's id, or words that only one span has.
-Place = int | str
 # A frame for each. Places given together are cut together.
 Anchors = Place | Iterable[Place | Iterable[Place]]
 Drafts = dict[str, Callable[[], Frame]]
@@ -51,7 +50,7 @@ class Drafter:
             )
         self.document = document
         self.quorum, self.agree = _standing(quorum, agree, reader.get("kind") == "embedded")
-        self._kinds = Counter(passage.kind for passage in document.passages)
+        self._kinds = Counter(passage.kind for passage in document.spans)
         self.template: dict[str, Any] = {
             "relation": "The answer to each case rests on the anchors.",
             "locus": "the document, as the reader is given it",
@@ -71,28 +70,29 @@ class Drafter:
 
     def frame(
         self,
-        anchors: Sequence[Passage],
+        anchors: Sequence[Span],
         cases: Iterable[Case],
-        not_shams: Collection[Passage] = (),
+        not_shams: Collection[Span] = (),
         name: str | None = None,
     ) -> Frame:
-        passages, ids = self.document.passages, [anchor.id for anchor in anchors]
+        passages, ids = self.document.spans, [anchor.id for anchor in anchors]
         barred = {passage.id: passage for passage in not_shams if passage.id not in ids}
         trials: dict[str, Any] = {"repeat": True, "ablation": True}
         trials["sham"] = self._sham(anchors, barred.values())
         if len(anchors) > 1:
             trials["eachAnchor"] = True
         if len(anchors) < len(passages):
-            trials["control"] = [passage.id for passage in passages]
+            trials["control"] = "all"
         spans = [
-            {"id": one.id, "text": one.text, "kind": RESTED_ON if one.id in barred else one.kind}
-            for one in passages
+            one.as_dict() | ({"kind": RESTED_ON} if one.id in barred else {}) for one in passages
         ]
+        end, source = self.document.end, self.document.source
         return parse(
             self.template
+            | ({"source": dict(source)} if source else {})
             | {
                 "name": name or name_for(anchors),
-                "body": {"spans": spans},
+                "body": {"spans": spans} | ({} if end is None else {"end": end}),
                 "anchors": ids,
                 "inputs": [case._asdict() for case in cases],
                 "interventions": trials,
@@ -101,14 +101,14 @@ class Drafter:
 
     def check(self, cases: Iterable[Case]) -> Frame:
         """Refuse now what any later frame would be refused for. Gives one to show a battery."""
-        return self.frame(self.document.passages[:1], cases, name="the sweep")
+        return self.frame(self.document.spans[:1], cases, name="the sweep")
 
     def frames(self, anchors: Anchors | None, cases: Sequence[Case]) -> Drafts:
         """By name, a function that makes each frame, so that they need not all be in memory."""
         groups = named(self.document, anchors)
-        spans = sum(len(one.text) + 2 * len(one.id) for one in self.document.passages)
+        spans = sum(len(one.text) + 2 * len(one.id) for one in self.document.spans)
         inputs = sum(len(case.text) + len(case.id) for case in cases)
-        size = spans + inputs + _BYTES_AROUND * (len(self.document.passages) + len(cases))
+        size = spans + inputs + _BYTES_AROUND * (len(self.document.spans) + len(cases))
         if len(groups) * size > _MOST_BYTES:
             raise UsageError(
                 f"{len(groups):,} frames, each with the whole document and every case, "
@@ -117,7 +117,7 @@ class Drafter:
             )
         return {name: partial(self.frame, own, cases, name=name) for name, own in groups.items()}
 
-    def _sham(self, anchors: Sequence[Passage], barred: Iterable[Passage]) -> dict[str, Any]:
+    def _sham(self, anchors: Sequence[Span], barred: Iterable[Span]) -> dict[str, Any]:
         """An anchor whose own kind has too few spans left takes its shams from the commonest."""
         free = self._kinds - Counter(passage.kind for passage in (*anchors, *barred))
         borrowed = {}
@@ -129,56 +129,29 @@ class Drafter:
         return {"draws": SHAMS, "kind": borrowed} if borrowed else {"draws": SHAMS}
 
 
-def name_for(anchors: Sequence[Passage]) -> str:
+def name_for(anchors: Sequence[Span]) -> str:
     more = [f"{len(anchors) - _MOST_NAMES}-more"] if len(anchors) > _MOST_NAMES else []
     return "+".join([anchor.id for anchor in anchors[:_MOST_NAMES]] + more)
 
 
-def named(document: Document, anchors: Anchors | None) -> dict[str, Sequence[Passage]]:
+def named(document: Document, anchors: Anchors | None) -> dict[str, Sequence[Span]]:
     """The spans of each frame to draft, under a name of its own. None is a frame for every span."""
     if anchors is None:
-        return {passage.id: [passage] for passage in document.passages}
+        return {passage.id: [passage] for passage in document.spans}
     groups = (
         locate(document, one) for one in ([anchors] if isinstance(anchors, Place) else anchors)
     )
-    by_name: dict[str, Sequence[Passage]] = {}
+    by_name: dict[str, Sequence[Span]] = {}
     for group in dict.fromkeys(map(tuple, groups)):
         by_name[unused_name(group, by_name)] = group
     return by_name
 
 
-def unused_name(anchors: Sequence[Passage], taken: Collection[str]) -> str:
+def unused_name(anchors: Sequence[Span], taken: Collection[str]) -> str:
     name, number = name_for(anchors), 1
     while name in taken:
         name = f"{name_for(anchors)}.{(number := number + 1)}"
     return name
-
-
-def locate(document: Document, places: Place | Iterable[Place]) -> list[Passage]:
-    """The spans that these places name, in the document's order."""
-    places = [places] if isinstance(places, Place) else list(places)
-    found = {passage for place in places for passage in _spans_at(document.passages, place)}
-    return [passage for passage in document.passages if passage in found]
-
-
-def _spans_at(passages: Sequence[Passage], place: Place) -> list[Passage]:
-    if isinstance(place, int):
-        found = [one for one in passages if one.line == place]
-        found = found or [one for one in passages if one.line < place <= one.last_line]
-        if not found:
-            last = passages[-1].last_line
-            fault = "is blank" if 1 <= place <= last else f"is not among lines 1 to {last:,}"
-            raise UsageError(f"the anchor, line {place}, {fault}", "Name a line that has text.")
-        return found
-    found = [one for one in passages if one.id == place]
-    found = found or [one for one in passages if place.casefold() in one.text.casefold()]
-    if len(found) != 1:
-        where = f"lines {quoted(one.line for one in found)}" if found else "no line"
-        raise UsageError(
-            f"the anchor {brief(place)} is in {where}",
-            "Give its line number, or words that no other line has.",
-        )
-    return found
 
 
 def _standing(quorum: int | None, agree: int | None, is_steady: bool) -> tuple[int, int]:

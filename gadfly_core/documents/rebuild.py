@@ -1,19 +1,19 @@
 """A drafted frame on its document as it is now."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from pathlib import PurePath
+from typing import Any
 
-from gadfly_core.documents.matching import match
-from gadfly_core.documents.spans import GRAINS, Passage, first_lines, readable_ids, split
-from gadfly_core.errors import FrameError, brief, notes_of
-from gadfly_core.frame import Frame, parse
+from gadfly_core.documents.following import Followed, follow
+from gadfly_core.documents.markup import TAG
+from gadfly_core.documents.spans import Document, readable_ids
+from gadfly_core.errors import FrameError, notes_of
+from gadfly_core.frame import FIXED, Body, Frame, Span
 
-
-class Edit(NamedTuple):
-    before: Passage
-    after: Passage
+_Ids = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -21,100 +21,164 @@ class Rebuilt:
     """`frame` is None if an anchor, or another span that a trial names, is `gone`.
 
     `gone` and `removed` (every other deleted span) have the lines that they had in the frame.
-    `added`, each edit's `after` and `anchor_lines` (by span id) have those of the document now.
+    `anchors` and `added` are spans of the document now.
     """
 
     frame: Frame | None
-    gone: tuple[Passage, ...]
-    edited: tuple[Edit, ...]
-    added: tuple[Passage, ...]
-    anchor_lines: dict[str, int]
-    removed: tuple[Passage, ...]
+    anchors: tuple[Span, ...]
+    gone: tuple[Span, ...] = ()
+    edited: tuple[Followed, ...] = ()
+    added: tuple[Span, ...] = ()
+    removed: tuple[Span, ...] = ()
 
 
-def rebuild(frame: Frame, text: str) -> Rebuilt:
-    """Keeps the frame's name, cases, trials and grain. An unchanged text gives the same hash."""
-    raw = frame.raw
-    if raw["grain"] not in GRAINS:
-        raise FrameError(
-            f"{frame.name}: was not drafted from a document (its grain is {brief(raw['grain'])})",
-            f"Make it with `draft` or `sweep`, or set its grain to one of {', '.join(GRAINS)}.",
-        )
-    texts = tuple(span.text for span in frame.spans)
-    lines = first_lines(texts, raw["grain"])
-    old = [Passage(s.id, s.text, s.kind, line) for s, line in zip(frame.spans, lines, strict=True)]
-    fresh, origins = _compared(texts, text, raw["grain"])
-    new = list(_carried_over(old, fresh, origins))
-    now = {passage.id: passage for passage in new}
-    needed = _named_by_trials(frame)
-    missing = [passage for passage in old if passage.id not in now]
-    gone = tuple(passage for passage in missing if passage.id in needed)
-    pairs = (Edit(passage, now[passage.id]) for passage in old if passage.id in now)
+def rebuild(frame: Frame, document: Document) -> Rebuilt:
+    """Keeps the frame's name, cases and trials. An unchanged text gives the same hash."""
+    followed, is_same = _compared(frame.body, document.body, document.grain)
+    anchors = dict.fromkeys(
+        new for one in followed if one.was.id in frame.anchors for new in one.now
+    )
+    if is_same:
+        return Rebuilt(frame, tuple(anchors))
+    needed, kept = _named_by_trials(frame), {new.id for one in followed for new in one.now}
+    missing = [one.was for one in followed if not one.now]
+    gone = tuple(span for span in missing if span.id in needed)
     return Rebuilt(
-        frame=None if gone else _with_body(frame, raw, new),
+        frame=None if gone else _on_body(frame, *_carried_over(frame, followed, document, needed)),
+        anchors=tuple(anchors),
         gone=gone,
-        edited=tuple(pair for pair in pairs if _differ(pair.before.text, pair.after.text)),
-        added=tuple(passage for at, passage in enumerate(new) if at not in origins),
-        anchor_lines={name: now[name].line for name in frame.anchors if name in now},
-        removed=tuple(passage for passage in missing if passage.id not in needed),
+        edited=tuple(one for one in followed if one.now and one.is_edited),
+        added=tuple(span for span in document.spans if span.id not in kept),
+        removed=tuple(span for span in missing if span.id not in needed and _has_words(span)),
     )
 
 
-@lru_cache(maxsize=1)  # a folder's frames all hold the same text
-def _compared(
-    texts: tuple[str, ...], text: str, grain: str
-) -> tuple[tuple[Passage, ...], dict[int, int]]:
-    fresh = split(text, grain).passages
-    return fresh, match(texts, [passage.text for passage in fresh])
+def placed(body: Body, grain: str) -> list[Span]:
+    """The document's spans, with their lines. A body that is not exact has a span on each."""
+    spans, line = [span for span in body.spans if not span.part], 1
+    if body.end is not None:
+        return spans
+    for at, span in enumerate(spans):
+        text = span.text
+        spans[at] = replace(span, line=line + text.count("\n", 0, len(text) - len(text.lstrip())))
+        line += text.count("\n") + (not _shares_line(span, grain))
+    return spans
 
 
-def _differ(before: str, after: str) -> bool:
-    return before != after and before.split() != after.split()
+@lru_cache(maxsize=1)  # a folder's frames all hold the same body
+def _compared(old: Body, new: Body, grain: str) -> tuple[list[Followed], bool]:
+    spans, text = placed(old, grain), new.text_without(())
+    is_same = old.text_without(()) == text
+    if old.end is None and grain == "sentence":
+        ends = ["" if _shares_line(span, grain) else "\n" for span in spans[:-1]]
+        is_same = is_same or text == "".join(map(str.__add__, (s.text for s in spans), [*ends, ""]))
+    return follow(spans, new.spans), is_same
 
 
-def _carried_over(
-    old: Sequence[Passage], fresh: Sequence[Passage], origins: dict[int, int]
-) -> Iterator[Passage]:
-    """A span that is found again keeps its id, and its kind, which decides the shams."""
-    added = (passage.text for at, passage in enumerate(fresh) if at not in origins)
-    ids = readable_ids(added, taken=(passage.id for passage in old))
-    for at, passage in enumerate(fresh):
-        if at in origins:
-            yield Passage(old[origins[at]].id, passage.text, old[origins[at]].kind, passage.line)
-        else:
-            yield replace(passage, id=next(ids))
+def _shares_line(span: Span, grain: str) -> bool:
+    return grain == "sentence" and span.text[-1] in " \t。\uff01\uff1f"
+
+
+def _has_words(span: Span) -> bool:
+    return bool(re.search(r"[^\W_]", TAG.sub("", span.text)))
 
 
 def _cuts_everything(frame: Frame) -> bool:
-    return len(frame.interventions.get("control", ())) == len(frame.spans)
+    return set(frame.cut_by("control")) >= set(frame.body.cuttable)
 
 
 def _named_by_trials(frame: Frame) -> set[str]:
-    declared = frame.interventions
     return {
         *frame.anchors,
-        *declared.get("cumulative", ()),
-        *declared.get("bypass", ()),
-        *declared.get("placement", {}).values(),
-        *(() if _cuts_everything(frame) else declared.get("control", ())),
+        *frame.cut_by("cumulative"),
+        *frame.cut_by("bypass"),
+        *frame.interventions.get("placement", {}).values(),
+        *(() if _cuts_everything(frame) else frame.cut_by("control")),
     }
 
 
-def _with_body(frame: Frame, raw: dict[str, Any], new: Sequence[Passage]) -> Frame:
-    if [(one.id, one.text) for one in new] == [(span.id, span.text) for span in frame.spans]:
-        return frame
-    raw["body"] = {"spans": [{"id": one.id, "text": one.text, "kind": one.kind} for one in new]}
-    declared = raw["interventions"]
+def _carried_over(
+    frame: Frame, followed: Sequence[Followed], document: Document, needed: set[str]
+) -> tuple[Body, _Ids]:
+    """The new body, and the ids in it for each old id.
+
+    A span that is found again keeps its id, and its kind, which decides the shams.
+    """
+    heirs: dict[str, Span] = {}
+    for one in sorted(followed, key=lambda one: one.was.id not in needed):
+        for span in one.now:
+            heirs.setdefault(span.id, one.was)
+    spans, absorbed = _reunited(document.spans, heirs, needed)
+    firsts = {heirs[span.id].id: span.id for span in reversed(spans) if span.id in heirs}
+    ids = {new: old for old, new in firsts.items()}
+    fresh = {span.id: span.text for span in spans if span.id not in ids}
+    ids |= zip(fresh, readable_ids(fresh.values(), taken=frame.body.places), strict=True)
+    has_files = len({span.file for span in spans}) > 1
+    carried = [
+        replace(
+            span,
+            id=ids[span.id],
+            kind=span.kind if span.kind == FIXED else heirs.get(span.id, span).kind,
+            file=PurePath(span.file).name if has_files else "",  # the same hash from any folder
+        )
+        for span in spans
+    ]
+    others = [span for span in frame.spans if span.part]
+    now = {one.was.id: [ids[absorbed.get(new.id, new.id)] for new in one.now] for one in followed}
+    return Body([*carried, *others], document.end), now | {one.id: [one.id] for one in others}
+
+
+def _reunited(
+    spans: Iterable[Span], heirs: Mapping[str, Span], needed: set[str]
+) -> tuple[list[Span], dict[str, str]]:
+    """A tested span that was split in place stays one span, so that its trials stay as they were.
+
+    Also gives the span that each later part went into.
+    """
+    result: list[Span] = []
+    absorbed = {}
+    for span in spans:
+        was = heirs.get(span.id)
+        above = result[-1] if result and was and was.id in needed else None
+        if above and heirs.get(above.id) is was and not span.before.strip():
+            between = above.close + span.before + span.open if span.gap is None else span.gap
+            result[-1] = replace(above, text=above.text + between + span.text, close=span.close)
+            absorbed[span.id] = above.id
+        else:
+            result.append(span)
+    return result, absorbed
+
+
+def _on_body(frame: Frame, body: Body, now: _Ids) -> Frame:
+    def renamed(ids: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(new for old in ids for new in now[old]))
+
+    anchors, trials = renamed(frame.anchors), frame.interventions
+    for name in ("cumulative", "bypass", "control"):
+        if name in trials:
+            trials[name] = renamed(frame.cut_by(name))
     if _cuts_everything(frame):
-        declared["control"] = [one.id for one in new]
-        if len(new) == len(frame.anchors):  # it would be the ablation again
-            del declared["control"]
-    if isinstance(sham := declared.get("sham"), dict):
-        kinds = {one.kind for one in new}
-        if left := {name: kind for name, kind in sham.pop("kind", {}).items() if kind in kinds}:
-            sham["kind"] = left
+        trials["control"] = "all"
+        if set(anchors) >= set(body.cuttable):  # it would be the ablation again
+            del trials["control"]
+    if len(anchors) == 1:
+        trials.pop("eachAnchor", None)
+    if "placement" in trials:
+        trials["placement"] = {key: now[old][-1] for key, old in trials["placement"].items()}
+    if isinstance(sham := trials.get("sham"), dict):
+        trials["sham"] = dict(_sham_keys(sham, {span.kind for span in body}, now))
     try:
-        return parse(raw)
+        return frame.with_(body=body, anchors=anchors, interventions=trials)
     except FrameError as error:
         where = f"{frame.name}, on the document as it is now"
         raise FrameError(f"{where}: {error}", *notes_of(error)) from None
+
+
+def _sham_keys(sham: dict[str, Any], kinds: set[str], now: _Ids) -> Iterator[tuple[str, Any]]:
+    """Those that still name something."""
+    borrowed = sham.get("kind", {}).items()
+    changed = {
+        "kind": {new: kind for old, kind in borrowed if kind in kinds for new in now[old]},
+        "except": list(dict.fromkeys(new for old in sham.get("except", ()) for new in now[old])),
+    }
+    return ((key, value) for key, value in (sham | changed).items() if value or key not in changed)

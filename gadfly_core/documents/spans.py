@@ -1,57 +1,70 @@
-"""A document as spans: pieces that can be cut, each with a readable id and its line numbers."""
+"""A document as spans: pieces that can be cut, each with a readable id and its true line."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import count, islice, pairwise, repeat
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, islice, repeat
 from os import PathLike
+from typing import Any, NamedTuple
 
 from gadfly_core._support import limits
-from gadfly_core.documents.outline import SourceLine, outline
+from gadfly_core.documents.grains import GRAINS, Run, runs_of
 from gadfly_core.documents.text import with_newlines
 from gadfly_core.errors import UsageError, brief, suggestion
+from gadfly_core.frame.body import FIXED, Body, Span
 
-GRAINS = ("line", "sentence", "paragraph", "section")
 PASSAGE = "passage"
 _ID_WORDS, _ID_CHARACTERS = 5, 40
 _WORD = re.compile(r"[^\W_]+")
-_MARKER = re.compile(r"\s*(?:[-*+>]\s+|#+\s+|\d{1,9}[.)]\s+)*")
-_SENTENCE_END = re.compile(
-    r"""(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\bNo)(?<!\b[A-Z])"""
-    r"""[.!?]["')\]*_\u201d\u2019]*[ \t]+(?=[^\sa-z])|[\u3002\uff01\uff1f](?=\S)"""
-)
-_CLOSED = re.compile(r"""[.!?:\u3002\uff01\uff1f]["')\]*_\u201d\u2019]*\s*$""")
-_PROSE = ("text", "item", "quote")
+_LINE_END = re.compile(r"[^\S\n]*(?:\n|\Z)")
+_BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
 
 Passages = str | Sequence[str] | Mapping[str, str]
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
-    """A span and its place. `text` includes the blank lines after it. Lines count from 1."""
-
-    id: str
-    text: str
-    kind: str
-    line: int
-
-    @property
-    def shown(self) -> str:
-        """The text without the blank lines around it."""
-        return self.text[self.text.rfind("\n", 0, _indent(self.text)) + 1 :].rstrip()
-
-    @property
-    def last_line(self) -> int:
-        return self.line + self.shown.count("\n")
-
-
 @dataclass(frozen=True)
 class Document:
-    """Its passages' texts, joined by line breaks, are the document."""
+    """A text as spans. `source` says where it lives, as a frame keeps that."""
 
     grain: str
-    passages: tuple[Passage, ...]
+    body: Body
+    name: str = "the document"
+    source: Mapping[str, Any] | None = None
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return self.body.spans
+
+    @property
+    def end(self) -> str | None:
+        return self.body.end
+
+    @property
+    def text(self) -> str:
+        return self.body.text_without(())
+
+    def fixing(self, is_fixed: Callable[[Span], object]) -> "Document":
+        """The same document, in which these spans are never cut."""
+        spans = (replace(span, kind=FIXED) if is_fixed(span) else span for span in self.spans)
+        return replace(self, body=Body(spans, self.end))
+
+    def without(self, ids: Collection[str]) -> str:
+        """The text as a person would shorten it: blank lines do not pile up where spans were."""
+        text, shorter = self.text, self.body.text_without(ids)
+        most = max((gap.count("\n") for gap in _BLANK_LINES.findall(text)), default=2)
+        shorter = _BLANK_LINES.sub(lambda gap: min(gap[0], "\n" * most, key=_breaks), shorter)
+        head, tail = len(text) - len(text.lstrip("\n")), len(text) - len(text.rstrip("\n"))
+        return shorter and "\n" * head + shorter.strip("\n") + "\n" * tail
+
+
+class SourceText(NamedTuple):
+    """A text, and the offset in it at which each of these lines of its file starts."""
+
+    text: str
+    file: str = ""
+    lines: Mapping[int, int] | None = None
 
 
 def document_of(source: Passages, grain: str = "line") -> Document:
@@ -67,48 +80,52 @@ def document_of(source: Passages, grain: str = "line") -> Document:
     for at, text in enumerate(texts):
         if not (isinstance(text, str) and text.strip()):
             raise UsageError(f"passages[{at}] is {brief(text)}", "Give each passage as text.")
+    _check_count(len(texts))
     ids = source if isinstance(source, Mapping) else readable_ids(texts)
-    return _checked(PASSAGE, map(Passage, ids, texts, repeat(PASSAGE), count(1)))
+    return Document(PASSAGE, Body(map(Span, ids, texts, repeat(PASSAGE), count(1))))
 
 
 def split(text: str, grain: str = "line") -> Document:
-    """The spans of a Markdown or plain text. Only `sentence` adds line breaks, between two."""
+    """The spans of a prompt: Markdown, tagged, indented or plain."""
+    return split_all([SourceText(with_newlines(text))], grain)
+
+
+def split_all(parts: Sequence[SourceText], grain: str) -> Document:
+    """One document of several texts, with a blank line between them."""
     if grain not in GRAINS:
         raise UsageError(f"{brief(grain)} is not a grain", suggestion(str(grain), GRAINS))
-    texts = with_newlines(text).split("\n")
-    if grain in ("line", "sentence") and len(texts) > 10 * limits.SPANS:
-        raise _too_many()
-    lines = outline(texts)
-    starts = lines[:1] + [line for before, line in pairwise(lines) if _starts(grain, before, line)]
-    bounds = [0, *(line.at for line in starts[1:]), len(texts)]
-    pieces: list[tuple[str, str, int]] = []
-    for first, (start, end) in zip(starts, pairwise(bounds), strict=False):
-        whole = "\n".join(texts[start:end])
-        if grain == "sentence" and first.kind in _PROSE:
-            pieces += _sentences(whole, first.kind, start + 1)
-        else:
-            pieces.append((whole, "section" if grain == "section" else first.kind, first.at + 1))
-    ids = readable_ids(piece[0] for piece in pieces)
-    return _checked(grain, (Passage(name, *piece) for name, piece in zip(ids, pieces, strict=True)))
+    runs = _runs_within_limit(parts, grain)
+    placed = list(zip(parts, runs, strict=True))
+    ids = readable_ids(part.text[a:b] for part, own in placed for one in own for a, b in one.spans)
+    spans: list[Span] = []
+    left = ""
+    for at, (part, own) in enumerate(placed):
+        if at:
+            above = parts[at - 1].text
+            left += "\n" * (2 - above.endswith("\n") - above.endswith("\n\n"))
+        made, left = _spans(part, own, ids, left)
+        spans += made
+    name = ", ".join(dict.fromkeys(part.file for part in parts))
+    return Document(grain, Body(spans, left), name or Document.name)
 
 
-def first_lines(texts: Iterable[str], grain: str) -> Iterator[int]:
-    """Where each of these spans starts. A sentence that ends in a space shares its line."""
-    line = 1
-    for text in texts:
-        yield line + text.count("\n", 0, _indent(text))
-        line += text.count("\n") + (grain != "sentence" or text[-1] not in " \t")
+def check_length(text: str, name: str) -> None:
+    """Refuse at once what would take long to split."""
+    if max(text.count(mark) for mark in ("\n", ". ", "。")) > limits.LINES:
+        raise UsageError(
+            f"{name} is over the limit of {limits.LINES:,} lines or sentences",
+            "Give only the text that the model is sent.",
+        )
 
 
 def readable_ids(texts: Iterable[str], taken: Iterable[str] = ()) -> Iterator[str]:
     """Each text's first words, such as `refunds-are-granted-within-30`. Repeats get a number."""
     used, repeats = set(taken), Counter[str]()
     for text in texts:
-        start = after_marker(text)
-        # A section is named by its heading alone.
-        end = text.find("\n", start) if "#" in text[:start] else -1
-        words = islice(_WORD.finditer(text, start, len(text) if end < 0 else end), _ID_WORDS)
-        stem = "-".join(word[0] for word in words).lower()[:_ID_CHARACTERS].rstrip("-") or "span"
+        if text.startswith("#"):  # a section is named by its heading alone
+            text = text.partition("\n")[0]
+        words = islice(_WORD.finditer(text), _ID_WORDS)
+        stem = "-".join([word[0] for word in words]).lower()[:_ID_CHARACTERS].rstrip("-") or "span"
         name = stem
         while name in used:
             repeats[stem] += 1
@@ -117,47 +134,78 @@ def readable_ids(texts: Iterable[str], taken: Iterable[str] = ()) -> Iterator[st
         yield name
 
 
-def _starts(grain: str, before: SourceLine, line: SourceLine) -> bool:
-    if grain == "section":
-        return line.kind == "heading" and not line.joined
-    if grain == "line" or line.joined:
-        return not line.joined
-    apart = line.at > before.at + 1
-    if grain == "paragraph":
-        return apart or "heading" in (before.kind, line.kind)
-    is_wrapped = before.kind == line.kind == "text" and not _CLOSED.search(before.text[-20:])
-    return apart or not is_wrapped
+def _runs_within_limit(parts: Sequence[SourceText], grain: str) -> list[list[Run]]:
+    runs: list[list[Run]] = []
+    total = 0
+    for part in parts:
+        check_length(part.text, part.file or "the document")
+        runs.append([])
+        for run in runs_of(part.text, grain):
+            runs[-1].append(run)
+            _check_count(total := total + len(run.spans))
+        _check_count(len(runs[-1]), part.file)
+    return runs
 
 
-def _sentences(text: str, kind: str, line: int) -> Iterator[tuple[str, str, int]]:
-    ends = [found.end() for found in _SENTENCE_END.finditer(text, after_marker(text))]
-    for start, end in pairwise([0, *ends, len(text)]):
-        sentence = text[start:end]
-        yield sentence, kind, line + sentence.count("\n", 0, _indent(sentence))
-        line += sentence.count("\n")
+def _spans(
+    part: SourceText, runs: Sequence[Run], ids: Iterator[str], left: str
+) -> tuple[list[Span], str]:
+    """The spans, with `left` before the first, and what is left after the last."""
+    text, spans, done = part.text, [], 0
+    lines = part.lines or dict(enumerate([0, *(end.end() for end in re.finditer("\n", text))], 1))
+    numbers, offsets = list(lines), list(lines.values())
+    for run, depth in zip(runs, _depths(runs), strict=True):
+        lead, tail = _edges(text, run)
+        for at, (start, end) in enumerate(run.spans):
+            spans.append(
+                Span(
+                    next(ids),
+                    text[start:end],
+                    run.kind,
+                    numbers[bisect_right(offsets, start) - 1],
+                    part.file,
+                    before="" if at else left + text[done:lead],
+                    open="" if at else text[lead:start],
+                    gap=text[run.spans[at - 1][1] : start] if at else None,
+                    close=text[end:tail] if at == len(run.spans) - 1 else "",
+                    depth=depth,
+                )
+            )
+        done, left = tail, ""
+    return spans, text[done:]
 
 
-def _indent(text: str) -> int:
-    return len(text) - len(text.lstrip())
+def _edges(text: str, run: Run) -> tuple[int, int]:
+    """A run takes its indent and line end along only if it shares neither line with a tag."""
+    start, end = run.spans[0][0], run.spans[-1][1]
+    line_end = _LINE_END.match(text, end)
+    if line_end and (run.lead == 0 or text[run.lead - 1] == "\n"):
+        return run.lead, line_end.end()
+    return start - len(text[run.lead : start].lstrip()), end
 
 
-def after_marker(text: str) -> int:
-    """Where the words start, behind any bullet, number or heading mark."""
-    found = _MARKER.match(text)
-    return found.end() if found else 0
+def _depths(runs: Sequence[Run]) -> Iterator[int]:
+    """For each run, how many items it is nested in."""
+    indents: list[int] = []
+    for run in runs:
+        while indents and indents[-1] >= run.indent:
+            indents.pop()
+        yield len(indents)
+        if run.kind == "item":
+            indents.append(run.indent)
 
 
-def _checked(grain: str, passages: Iterable[Passage]) -> Document:
-    document = Document(grain, tuple(islice(passages, limits.SPANS + 1)))
-    if not document.passages:
-        raise UsageError("the document is empty", "Give the text that the reader decides by.")
-    if len(document.passages) > limits.SPANS:
-        raise _too_many()
-    return document
+def _breaks(text: str) -> int:
+    return text.count("\n")
 
 
-def _too_many() -> UsageError:
-    return UsageError(
-        f"the document is over the limit of {limits.SPANS:,} spans",
-        "Use a coarser grain, such as paragraph or section.",
-    )
+def _check_count(spans: int, name: str = "") -> None:
+    if not spans:
+        raise UsageError(
+            f"{name or 'the document'} is empty", "Give the text that the model reads."
+        )
+    if spans > limits.SPANS:
+        raise UsageError(
+            f"the document is over the limit of {limits.SPANS:,} spans",
+            "Use a coarser grain, such as paragraph or section.",
+        )

@@ -1,31 +1,38 @@
-"""A document's or a table's bytes as text, however an editor or a spreadsheet saved them."""
+"""A document's or a table's bytes as text."""
 
-from math import inf
+import codecs
 from typing import BinaryIO
 
 from gadfly_core._support.files import read_capped
-from gadfly_core.errors import UsageError
+from gadfly_core.errors import UsageError, brief
 
-# In order of preference, with the most disorder that each may show. The detector's own ranking
-# reads a short file's pound sign, or a drawing of a folder tree in UTF-8, as other letters.
-_MOST_CHAOS = {"utf_8": inf, "utf_32": inf, "utf_16": inf, "cp1252": 0.5}
+_MARKS = {  # the longest first: UTF-32's starts as UTF-16's does
+    codecs.BOM_UTF32_LE: "UTF-32",
+    codecs.BOM_UTF32_BE: "UTF-32",
+    codecs.BOM_UTF8: "UTF-8",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16",
+}
+_REMEDY = "Save it as UTF-8, or name its encoding, such as --encoding windows-1252."
 
 
-def read_document(stream: BinaryIO, name: str) -> str:
-    """The text, with no byte order mark and with `\\n` for every line end."""
-    from charset_normalizer import from_bytes
-
+def read_text(stream: BinaryIO, name: str, encoding: str | None = None) -> str:
+    """The text, with `\\n` for every line end. A byte order mark overrules `encoding`."""
     data = read_capped(stream, name, UsageError)
-    order = list(_MOST_CHAOS)
-    matches = from_bytes(data, cp_isolation=order, threshold=inf, preemptive_behaviour=False)
-    fitting = (one for one in matches if one.chaos <= _MOST_CHAOS[one.encoding])
-    found = min(fitting, key=lambda one: order.index(one.encoding), default=None)
-    if found is None or "\0" in str(found):
+    marked = (known for mark, known in _MARKS.items() if data.startswith(mark))
+    encoding = next(marked, encoding or "UTF-8")
+    try:
+        text = with_newlines(data.decode(encoding))
+    except LookupError:
         raise UsageError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252",
-            "Save or export it as plain text in UTF-8.",
-        )
-    return with_newlines(str(found))
+            f"{brief(encoding)} is not an encoding", "Give a name such as windows-1252."
+        ) from None
+    except UnicodeDecodeError as error:
+        line = with_newlines(data[: error.start].decode(encoding, "replace")).count("\n") + 1
+        raise UsageError(f"{name}, line {line}: not {encoding} text", _REMEDY) from None
+    if "\0" in text:
+        raise UsageError(f"{name} is not plain text in {encoding}: it has a zero byte", _REMEDY)
+    return text
 
 
 def with_newlines(text: str) -> str:

@@ -21,7 +21,9 @@ class Span:
 
     In an exact body, spans come in runs, such as the sentences of one list item. One with a `gap`
     goes on with the run above it, and the gap is written only between two spans that are kept.
-    A run's `open` and `close` go when all of it is cut. What is `before` it always stays.
+    A run's `open` and `close` go when all of it is cut. What is `before` it always stays. An
+    item's bullet also stays while anything of greater `depth` is kept under it, which would else
+    seem to belong to the item above.
 
     `part` is empty for the document. Else it names a tool's description, or one `input`'s passages.
     """
@@ -37,6 +39,17 @@ class Span:
     close: str = ""
     part: str = ""
     input: str = ""
+    depth: int = 0
+
+    @property
+    def shown(self) -> str:
+        """The text with its bullet, and without the blank lines around it."""
+        text = self.open + self.text
+        return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :].rstrip()
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.shown.count("\n")
 
     def as_dict(self) -> dict[str, Any]:
         values = ((one, getattr(self, one.name)) for one in fields(self))
@@ -80,7 +93,10 @@ class Body:
         """The document, or another part."""
         found = self._parts.get((part, input))
         end = "" if part else self.end or ""
-        return found.text(self._staying(removed)[found.places]) + end if found else end
+        if not found:
+            return end
+        text = found.text(staying := self._staying(removed)[found.places]) + end
+        return "" if text.isspace() and not any(staying) else text
 
     def kept(self, removed: Collection[str], part: str = "", input: str = "") -> list[Span]:
         places = found.places if (found := self._parts.get((part, input))) else slice(0)
@@ -148,7 +164,9 @@ class _Part:
         self._spans, self._lines = spans, None if is_exact else [span.text for span in spans]
         if is_exact:
             starts = [at for at, span in enumerate(spans) if span.gap is None or not at]
-            self._long_runs = [slice(a, b) for a, b in pairwise([*starts, len(spans)]) if b > a + 1]
+            runs = [slice(a, b) for a, b in pairwise([*starts, len(spans)])]
+            self._long_runs = [run for run in runs if run.stop > run.start + 1]
+            self._parents = list(_parents(spans, runs))
             self._cut_or_kept = [(one.before, _joined([one], b"\1")) for one in spans]
 
     def text(self, staying: bytearray) -> str:
@@ -158,7 +176,20 @@ class _Part:
         for run in self._long_runs:
             pieces[run] = [""] * (run.stop - run.start)
             pieces[run.start] = _joined(self._spans[run], staying[run])
+        for run, nested in self._parents:
+            if not any(staying[run]) and any(staying[nested]):
+                pieces[run.start] += self._spans[run.start].open + self._spans[run.stop - 1].close
         return "".join(pieces)
+
+
+def _parents(spans: Sequence[Span], runs: Sequence[slice]) -> Iterator[tuple[slice, slice]]:
+    """Each run that has spans nested under it, and those."""
+    for run in runs:
+        end = run.stop
+        while end < len(spans) and spans[end].depth > spans[run.start].depth:
+            end += 1
+        if end > run.stop:
+            yield run, slice(run.stop, end)
 
 
 def _joined(run: Sequence[Span], staying: Iterable[int]) -> str:

@@ -66,6 +66,13 @@ def _outcomes(value: object) -> object:
     return value
 
 
+def _inside(path: str) -> str:
+    """A gate sends this file to a model, so a frame may not name one outside its project."""
+    if path.startswith("/") or ".." in path.split("/") or path == "-":
+        raise ValueError(f"is {brief(path)}", "Give a file's path from the repository's top.")
+    return path
+
+
 def _required(value: bool) -> bool:
     if not value:
         raise ValueError("is false", "Every frame has this trial. Write true.")
@@ -119,6 +126,7 @@ class Span(TypedDict):
     close: NotRequired[str]
     part: NotRequired[str]
     input: NotRequired[str]
+    depth: NotRequired[int]
 
 
 def _json_text(kind: type) -> AfterValidator:
@@ -251,6 +259,11 @@ class ScopeCheck(Shape):
     encounter: Words
 
 
+class Source(Shape):
+    document: list[Annotated[Text, AfterValidator(_inside)]] = Field(min_length=1)
+    encoding: Text | None = None
+
+
 class FrameShape(Shape):
     model_config = ConfigDict(title="Gadfly frame")
 
@@ -274,7 +287,7 @@ class FrameShape(Shape):
     standing: Standing
     battery: Battery
     app: App | None = Field(None, description="How the app makes its request.")
-    source: dict[str, Any] | None = Field(None, description="Where the document lives.")
+    source: Source | None = Field(None, description="Where the document lives.")
     materialized: bool = Field(False, description="The recipient gets the label itself.")
     carriage: Literal["all-checks", "listed"] = "all-checks"
     outsideScope: Words | None = None

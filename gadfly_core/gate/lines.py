@@ -1,121 +1,129 @@
 """Naming the lines behind a failure: those that a frame tests, and those that have changed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from operator import eq
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gadfly_core.frame import Frame
+from gadfly_core.frame import Frame, Span
 
 if TYPE_CHECKING:
     from gadfly_core.documents.rebuild import Rebuilt
+    from gadfly_core.documents.sources import Specs
 
 _MOST = 10
 _CHARACTERS = 300
+_DRAFTED = "The answer to each case rests on the anchors."
+
+
+class Live(NamedTuple):
+    """Asks for frames on their documents as they are now: those named here, or else their own.
+
+    If that `is_needed`, as in a gate that makes calls, a draft that has neither is refused.
+    """
+
+    documents: "Specs | None" = None
+    encoding: str | None = None
+    is_needed: bool = False
 
 
 class Revision(NamedTuple):
-    """A frame on its document as it is now. `document` is the file's name."""
+    """A frame on its document as it is now. `document` is its name, and `files` were read."""
 
     document: str
     rebuilt: "Rebuilt"
+    files: tuple[Path, ...] = ()
 
     @property
     def gone_lines(self) -> list[str]:
         return [
-            f"gone from {self.document}, where it was line {one.line}: {_short(one.text)}"
+            f"gone from {self._file_of(one)}, where it was line {one.line}: {_short(one.shown)}"
             for one in self.rebuilt.gone[:_MOST]
         ]
 
     @property
     def edited_lines(self) -> list[str]:
-        return [_told(change, self.document) for change in _edits(self.rebuilt)]
+        return [str(change) for change in self._edits()]
+
+    def changes(self) -> list["Change"]:
+        added, removed = self.rebuilt.added, self.rebuilt.removed
+        return [
+            *self._edits(),
+            *(Change(one.file or self.document, one.line, "added", one.shown) for one in added),
+            *(Change(self._file_of(one), one.line, "removed", one.shown) for one in removed),
+        ]
+
+    def _edits(self) -> Iterator["Change"]:
+        """In a span of many lines, such as a section, only the stretch that differs."""
+        for was, _, now, _ in self.rebuilt.edited:
+            old, new = was.shown.split("\n"), "\n".join(one.shown for one in now).split("\n")
+            head = _alike(old, new)
+            tail = _alike(old[head:][::-1], new[head:][::-1])
+            before, after = ("\n".join(lines[head : len(lines) - tail]) for lines in (old, new))
+            if after:
+                file, verb = now[0].file or self.document, "edited" if before else "added"
+                yield Change(file, now[0].line + head, verb, after, before)
+            else:
+                yield Change(self._file_of(was), was.line + head, "removed", before)
+
+    def _file_of(self, old: Span) -> str:
+        return old.file if old.file and len(self.files) > 1 else self.document
 
 
-class _Change(NamedTuple):
+class Change(NamedTuple):
+    """A line that was edited, added or removed. As text, it says so."""
+
+    file: str
     line: int
     verb: str
     text: str
     before: str = ""
 
+    def __str__(self) -> str:
+        if self.verb == "removed":
+            return f"removed from {self.file}, where it was line {self.line}: {_short(self.text)}"
+        was = f" (was: {_short(self.before)})" if self.before else ""
+        return f"{self.verb} {self.file}:{self.line}: {_short(self.text)}{was}"
+
 
 def lines_behind(frame: Frame, revision: Revision | None) -> list[str]:
     """Such as "tests policy.md:5: ..." and "added policy.md:9: ..."."""
+    anchors = [frame.spans[at] for at in sorted(map(frame.body.places.__getitem__, frame.anchors))]
     if revision is None:
-        return list(_tested(frame, _places_in_frame(frame)))
-    lines = revision.rebuilt.anchor_lines
-    places = {name: f"{revision.document}:{line}" for name, line in lines.items()}
-    changes = list(_changes(frame, revision))
+        places = (f"`{one.id}`" + (f", line {one.line}" if one.line else "") for one in anchors)
+        return list(_tested(list(zip(places, anchors, strict=True))))
+    now = [(f"{one.file or revision.document}:{one.line}", one) for one in revision.rebuilt.anchors]
+    changes, gone = list(_nearest(revision.changes(), anchors)), revision.gone_lines
     unchanged = [f"{revision.document} has no edited, added or removed line"]
-    gone = revision.gone_lines
-    return [*gone, *_tested(frame, places), *(changes if changes or gone else unchanged)]
+    return [*gone, *_tested(now), *(changes if changes or gone else unchanged)]
 
 
 def is_drafted(frame: Frame) -> bool:
-    """Whether its spans are a document's, split at a grain."""
-    from gadfly_core.documents.spans import GRAINS  # the Markdown parser is slow to import
-
-    return frame.raw["grain"] in GRAINS
-
-
-def _places_in_frame(frame: Frame) -> dict[str, str]:
-    from gadfly_core.documents.spans import GRAINS, first_lines  # most runs need no document
-
-    grain, anchors = frame.raw["grain"], set(frame.anchors)
-    lines = first_lines((span.text for span in frame.spans), grain)
-    return {
-        span.id: f"`{span.id}`" + (f", line {line}" if grain in GRAINS else "")
-        for span, line in zip(frame.spans, lines, strict=True)
-        if span.id in anchors
-    }
+    """Whether `draft` or `sweep` made it by splitting a text. Others hold their only copy."""
+    head = frame.head
+    return bool(head["relation"] == _DRAFTED and head["grain"] != "passage")
 
 
-def _tested(frame: Frame, places: dict[str, str]) -> Iterator[str]:
-    anchors = [span for span in frame.spans if span.id in places]
-    yield from (f"tests {places[span.id]}: {_short(span.text)}" for span in anchors[:_MOST])
+def _tested(anchors: Sequence[tuple[str, Span]]) -> Iterator[str]:
+    yield from (f"tests {place}: {_short(span.shown)}" for place, span in anchors[:_MOST])
     if len(anchors) > _MOST:
         yield f"and {len(anchors) - _MOST:,} more"
 
 
-def _changes(frame: Frame, revision: Revision) -> Iterator[str]:
+def _nearest(changes: Sequence[Change], anchors: Sequence[Span]) -> Iterator[str]:
     """Of many, those that share most words with the anchors: a contradiction is likely to."""
-    rebuilt, anchors = revision.rebuilt, set(frame.anchors)
-    changes = [
-        *_edits(rebuilt),
-        *(_Change(one.line, "added", one.text) for one in rebuilt.added),
-        *(_Change(one.line, "removed", one.text) for one in rebuilt.removed),
-    ]
-    topic = _words(" ".join(span.text for span in frame.spans if span.id in anchors))
+    topic = _words(" ".join(span.text for span in anchors))
     nearest = sorted(changes, key=lambda change: -len(topic & _words(change.text)))
-    yield from (_told(change, revision.document) for change in sorted(nearest[:_MOST]))
+    yield from map(str, sorted(nearest[:_MOST]))
     if len(changes) > _MOST:
         yield f"and {len(changes) - _MOST:,} more edited, added or removed"
-
-
-def _edits(rebuilt: "Rebuilt") -> Iterator[_Change]:
-    """In a span of many lines, such as a section, only the stretch that differs."""
-    for was, now in rebuilt.edited:
-        old, new = was.shown.split("\n"), now.shown.split("\n")
-        head = _alike(old, new)
-        tail = _alike(old[head:][::-1], new[head:][::-1])
-        before, after = ("\n".join(lines[head : len(lines) - tail]) for lines in (old, new))
-        if after:
-            yield _Change(now.line + head, "edited" if before else "added", after, before)
-        else:
-            yield _Change(was.line + head, "removed", before)
 
 
 def _alike(old: list[str], new: list[str]) -> int:
     """How many lines both start with."""
     return sum(takewhile(bool, map(eq, old, new)))
-
-
-def _told(change: _Change, document: str) -> str:
-    if change.verb == "removed":
-        return f"removed from {document}, where it was line {change.line}: {_short(change.text)}"
-    was = f" (was: {_short(change.before)})" if change.before else ""
-    return f"{change.verb} {document}:{change.line}: {_short(change.text)}{was}"
 
 
 def _words(text: str) -> set[str]:

@@ -13,7 +13,7 @@ from gadfly_core._support import limits
 from gadfly_core._support.files import frame_files, name_of, opened, read_capped
 from gadfly_core.errors import FrameError, UsageError, brief, noted, notes_of, raise_together
 from gadfly_core.frame import Frame, loads, parse
-from gadfly_core.gate.lines import Revision
+from gadfly_core.gate.lines import Live, Revision
 from gadfly_core.interventions import plan, variant_of
 from gadfly_core.report import Report
 from gadfly_core.verdict.quorum import two_thirds
@@ -82,15 +82,15 @@ def load_suite(
     given: Given | Iterable[Given],
     readers: Sequence[tuple[Mapping[str, Any], str]] = (),
     shard: str | None = None,
-    document: Path | None = None,
+    live: Live | None = None,
     quorum: int | None = None,
 ) -> Suite:
     """Each distinct frame once for each reader, a `battery` and its name, in the order given."""
     part = None if shard is None else _part(shard)
     loaded, errors = read_frames(given)
     raise_together(errors)
-    if document:
-        loaded = _revised(loaded, document)
+    if live:
+        loaded = _revised(loaded, live)
     if quorum is not None and not 1 <= quorum <= limits.QUORUM:
         raise UsageError(f"--quorum is {quorum}", f"Give a number from 1 to {limits.QUORUM:,}.")
     variants: dict[Frame, tuple[SuiteFrame, list[SuiteFrame]]] = {}
@@ -144,22 +144,15 @@ def _sources(given: Given | Iterable[Given]) -> Iterator[Frame | Path]:
             yield from _sources(one)
 
 
-def _revised(frames: list[SuiteFrame], document: Path) -> list[SuiteFrame]:
+def _revised(frames: list[SuiteFrame], live: Live) -> list[SuiteFrame]:
     """Each frame on its document as it is now. One whose anchor is gone stays as it was."""
-    from gadfly_core.documents.rebuild import rebuild  # the Markdown parser is slow to import
-    from gadfly_core.documents.text import read_document
+    from gadfly_core.gate.revising import revisions  # most runs need no document
 
-    with opened(document) as stream:
-        text = read_document(stream, name_of(document))
-    revised, errors = [], []
-    for one in frames:
-        try:
-            now = Revision(name_of(document), rebuild(one.frame, text))
-            revised.append(replace(one, frame=now.rebuilt.frame or one.frame, revision=now))
-        except FrameError as error:
-            errors.append(error)
-    raise_together(errors)
-    return revised
+    found = revisions([(one.frame, one.path) for one in frames], live)
+    return [
+        replace(one, frame=now.rebuilt.frame or one.frame, revision=now) if now else one
+        for one, now in zip(frames, found, strict=True)
+    ]
 
 
 def _variant(

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import SHAMS, Drafter, unused_name
-from gadfly_core.documents.spans import Passage
-from gadfly_core.frame import Frame
+from gadfly_core.frame import Frame, Span
 from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
 from gadfly_core.search.asking import Asker, Step
@@ -47,7 +46,7 @@ class Confirmation:
         self.complete = True
         self.untested_calls = 0
         self._drafter, self._rounds, self._kept = drafter, rounds, kept
-        self._passages = drafter.document.passages
+        self._passages = drafter.document.spans
         self._places = {passage.id: at for at, passage in enumerate(self._passages)}
         self._spoiled: set[_Key] = set()
         self._tested: set[_Key] = set()
@@ -132,7 +131,7 @@ class Confirmation:
         restored = [level(labels, drafter.agree) for labels in answers]
         self.finds[case.id, cut] = _if_restored(find, restored)
 
-    def _spans(self, cut: Cut) -> tuple[Passage, ...]:
+    def _spans(self, cut: Cut) -> tuple[Span, ...]:
         return tuple(self._passages[at] for at in members(cut))
 
     def _cut(self, frame: Frame) -> Cut:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gadfly_core.documents.spans import Passage
+from gadfly_core.frame import Span
 from gadfly_core.report import Report, swapped
 from gadfly_core.types import Record
 from gadfly_core.verdict.rules import CARRIED
@@ -33,7 +33,7 @@ class Find:
     that tested it, and is None if the sweep stopped first. `note` says why it is not confirmed.
     """
 
-    passages: tuple[Passage, ...]
+    passages: tuple[Span, ...]
     category: str
     answer: str | None
     without: str | None
@@ -93,7 +93,7 @@ class Closing:
     `changed` has the new answer of each case that moved. `unanswered` got no agreed answer.
     """
 
-    unused: tuple[Passage, ...]
+    unused: tuple[Span, ...]
     held: tuple[str, ...]
     changed: dict[str, str]
     unanswered: tuple[str, ...]
@@ -121,7 +121,7 @@ class SweepResult:
 
     name: str
     grain: str
-    passages: tuple[Passage, ...] = field(repr=False)
+    passages: tuple[Span, ...] = field(repr=False)
     cases: tuple[CaseResult, ...]
     closing: Closing | None = field(repr=False)
     search_calls: int

@@ -1,8 +1,10 @@
 """Telling whether kept records are of this document, model and instruction."""
 
+from dataclasses import replace
+
 from gadfly_core._support.hashing import canonical, digest
 from gadfly_core.errors import RecordsError
-from gadfly_core.frame import Frame
+from gadfly_core.frame import Body, Frame
 from gadfly_core.records import RecordLine
 
 _MARK_DIGITS = 16
@@ -20,7 +22,8 @@ def mark_of(base: Frame) -> str:
 
 def require_same(base: Frame, first: RecordLine) -> None:
     """Refuse to go on from a search that began with this record, unless it was of `base`."""
-    if not (first.frame.startswith(mark_of(base)) or _began_in_0_1(base, first)):
+    is_ours = first.frame.startswith(mark_of(base))
+    if not (is_ours or any(_began_in_0_1(base, text, first) for text in _texts_in_0_1(base))):
         raise RecordsError(
             "the kept records are of another sweep",
             "Resume with the document, model, labels and instruction that it began with, "
@@ -28,9 +31,15 @@ def require_same(base: Frame, first: RecordLine) -> None:
         )
 
 
-def _began_in_0_1(base: Frame, first: RecordLine) -> bool:
+def _texts_in_0_1(base: Frame) -> set[str]:
+    """At the grain of sentences, it broke a line between two."""
+    spans = [replace(one, gap=" \n") if one.gap == " " else one for one in base.spans]
+    return {body.text_without(()) for body in (base.body, Body(spans, base.body.end))}
+
+
+def _began_in_0_1(base: Frame, text: str, first: RecordLine) -> bool:
     """There a probe was a frame of its own, and the first asked one case on the whole text."""
-    head, kept = base.head, {"id": "kept", "text": base.body.text_without(())}
+    head, kept = base.head, {"id": "kept", "text": text}
     body = canonical({"spans": [kept, {"id": "cut", "text": "(the spans that are cut)"}]})
     probe = {key: head[key] for key in _KEYS_IN_0_1} | {
         "name": "search",

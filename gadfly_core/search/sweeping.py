@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(drafter: Drafter, exhaustive: bool) -> Estimate:
-    spans, is_noisy = len(drafter.document.passages), drafter.quorum > 1
+    spans, is_noisy = len(drafter.document.spans), drafter.quorum > 1
     search = math.ceil((spans.bit_length() + 6) * (_NOISY_SEARCH if is_noisy else 1))
     confirm = confirming_calls(1, drafter.quorum)
     singles = spans * (1 + is_noisy) + search if exhaustive else 0
@@ -52,7 +52,7 @@ class Sweep:
         exhaustive: bool = False,
     ) -> None:
         self._drafter, self._cases, self._exhaustive = drafter, cases, exhaustive
-        self._ledger, self._passages = executor.ledger, drafter.document.passages
+        self._ledger, self._passages = executor.ledger, drafter.document.spans
         self._places = {case: at for at, case in enumerate(cases)}
         self._probed, self._confirmed = kept
         executor.check([base := drafter.check(cases)])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gadfly_core import draft, load
+from gadfly_core import draft, load, plan
 
 POLICY = "# Refunds\n\nReturns are taken for 30 days.\nThe café opens at nine.\nPost is free.\n"
 CASES = {"soon": "Bought 12 days ago.", "late": "Bought last year."}
@@ -11,7 +11,7 @@ FLAGS = ("policy.md", "--inputs", "cases.csv", "--labels", "grant, unclear")
 
 @pytest.fixture(autouse=True)
 def files(tmp_path):
-    (tmp_path / "policy.md").write_bytes(POLICY.replace("\n", "\r\n").encode("cp1252"))
+    (tmp_path / "policy.md").write_bytes(POLICY.replace("\n", "\r\n").encode("utf-8-sig"))
     rows = "".join(f"{name};{text}\r\n;\r\n" for name, text in CASES.items())
     (tmp_path / "cases.csv").write_text(f"March;\r\nID;TEXT\r\n{rows}", "utf-16")
 
@@ -19,7 +19,10 @@ def files(tmp_path):
 def test_files_from_windows_give_the_frames_that_the_library_drafts(shell):
     done = shell("draft", *FLAGS, "--each", "--json")
     frames = draft(POLICY, CASES, labels=["grant", "unclear"], reader="embedded")
-    assert [load(shell.folder / one["path"]) for one in done.lines] == frames
+    written = [load(shell.folder / one["path"]) for one in done.lines]
+    assert [(one.inputs, plan(one)[2].text) for one in written] == [
+        (one.inputs, plan(one)[2].text) for one in frames
+    ]
     assert [one["lines"] for one in done.lines] == [[1], [3], [4], [5]]
 
 

@@ -110,10 +110,9 @@ def test_a_reversed_rule_a_lost_frame_and_a_replaced_document_all_fail(gate, she
 
 def test_old_records_do_not_vouch_for_an_edited_document(gate, shell):
     report = ("report", "gate/frames", "gate/records.jsonl", "--expect", "gate/expected.jsonl")
-    assert "--document FILE" in shell(*report).out
-    assert shell(*report, "--document", "policy.md").status == 0
+    assert shell(*report).status == 0
     (shell.folder / "policy.md").write_text(POLICY + CONTRADICTION)
-    assert shell(*report, "--document", "policy.md").status == 5
+    assert shell(*report).status == shell(*report, "--document", "policy.md").status == 5
 
 
 @pytest.mark.parametrize("kept", [10, 18], ids=["in a frame", "between frames"])

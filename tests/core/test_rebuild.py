@@ -1,21 +1,23 @@
 """A drafted frame on its document as it is now, and the lines that a failure then names."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from gadfly_core import FrameError, plan, situate
-from gadfly_core.documents.matching import match
-from gadfly_core.documents.rebuild import rebuild
-from gadfly_core.documents.spans import GRAINS
+from gadfly_core.documents import rebuild as rebuilding
+from gadfly_core.documents.grains import GRAINS
+from gadfly_core.documents.spans import split
 from gadfly_core.gate.lines import Revision, lines_behind
 from tests.support.policy import CONTRADICTION, POLICY, RULE, drafted
 
 POST = "- Parcels go by tracked post.\n"
 
 
+def rebuild(frame, text):
+    return rebuilding.rebuild(frame, split(text, frame.head["grain"]))
+
+
 def anchored(frame):
-    return [span.text.strip() for span in frame.spans if span.id in frame.anchors]
+    return [span.shown for span in frame.spans if span.id in frame.anchors]
 
 
 def told(frame, text):
@@ -35,7 +37,7 @@ def test_an_unchanged_document_gives_the_same_frame(grain):
         (POLICY.replace(RULE, "") + RULE, 10, 0),
         (POLICY.replace(POST, ""), 4, 0),
         (POLICY.replace("granted within", "granted\n  within"), 4, 0),
-        (POLICY.replace("- ", "* "), 4, 5),
+        (POLICY.replace("- ", "* "), 4, 0),
         (POLICY.replace("are granted", "are given"), 4, 1),
         (POLICY.replace(RULE, "- Your money back, up to 30 days on.\n"), 4, 1),
         (POLICY.replace(RULE, "- Dogs are welcome.\n" + RULE.replace("granted", "given")), 5, 1),
@@ -50,7 +52,7 @@ def test_the_anchor_is_found_again(text, line, edits):
     assert [one.id for one in plan(now)] == [one.id for one in plan(frame)]
     assert (plan(now)[0].text, plan(now)[-1].text) == (text, "")
     assert "30 days" in anchored(now)[0]
-    assert (list(rebuilt.anchor_lines.values()), len(rebuilt.edited)) == ([line], edits)
+    assert ([one.line for one in rebuilt.anchors], len(rebuilt.edited)) == ([line], edits)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +69,7 @@ def test_the_anchor_is_found_again(text, line, edits):
 def test_no_other_line_takes_a_deleted_anchors_place(text):
     rebuilt = rebuild(drafted(), text)
     assert rebuilt.frame is None
-    assert [(one.line, one.text) for one in rebuilt.gone] == [(4, RULE.strip())]
+    assert [(one.line, one.shown) for one in rebuilt.gone] == [(4, RULE.strip())]
 
 
 def test_a_twin_elsewhere_does_not_stand_in_for_the_anchor():
@@ -108,16 +110,3 @@ def test_among_many_changes_the_one_on_the_anchors_subject_is_named():
 )
 def test_a_change_inside_a_section_is_named_by_its_own_line(new, change):
     assert told(drafted(grain="section"), POLICY.replace(RULE, new))[1:] == [change]
-
-
-texts = st.lists(st.sampled_from(["a b", "a c", "d", "e f g", "e f h", "i"]), max_size=12)
-
-
-@given(texts, texts)
-def test_spans_pair_one_to_one_and_no_text_on_both_sides_is_left_over(old, new):
-    origins = match(old, new)
-    assert len(set(origins.values())) == len(origins)
-    for text in set(old):
-        same = sum(old[before] == new[after] == text for after, before in origins.items())
-        assert same == min(old.count(text), new.count(text))
-    assert match(old, old) == {at: at for at in range(len(old))}

@@ -14,6 +14,7 @@ from tests.support.frames import carrying, make_frame, raw_frame, write_frame
 from tests.support.policy import CONTRADICTION, POLICY, RULE, drafted, follows, heedless
 
 EXAMPLE = Path(__file__).parents[2] / "examples/pytest/test_rag.py"
+SOURCE = {"source": {"document": ["policy.md"]}}
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +24,7 @@ def suite(tmp_path, monkeypatch):
     Path("frames").mkdir()
     frames = {"refund": drafted(), "delivery": drafted("free delivery", "delivery")}
     for name, frame in frames.items():
-        Path(f"frames/{name}.json").write_text(json.dumps(frame.raw))
+        Path(f"frames/{name}.json").write_text(json.dumps(frame.raw | SOURCE))
     reports = assert_verdict(frames.values(), follows)
     Path("expected.jsonl").write_text("\n".join(json.dumps(one.as_dict()) for one in reports))
     Path("policy.md").write_text(POLICY)
@@ -63,9 +64,10 @@ def test_the_answer_can_be_pinned():
     ],
 )
 def test_it_reads_the_document_as_it_is_now(text, named):
-    assert len(assert_verdict("frames", follows, "expected.jsonl", document="policy.md")) == 2
+    assert len(assert_verdict("frames", follows, "expected.jsonl")) == 2
     Path("policy.md").write_text(text)
-    assert named in failure("frames", follows, "expected.jsonl", document="policy.md")
+    assert named in failure("frames", follows, "expected.jsonl")
+    assert named in failure(drafted(), follows, document="policy.md")
 
 
 def test_a_frame_file_that_went_missing_fails_unless_a_subset_is_meant():

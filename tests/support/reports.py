@@ -1,7 +1,7 @@
 """Reports made from given answers, sweeps, and text that tries not to stay text."""
 
 from gadfly_core import plan
-from gadfly_core.documents.spans import Passage
+from gadfly_core.frame import Span
 from gadfly_core.report import Report
 from gadfly_core.search import library, result
 from gadfly_core.verdict.tally import Tally
@@ -122,7 +122,7 @@ def hostile_sweep():
     """Every part of a sweep's result, with markup in each of SWEEP_FIELDS."""
     says = {field: hostile(field) + CONTROLS for field in SWEEP_FIELDS}
     line, backup, doubted, unused = passages = tuple(
-        Passage(hostile(f"{field} id"), says[field], hostile("kind"), number)
+        Span(hostile(f"{field} id"), says[field], hostile("kind"), number)
         for number, field in enumerate(SWEEP_FIELDS[1:5], 1)
     )
     answers = says["answer"], says["without"]

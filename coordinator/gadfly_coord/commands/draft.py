@@ -14,7 +14,8 @@ from gadfly_coord.readers import load_reader
 from gadfly_coord.render.draft_text import draft_text
 from gadfly_coord.store.frame_files import frame_bytes, frame_path, read_sources, write_whole
 from gadfly_core.batteries import SHIPPED
-from gadfly_core.documents.drafting import Drafter, Drafts, Place
+from gadfly_core.documents.drafting import Drafter, Drafts
+from gadfly_core.documents.places import Place
 from gadfly_core.errors import UsageError, noted
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
@@ -66,7 +67,7 @@ def command(
     drafter = Drafter(spans, labels, battery, instruction, quorum, agree)
     drafts = drafter.frames(list(map(_places, anchors)) if anchors else None, cases)
     _refuse_to_overwrite(out, drafts)
-    router, lines = Router(config), {passage.id: passage.line for passage in spans.passages}
+    router, lines = Router(config), {passage.id: passage.line for passage in spans.spans}
     written = []
     for name, make in drafts.items():
         router.service(frame := make())

@@ -32,7 +32,7 @@ def command(paths: Paths, changes: options.SuiteOptions, output: options.OutputO
             "`report` needs the frames, and then their records",
             "Give both, such as: report sweep/frames sweep/records.jsonl",
         )
-    suite = verdicts.suite_of(frames, changes)
+    suite = verdicts.suite_of(frames, changes, output.expect is not None)
     outputs = verdicts.Outputs(suite, output, records)
     count_records(records, suite)
 

@@ -64,7 +64,7 @@ def command(
         from gadfly_coord.store.records_file import RecordsFile
         from gadfly_core.schedule import RunOptions
 
-        suite = verdicts.suite_of(frames, changes)
+        suite = verdicts.suite_of(frames, changes, output.expect is not None, runs=True)
         outputs = verdicts.Outputs(suite, output, out, *(kept or ()))
         asked = RunOptions(running.trials_named(only, suite), settle, stop_unresolved, not no_share)
         with closing(RecordsFile(out, resume)) as file:

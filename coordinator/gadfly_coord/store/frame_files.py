@@ -7,8 +7,8 @@ import msgspec
 
 from gadfly_core._support.files import name_of, opened
 from gadfly_core.documents.cases import Case, read_cases
-from gadfly_core.documents.spans import Document, split
-from gadfly_core.documents.text import read_document
+from gadfly_core.documents.sources import read_source
+from gadfly_core.documents.spans import Document
 from gadfly_core.errors import UsageError
 from gadfly_core.frame import Frame
 
@@ -22,8 +22,7 @@ def read_sources(
 ) -> tuple[Document, list[Case]]:
     if str(document) == str(inputs) == "-":
         raise UsageError("the document and --inputs are both standard input", "Name a file.")
-    with opened(document) as stream:
-        spans = split(read_document(stream, name_of(document)), grain.lower())
+    spans = read_source(document, grain.lower())
     with opened(inputs) as stream:
         return spans, read_cases(stream, name_of(inputs), column)
 

@@ -6,7 +6,7 @@ import pytest
 
 from gadfly_core import UsageError
 from gadfly_core.documents.cases import Case, cases_of, read_cases
-from gadfly_core.documents.text import read_document
+from gadfly_core.documents.text import read_text
 
 CASES = [Case("a", "Is the café open, or not?"), Case("b", 'It cost £12; she said "no".')]
 CLEAN = 'id,text\na,"Is the café open, or not?"\nb,"It cost £12; she said ""no""."\n'
@@ -28,7 +28,7 @@ def read(data, name="cases.csv", column=None):
         ("CASES.CSV", CLEAN.replace("id,text", " ID , Text ")),
         ("cases.csv", 'id;text\na;Is the café open, or not?\nb;"It cost £12; she said ""no""."'),
         ("cases.csv", "Cases of March,\n,\n" + CLEAN.replace("\n", "\n,\n\n")),
-        ("cases.csv", CLEAN.replace("\n", "\r\n").encode("cp1252")),
+        ("cases.csv", CLEAN.replace("\n", "\r\n").encode()),
         ("cases.csv", CLEAN.replace("\n", "\r").encode("utf-8-sig")),
         ("cases.tsv", TABS),
         ("cases.txt", TABS.replace("\n", "\r\n").encode("utf-16")),
@@ -65,7 +65,7 @@ def test_the_column_can_be_named_and_a_cell_can_hold_lines():
         ("c.jsonl", '{"text": "Why?"}\n\n{"text": "How?",}\n', "line 3, column"),
         ("c.jsonl", '{"question": "Why?"}\n', "line 1: has no 'text', only 'question'"),
         ("c.jsonl", '{"text": 7}\n', "its text is 7"),
-        ("c.xlsx", b"PK\3\4\0\0\x81\x8d", "is not text"),
+        ("c.xlsx", b"PK\3\4\0\0\x81\x8d", "not UTF-8 text"),
     ],
 )
 def test_a_refusal_says_where_and_what_to_do(name, data, said):
@@ -91,9 +91,9 @@ def test_cases_in_memory_may_be_texts_objects_or_a_mapping():
     ids=["pound", "euro", "tree", "escapes"],
 )
 def test_unicode_is_never_read_as_a_code_page(text, encoding):
-    assert read_document(io.BytesIO(text.encode(encoding)), "policy.md") == text
+    assert read_text(io.BytesIO(text.encode(encoding)), "policy.md") == text
 
 
 def test_another_code_page_is_refused():
-    with pytest.raises(UsageError, match="is not text in UTF-8"):
-        read_document(io.BytesIO("返金は30日以内です。".encode("shift_jis")), "policy.md")
+    with pytest.raises(UsageError, match="not UTF-8 text"):
+        read_text(io.BytesIO("返金は30日以内です。".encode("shift_jis")), "policy.md")

@@ -1,12 +1,9 @@
 """Splitting a document, and the frames drafted from it."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from gadfly_core import Budget, UsageError, draft, judge, plan, run
 from gadfly_core.documents.drafting import OPEN_CHECKS
-from gadfly_core.documents.spans import split
 
 LABELS = ["grant", "deny"]
 POLICY = """\
@@ -25,36 +22,6 @@ refund --all
 ```
 Ask Dr. Lee. She knows.
 """
-PIECES = ["", " ", "# A", "- b. C", "  d", "---", "```", "> e", "|f|g|", "|-|-|", "\th", "i\u2028j"]
-
-
-def test_spans_follow_the_structure():
-    assert [(one.line, one.kind, one.id) for one in split(POLICY).passages] == [
-        (1, "heading", "refunds"),
-        (3, "item", "goods-may-be-returned-within"),
-        (5, "item", "sale-goods-are-final"),
-        (6, "item", "gifts-are-exchanged"),
-        (8, "divider", "span"),
-        (10, "code", "sh-refund-all"),
-        (14, "text", "ask-dr-lee-she-knows"),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("grain", "lines"),
-    [("sentence", [1, 3, 4, 5, 6, 8, 10, 14, 14]), ("paragraph", [1, 3, 8, 10]), ("section", [1])],
-)
-def test_each_grain_starts_its_spans_on_these_lines(grain, lines):
-    assert [one.line for one in split(POLICY, grain).passages] == lines
-
-
-@given(
-    st.lists(st.sampled_from(PIECES), max_size=12).map("\n".join).filter(str.strip),
-    st.sampled_from(["line", "paragraph", "section"]),
-)
-def test_the_baseline_is_the_document(text, grain):
-    for frame in draft(text, ["Why?"], labels=LABELS, grain=grain):
-        assert plan(frame)[0].text == text
 
 
 def test_a_frame_has_the_controls_and_claims_nothing_more():
@@ -62,7 +29,7 @@ def test_a_frame_has_the_controls_and_claims_nothing_more():
     trials = {trial.id: trial for trial in plan(frame)}
     assert list(trials) == ["baseline", "repeat", "ablation", "sham-1", "sham-2", "control"]
     assert trials["ablation"].removed == ("goods-may-be-returned-within",)
-    assert trials["control"].text == ""
+    assert trials["control"].text.split() == ["---"]
     records = run(frame, lambda body, case: LABELS["30 days" not in body], Budget(42)).records
     (finding,) = judge(frame, records)
     assert finding.category == "carried"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gadfly_coord.render import summary
 from gadfly_coord.render.page.engine import fill
 from gadfly_core._support.phrases import counted
-from gadfly_core.documents.spans import Passage
+from gadfly_core.frame import Span
 from gadfly_core.search.result import SEARCHED, STATUS_MEANINGS, CaseResult, Find, SweepResult
 
 _SHADES = 4
@@ -16,7 +16,7 @@ _SHADES = 4
 class Shared(NamedTuple):
     """One cut, and the cases whose answers it moved."""
 
-    passages: tuple[Passage, ...]
+    passages: tuple[Span, ...]
     confirmed: bool
     cases: list[tuple[CaseResult, Find]]
 
@@ -24,7 +24,7 @@ class Shared(NamedTuple):
 class Row(NamedTuple):
     """A span of the document. `shade` is 0 if no case rests on it, and grows with `resting`."""
 
-    passage: Passage
+    passage: Span
     resting: int
     shade: int
     cuts: list[Shared]

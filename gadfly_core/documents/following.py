@@ -1,0 +1,105 @@
+"""Where the spans of an old text are in the text as it is now."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from gadfly_core.documents.markup import TAG
+from gadfly_core.documents.matching import Words, match
+from gadfly_core.documents.outline import LEAD
+from gadfly_core.frame.body import Span
+
+# Each character is a word in the scripts that put no space between words.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(
+    rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+"
+)
+_AROUND = re.compile(
+    rf"\A(?:\s*{TAG.pattern})+|(?:{TAG.pattern}|\n[-=_*| :]{{3,}})(?=\s*\Z)|(?<=\n)[ \t]*>[ >]*"
+)
+
+
+class Fate(StrEnum):
+    SAME = "same"
+    MOVED = "moved"
+    WRAPPED = "wrapped again"
+    REWORDED = "reworded"
+    SPLIT = "split"
+    JOINED = "joined"
+    GONE = "gone"
+
+
+class Followed(NamedTuple):
+    """What became of the span `was`. `now` has the spans that hold its words.
+
+    It `is_edited` if they differ by more than white space, bullets and where spans end.
+    """
+
+    was: Span
+    fate: Fate
+    now: tuple[Span, ...]
+    is_edited: bool
+
+
+def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -> list[Followed]:
+    """For each old span, in time that grows only with the texts.
+
+    Unless `old` `is_whole`, it is any few spans in any order, of which only the `text` is needed.
+    A `line` then tells twins apart, and says if the span moved. With no neighbours to go by, a
+    span that is `REWORDED` may be another rule much like it: only calls can tell.
+    """
+    before, after = [_bare(span) for span in old], [_bare(span) for span in new]
+    lines = None if is_whole else ([span.line for span in old], [span.line for span in new])
+    places = match(list(map(_words, before)), list(map(_words, after)), lines)
+    holders: dict[int, list[int]] = {}
+    for at, own in enumerate(places):
+        for place in own:
+            holders.setdefault(place, []).append(at)
+    in_order, followed = _in_order(places), []
+    for at, (span, own) in enumerate(zip(old, places, strict=True)):
+        now, text = tuple(new[place] for place in own), "".join(after[place] for place in own)
+        is_shared = any(len(holders[place]) > 1 for place in own)
+        ours, theirs = "".join(before[at].split()), "".join(text.split())
+        is_part = ours in theirs and ours != theirs and (is_shared or len(own) > 1 or not is_whole)
+        is_edited = ours != theirs and not is_part
+        if len(own) != 1:
+            fate = Fate.SPLIT if own else Fate.GONE
+        elif is_shared or is_part:
+            fate = Fate.JOINED
+        elif before[at] != text:
+            fate = Fate.REWORDED if is_edited else Fate.WRAPPED
+        else:
+            has_stayed = at in in_order if is_whole else span.line in (0, now[0].line)
+            fate = Fate.SAME if has_stayed else Fate.MOVED
+        followed.append(Followed(span, fate, now, is_edited))
+    return followed
+
+
+def _bare(span: Span) -> str:
+    """Without the bullet or tags around it, which a span has if it is a whole line as written."""
+    text = _AROUND.sub("", span.text).strip()
+    lead = LEAD.match(text)
+    return text[lead.end() if lead else 0 :]
+
+
+def _words(text: str) -> Words:
+    return tuple(_WORD.findall(text.casefold()) or text.split())
+
+
+def _in_order(places: Sequence[Sequence[int]]) -> set[int]:
+    """The most old spans that have kept their order. The others are the ones that moved."""
+    ends: list[int] = []  # for each length, the least place that such a chain ends on
+    lasts: list[int] = []
+    above: dict[int, int] = {}
+    for at, own in enumerate(places):
+        if own:
+            length = bisect_left(ends, own[0])
+            ends[length : length + 1], lasts[length : length + 1] = [own[0]], [at]
+            above[at] = lasts[length - 1] if length else -1
+    chain, at = set(), lasts[-1] if lasts else -1
+    while at >= 0:
+        chain.add(at)
+        at = above[at]
+    return chain
