@@ -20,16 +20,27 @@ if TYPE_CHECKING:
     from gadfly_core.frame import Frame, Span, canonical, digest, load, parse, schema
     from gadfly_core.interventions import Trial, plan
     from gadfly_core.pipeline import RunResult, calls_needed, run, situate
+    from gadfly_core.project import Project, draft, sweep
     from gadfly_core.records import load_records
-    from gadfly_core.search.library import SweepResult, draft, sweep
+    from gadfly_core.search.result import SweepResult
     from gadfly_core.testing import assert_verdict
-    from gadfly_core.types import Battery, Budget, Observation, Prompt, Record
+    from gadfly_core.types import (
+        Battery,
+        Budget,
+        Completion,
+        Observation,
+        Prompt,
+        Record,
+        Request,
+        ToolCall,
+    )
     from gadfly_core.verdict import Finding, Overall, judge, overall, unreachable
 
 __all__ = [
     "Battery",
     "BatteryError",
     "Budget",
+    "Completion",
     "Finding",
     "Frame",
     "FrameError",
@@ -38,13 +49,16 @@ __all__ = [
     "Observation",
     "OpeningWarning",
     "Overall",
+    "Project",
     "Prompt",
     "Record",
     "RecordsError",
+    "Request",
     "RunResult",
     "Span",
     "StoppedWarning",
     "SweepResult",
+    "ToolCall",
     "Trial",
     "UsageError",
     "assert_verdict",
@@ -81,7 +95,7 @@ def __getattr__(name: str) -> object:
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
     if name in __all__:
-        for module in (*_MODULES, "search.library"):
+        for module in (*_MODULES, "project", "search.result"):
             if found := getattr(import_module(f"{__name__}.{module}"), name, None):
                 globals()[name] = found
                 return found

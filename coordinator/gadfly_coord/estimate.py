@@ -1,6 +1,5 @@
 """What `sweep` says when it is given no budget."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from gadfly_coord.console import terminal
@@ -8,18 +7,15 @@ from gadfly_coord.console.spend import spend, spend_lines
 from gadfly_coord.console.terminal import safe
 from gadfly_coord.forecast import CHARACTERS_A_TOKEN
 from gadfly_core._support.phrases import counted
-from gadfly_core.documents.cases import Case
-from gadfly_core.documents.drafting import Drafter
 from gadfly_core.execution.routing import Router
+from gadfly_core.frame import Frame
 from gadfly_core.search.sweeping import estimate
 
 
-def show_estimate(
-    drafter: Drafter, cases: Sequence[Case], exhaustive: bool, config: Path | None, as_json: bool
-) -> None:
-    frame, passages = drafter.check(cases), drafter.document.spans
+def show_estimate(frame: Frame, exhaustive: bool, config: Path | None, as_json: bool) -> None:
+    passages, cases = frame.spans, frame.input_ids
     service = Router(config).service(frame)
-    search, confirm, budget = (calls * len(cases) for calls in estimate(drafter, exhaustive))
+    search, confirm, budget = estimate(frame, exhaustive)
     prompt = sum(len(one.text) for one in passages) + sum(map(len, frame.input_texts)) // len(cases)
     tokens = {service: (search + confirm) * prompt // CHARACTERS_A_TOKEN} if service.metered else {}
     if service.notice:
@@ -31,7 +27,7 @@ def show_estimate(
         return
     lines = [
         f"{counted(len(passages), 'span')} and {counted(len(cases), 'case')}, "
-        f"read by {frame.battery_kind} with a quorum of {drafter.quorum}. No call was made.",
+        f"read by {frame.battery_kind}. No call was made.",
         f"If each case rests on one span, the sweep takes about {search + confirm:,} calls: "
         f"{search:,} to search, {confirm:,} to confirm.",
         *spend_lines(tokens, "Estimate"),

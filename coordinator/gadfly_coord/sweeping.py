@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from gadfly_coord.console import signals, terminal
 from gadfly_coord.console.progress import Progress
@@ -16,10 +15,8 @@ from gadfly_coord.pool.executor import PoolExecutor
 from gadfly_coord.render.sweep_text import sweep_text
 from gadfly_coord.running import openings_line, resumable
 from gadfly_coord.store.sweep_folder import Folder
-from gadfly_core._support.files import name_of
 from gadfly_core._support.phrases import counted
-from gadfly_core.documents.cases import Case
-from gadfly_core.documents.drafting import Drafter
+from gadfly_core.frame import Frame
 from gadfly_core.schedule import Account, Schedule
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.sweeping import Sweep
@@ -50,11 +47,10 @@ class Commands:
     """What to type next. `gate_flags` are those that `run` needs besides the sweep's folder."""
 
     resume: str
-    document: Path
     gate_flags: Sequence[str]
 
     def gate(self, folder: Folder) -> str:
-        words = ["run", str(folder.frames), "--document", str(self.document)]
+        words = ["run", str(folder.frames)]
         words += ["--expect", str(folder.expected), "--calls", "auto", *self.gate_flags]
         return shlex.join([terminal.program(), *words])
 
@@ -107,19 +103,19 @@ class Swept:
 
 def run_sweep(
     dispatch: PoolExecutor,
-    drafter: Drafter,
-    cases: Sequence[Case],
+    whole: Frame,
     folder: Folder,
     commands: Commands,
     exhaustive: bool,
+    name: str,
 ) -> Swept:
     """Nothing is written until the battery has accepted a frame of the document."""
-    sweep = Sweep(drafter, cases, dispatch, folder.kept, exhaustive)
+    sweep = Sweep(whole, dispatch, folder.kept, name=name, exhaustive=exhaustive)
     folder.open()
     dispatch.progress = progress = _SweepProgress(sweep)
     with signals.deferred(), resumable(commands.resume):
         try:
-            result = sweep.run(name_of(commands.document))
+            result = sweep.run()
         finally:
             progress.end()
         dispatch.dismiss()

@@ -1,150 +1,164 @@
 """Writing frames for a document, so that nobody has to type one."""
 
+import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
+from hashlib import sha256
+from itertools import accumulate
 from typing import Any
 
 from gadfly_core._support.limits import MIB
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.places import Place, locate
 from gadfly_core.documents.spans import Document
-from gadfly_core.errors import UsageError, quoted
-from gadfly_core.frame import Frame, Span, parse
-from gadfly_core.types import require_count
-from gadfly_core.verdict.quorum import two_thirds
+from gadfly_core.errors import UsageError, brief
+from gadfly_core.frame import Frame, parse
+from gadfly_core.frame.body import FIXED, Span
+from gadfly_core.labellers.usual import lacking_checks
 
 INSTRUCTION = "Decide the case by the text alone."
-SHAMS = 2
+SHAMS, POOLED_SHAMS = 2, 32  # the draws under a quorum, and under rates
 # Only a person can supply what these need.
 OPEN_CHECKS = ("no hidden fallback", "presentation invariance", "materialization")
-# Shams are drawn by kind, so a span of this kind is never one.
-RESTED_ON = "rested-on"
 _MOST_NAMES = 3
 _MOST_BYTES = 1024 * MIB
-_BYTES_AROUND = 60  # the JSON around one span or case
+# In a script with no spaces, each character stands for a word.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
+_SAID = {
+    "relation": "The answer to each case rests on the anchors.",
+    "locus": "the document, as the reader is given it",
+    "role": "the reader named under `battery`",
+    "purpose": "to learn which parts of the document decide each case",
+    "trajectory": "from the document and a case, through the reader, to a label",
+    "crossing": "from the written rule to the answer",
+    "promise": "The answer changes when the anchors are cut, and not when others are.",
+    "baseline": "the whole document, with the same instruction and reader",
+    "carriage": "listed",
+}
 
 # A frame for each. Places given together are cut together.
 Anchors = Place | Iterable[Place | Iterable[Place]]
 Drafts = dict[str, Callable[[], Frame]]
 
 
-class Drafter:
-    """What all the frames of one document have in common. `reader` is their `battery` object."""
+def whole_frame(document: Document, cases: Sequence[Case], **keys: Any) -> Frame:
+    """The frame that all others of a document come from. It has every case, and is never run.
 
-    def __init__(
-        self,
-        document: Document,
-        labels: Sequence[str],
-        reader: Mapping[str, Any],
-        instruction: str | None = None,
-        quorum: int | None = None,
-        agree: int | None = None,
-    ) -> None:
-        if isinstance(labels, str):
-            labels = [label.strip() for label in labels.split(",") if label.strip()]
-        if len(labels) < 2 or len(set(labels)) < len(labels):
-            raise UsageError(
-                f"the labels are {quoted(labels) or 'missing'}",
-                "Give two or more different answers, such as grant,deny,unclear.",
-            )
-        self.document = document
-        self.quorum, self.agree = _standing(quorum, agree, reader.get("kind") == "embedded")
-        self._kinds = Counter(passage.kind for passage in document.spans)
-        self.template: dict[str, Any] = {
-            "relation": "The answer to each case rests on the anchors.",
-            "locus": "the document, as the reader is given it",
-            "role": "the reader named under `battery`",
+    `keys` are its `observe`, `battery` and `standing`, and its `app` if it has one.
+    """
+    return parse(
+        _SAID
+        | {
+            "name": "the sweep",
             "grain": document.grain,
-            "purpose": "to learn which parts of the document decide each case",
-            "trajectory": "from the document and a case, through the reader, to a label",
-            "crossing": "from the written rule to the answer",
-            "promise": "The answer changes when the anchors are cut, and not when others are.",
-            "baseline": "the whole document, with the same instruction and reader",
-            "observe": {"labels": list(labels), "instruction": instruction or INSTRUCTION},
-            "allowed": {"ablation": list(labels)},
-            "standing": {"quorum": self.quorum, "agree": self.agree},
-            "battery": dict(reader),
-            "carriage": "listed",
+            "body": document.body,
+            "anchors": list(document.body.cuttable[:1]),
+            "inputs": [case.as_input() for case in cases],
+            "interventions": {"ablation": True},
+            "allowed": {"ablation": keys["observe"]["labels"]},
         }
+        | ({"source": dict(document.source)} if document.source else {})
+        | keys
+    )
+
+
+class Drafter:
+    """Makes frames that test some spans of the `whole` frame's document. They share its body."""
+
+    def __init__(self, whole: Frame) -> None:
+        self.whole = whole
+        self._head: dict[str, Any] = whole.head | {"body": whole.body}
+        self._is_by_quorum = "quorum" in whole.standing
+        # From the text alone, so that another model or standing cuts the same shams.
+        self._seed = sha256("\n".join(span.text for span in whole.spans).encode()).hexdigest()[:16]
+        self._kinds: dict[str, Counter[str]] = {}
+        for span in whole.spans:
+            self._kinds.setdefault(span.input, Counter())[span.kind] += span.kind != FIXED
 
     def frame(
         self,
         anchors: Sequence[Span],
-        cases: Iterable[Case],
-        not_shams: Collection[Span] = (),
+        cases: Iterable[int] | None = None,
+        not_shams: Iterable[Span] = (),
         name: str | None = None,
+        *,
+        control: bool = True,
     ) -> Frame:
-        passages, ids = self.document.spans, [anchor.id for anchor in anchors]
-        barred = {passage.id: passage for passage in not_shams if passage.id not in ids}
-        trials: dict[str, Any] = {"repeat": True, "ablation": True}
-        trials["sham"] = self._sham(anchors, barred.values())
-        if len(anchors) > 1:
-            trials["eachAnchor"] = True
-        if len(anchors) < len(passages):
-            trials["control"] = "all"
-        spans = [
-            one.as_dict() | ({"kind": RESTED_ON} if one.id in barred else {}) for one in passages
-        ]
-        end, source = self.document.end, self.document.source
-        return parse(
-            self.template
-            | ({"source": dict(source)} if source else {})
-            | {
-                "name": name or name_for(anchors),
-                "body": {"spans": spans} | ({} if end is None else {"end": end}),
-                "anchors": ids,
-                "inputs": [case._asdict() for case in cases],
-                "interventions": trials,
-            }
-        )
+        """`cases` are places in the whole frame: by default all, or the one that owns a passage."""
+        inputs, owners = self._head["inputs"], {anchor.input for anchor in anchors} - {""}
+        if cases is not None:
+            inputs = [inputs[at] for at in cases]
+        elif owners:
+            inputs = [one for one in inputs if one["id"] in owners]
+        ids = [anchor.id for anchor in anchors]
+        barred = {span.id: span for span in not_shams if span.id not in ids}
+        shown = {"", *(one["id"] for one in inputs)}
+        trials = {"ablation": True, "sham": self._sham(anchors, barred.values(), shown)}
+        trials |= {"repeat": True} if self._is_by_quorum else {}
+        trials |= {"eachAnchor": True} if len(anchors) > 1 else {}
+        trials |= {"control": "all"} if control and len(ids) < len(self.whole.body.cuttable) else {}
+        own = {"name": name or name_for(anchors), "anchors": ids, "inputs": inputs}
+        return parse(self._head | own | {"interventions": trials})
 
-    def check(self, cases: Iterable[Case]) -> Frame:
-        """Refuse now what any later frame would be refused for. Gives one to show a battery."""
-        return self.frame(self.document.spans[:1], cases, name="the sweep")
-
-    def frames(self, anchors: Anchors | None, cases: Sequence[Case]) -> Drafts:
+    def frames(self, anchors: Anchors | None) -> Drafts:
         """By name, a function that makes each frame, so that they need not all be in memory."""
-        groups = named(self.document, anchors)
-        spans = sum(len(one.text) + 2 * len(one.id) for one in self.document.spans)
-        inputs = sum(len(case.text) + len(case.id) for case in cases)
-        size = spans + inputs + _BYTES_AROUND * (len(self.document.spans) + len(cases))
+        if lacking := lacking_checks(self.whole):
+            raise UsageError(
+                f"the case {brief(self.whole.input_ids[lacking[0]])} has no check",
+                "Give it an `assert` or an `expected`, or let `sweep` learn its usual outcome.",
+            )
+        groups = self._named(anchors)
+        size = len(self.whole.body.canonical) + len(repr(self._head["inputs"]))
         if len(groups) * size > _MOST_BYTES:
             raise UsageError(
                 f"{len(groups):,} frames, each with the whole document and every case, "
                 f"would be over the limit of {_MOST_BYTES // MIB:,} MiB",
                 "Name fewer anchors, use a coarser grain, or let `sweep` find those that matter.",
             )
-        return {name: partial(self.frame, own, cases, name=name) for name, own in groups.items()}
+        return {name: partial(self.frame, own, name=name) for name, own in groups.items()}
 
-    def _sham(self, anchors: Sequence[Span], barred: Iterable[Span]) -> dict[str, Any]:
+    def _named(self, anchors: Anchors | None) -> dict[str, Sequence[Span]]:
+        if anchors is None:
+            return {span.id: [span] for span in self.whole.spans if span.kind != FIXED}
+        document = Document(self._head["grain"], self.whole.body)
+        groups = (
+            locate(document, one) for one in ([anchors] if isinstance(anchors, Place) else anchors)
+        )
+        by_name: dict[str, Sequence[Span]] = {}
+        for group in dict.fromkeys(map(tuple, groups)):
+            if not (free := [span for span in group if span.kind != FIXED]):
+                raise UsageError(
+                    f"the anchor {brief(group[0].text)} is never cut",
+                    "Other lines or the cases' values depend on it. Name another line.",
+                )
+            by_name[unused_name(free, by_name)] = free
+        return by_name
+
+    def _sham(
+        self, anchors: Sequence[Span], barred: Collection[Span], inputs: Collection[str]
+    ) -> dict[str, Any]:
         """An anchor whose own kind has too few spans left takes its shams from the commonest."""
-        free = self._kinds - Counter(passage.kind for passage in (*anchors, *barred))
+        free = Counter[str]()
+        for name in sorted(self._kinds.keys() & inputs):
+            free.update(self._kinds[name])
+        free -= Counter(span.kind for span in (*anchors, *barred) if span.input in inputs)
         borrowed = {}
         for anchor in anchors:
             kind = anchor.kind
             if free[kind] < SHAMS and free and free.most_common(1)[0][1] > max(free[kind], 0):
                 kind = borrowed[anchor.id] = free.most_common(1)[0][0]
             free[kind] -= SHAMS
-        return {"draws": SHAMS, "kind": borrowed} if borrowed else {"draws": SHAMS}
+        sham: dict[str, Any] = {"draws": SHAMS, "seed": self._seed}
+        sham |= {} if self._is_by_quorum else {"draws": POOLED_SHAMS, "pooled": True}
+        sham |= {"except": [span.id for span in barred]} if barred else {}
+        return sham | ({"kind": borrowed} if borrowed else {})
 
 
 def name_for(anchors: Sequence[Span]) -> str:
     more = [f"{len(anchors) - _MOST_NAMES}-more"] if len(anchors) > _MOST_NAMES else []
     return "+".join([anchor.id for anchor in anchors[:_MOST_NAMES]] + more)
-
-
-def named(document: Document, anchors: Anchors | None) -> dict[str, Sequence[Span]]:
-    """The spans of each frame to draft, under a name of its own. None is a frame for every span."""
-    if anchors is None:
-        return {passage.id: [passage] for passage in document.spans}
-    groups = (
-        locate(document, one) for one in ([anchors] if isinstance(anchors, Place) else anchors)
-    )
-    by_name: dict[str, Sequence[Span]] = {}
-    for group in dict.fromkeys(map(tuple, groups)):
-        by_name[unused_name(group, by_name)] = group
-    return by_name
 
 
 def unused_name(anchors: Sequence[Span], taken: Collection[str]) -> str:
@@ -154,14 +168,28 @@ def unused_name(anchors: Sequence[Span], taken: Collection[str]) -> str:
     return name
 
 
-def _standing(quorum: int | None, agree: int | None, is_steady: bool) -> tuple[int, int]:
-    quorum = (1 if is_steady else 7) if quorum is None else quorum
-    require_count("the quorum", quorum, least=1)
-    agree = two_thirds(quorum)["agree"] if agree is None else agree
-    require_count("agree", agree, least=1)
-    if agree > quorum:
-        raise UsageError(
-            f"{agree} answers cannot agree in a quorum of {quorum}",
-            "Raise the quorum, or ask fewer to agree.",
-        )
-    return quorum, agree
+def spans_about(whole: Frame) -> dict[int, tuple[int, ...]]:
+    """By a case's place, those of the spans that its `about` quotes, if it quotes one place."""
+    asking = {at: case["about"] for at, case in enumerate(whole.cases) if "about" in case}
+    if not asking:
+        return {}
+    texts = [_plain_words(span.text) for span in whole.spans]
+    text, starts = "".join(texts), list(accumulate(map(len, texts), initial=0))
+    found = {}
+    for case, about in asking.items():
+        words, own = _plain_words(about), ("", whole.input_ids[case])
+        places = [
+            range(bisect_right(starts, at) - 1, bisect_left(starts, at + len(words)))
+            for at in (one.start() for one in re.finditer(re.escape(words), text))
+            if words and (not at or text[at - 1] == " ")
+        ]
+        places = [one for one in places if whole.spans[one.start].input in own]
+        free = {tuple(at for at in one if whole.spans[at].kind != FIXED) for one in places} - {()}
+        if len(free) == 1:
+            found[case] = free.pop()
+    return found
+
+
+def _plain_words(text: str) -> str:
+    """Each word and a space, so that letter case, marks and wrapping do not count."""
+    return "".join(f"{word} " for word in _WORD.findall(text.casefold()))

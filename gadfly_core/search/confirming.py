@@ -46,7 +46,7 @@ class Confirmation:
         self.complete = True
         self.untested_calls = 0
         self._drafter, self._rounds, self._kept = drafter, rounds, kept
-        self._passages = drafter.document.spans
+        self._passages = drafter.whole.spans
         self._places = {passage.id: at for at, passage in enumerate(self._passages)}
         self._spoiled: set[_Key] = set()
         self._tested: set[_Key] = set()
@@ -55,7 +55,7 @@ class Confirmation:
     def cost(self, case: Case, search: Search) -> int:
         """The calls to set aside for a case's finds so far."""
         sizes = (cut.bit_count() for cut in search.finds)
-        calls = sum(confirming_calls(size, self._drafter.quorum) for size in sizes)
+        calls = sum(confirming_calls(size, self._drafter.whole.quorum) for size in sizes)
         return max(calls - self._paid[case.id], 0)
 
     def run(self, searches: Mapping[Case, Search]) -> None:
@@ -73,7 +73,7 @@ class Confirmation:
             for cut in search.finds
             if cut.bit_count() > 2 and self.finds[case.id, cut].confirmed
         ]
-        put_back = self._rounds.run(wide, self._drafter.quorum)
+        put_back = self._rounds.run(wide, self._drafter.whole.quorum)
         self.untested_calls += sum(one.tally.planned - one.tally.records for one in self.reports)
         self.complete = put_back and not self.untested_calls
 
@@ -98,7 +98,7 @@ class Confirmation:
         cases: dict[Cut, list[Case]] = defaultdict(list)
         for case, search in searches.items():
             for cut in (cut for cut in search.finds if (case.id, cut) not in self._tested):
-                if (cost := confirming_calls(cut.bit_count(), self._drafter.quorum)) <= left:
+                if (cost := confirming_calls(cut.bit_count(), self._drafter.whole.quorum)) <= left:
                     left -= cost
                     cases[cut].append(case)
                 else:
@@ -108,7 +108,8 @@ class Confirmation:
             found = {at for case in own for at in members(searches[case].found)}
             taken.add(name := unused_name(self._spans(cut), taken))
             others = [self._passages[at] for at in found]
-            frames.append(self._drafter.frame(self._spans(cut), own, others, name))
+            places = [self._drafter.whole.input_ids.index(case.id) for case in own]
+            frames.append(self._drafter.frame(self._spans(cut), places, others, name))
         return frames
 
     def _judged(self, cut: Cut, finding: Finding, frame: Frame) -> Find:
@@ -124,11 +125,12 @@ class Confirmation:
 
     def _put_back(self, case: Case, cut: Cut) -> Step[None]:
         """No trial of a frame cuts all its anchors but one, so this asks that with probes."""
-        find, drafter = self.finds[case.id, cut], self._drafter
+        find, whole = self.finds[case.id, cut], self._drafter.whole
+        agree = whole.standing["agree"]
         self.finds[case.id, cut] = replace(find, category=UNRESOLVED, note=_NOT_TESTED)
         cuts = [cut ^ 1 << at for at in members(cut)]
-        answers = yield from Asker(drafter.quorum, drafter.agree, 0).ask(cuts, drafter.quorum)
-        restored = [level(labels, drafter.agree) for labels in answers]
+        answers = yield from Asker(whole.quorum, agree, 0).ask(cuts, whole.quorum)
+        restored = [level(labels, agree) for labels in answers]
         self.finds[case.id, cut] = _if_restored(find, restored)
 
     def _spans(self, cut: Cut) -> tuple[Span, ...]:

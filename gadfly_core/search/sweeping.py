@@ -7,6 +7,8 @@ from typing import NamedTuple
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import Drafter
 from gadfly_core.execution.executor import Executor
+from gadfly_core.frame import Frame
+from gadfly_core.records import RecordLine, as_record
 from gadfly_core.report import models_of
 from gadfly_core.search.asking import Asker, NoAnswer, Noise, Step
 from gadfly_core.search.confirming import Confirmation, confirming_calls
@@ -15,25 +17,27 @@ from gadfly_core.search.kept import KeptCalls
 from gadfly_core.search.narrowing import Search
 from gadfly_core.search.result import SEARCHED, UNFINISHED, CaseResult, Closing, SweepResult
 from gadfly_core.search.rounds import Rounds, Task
+from gadfly_core.verdict.quorum import two_thirds
 
 _WAVE_GROWTH = 4
 _NOISY_SEARCH = 2.5  # how much longer a search is, at the default quorum's noise
 
 
 class Estimate(NamedTuple):
-    """The calls for one case that rests on one line, and a budget that leaves room for three."""
+    """The calls if each case rests on one line, and a budget that leaves room for three."""
 
     search: int
     confirm: int
     budget: int
 
 
-def estimate(drafter: Drafter, exhaustive: bool) -> Estimate:
-    spans, is_noisy = len(drafter.document.spans), drafter.quorum > 1
-    search = math.ceil((spans.bit_length() + 6) * (_NOISY_SEARCH if is_noisy else 1))
-    confirm = confirming_calls(1, drafter.quorum)
-    singles = spans * (1 + is_noisy) + search if exhaustive else 0
-    return Estimate(search + singles, confirm, 3 * (search + confirm) + singles)
+def estimate(whole: Frame, exhaustive: bool) -> Estimate:
+    spans, quorum = len(whole.spans), whole.standing.get("quorum", 7)
+    search = math.ceil((spans.bit_length() + 6) * (_NOISY_SEARCH if quorum > 1 else 1))
+    confirm = confirming_calls(1, quorum)
+    singles = spans * (1 + (quorum > 1)) + search if exhaustive else 0
+    each = search + singles, confirm, 3 * (search + confirm) + singles
+    return Estimate(*(calls * len(whole.input_ids) for calls in each))
 
 
 class Sweep:
@@ -45,19 +49,24 @@ class Sweep:
 
     def __init__(
         self,
-        drafter: Drafter,
-        cases: Sequence[Case],
+        whole: Frame,
         executor: Executor,
-        kept: tuple[KeptCalls, KeptCalls],
+        kept: tuple[KeptCalls, KeptCalls] | None = None,
+        *,
+        name: str = "the document",
         exhaustive: bool = False,
     ) -> None:
-        self._drafter, self._cases, self._exhaustive = drafter, cases, exhaustive
-        self._ledger, self._passages = executor.ledger, drafter.document.spans
+        base = whole if "quorum" in whole.standing else whole.with_(standing=two_thirds(7))
+        self._base, self._name, self._exhaustive = base, name, exhaustive
+        self._quorum, self._agree = base.quorum, base.standing["agree"]
+        self._cases = cases = list(map(Case, base.input_ids, base.input_texts))
+        self._ledger, self._passages = executor.ledger, base.spans
         self._places = {case: at for at, case in enumerate(cases)}
-        self._probed, self._confirmed = kept
-        executor.check([base := drafter.check(cases)])
+        self._lines: list[RecordLine] = []
+        self._probed, self._confirmed = kept or (KeptCalls(), KeptCalls(write=self._lines.extend))
+        executor.check([base])
         self._rounds = Rounds(base, executor, self._probed)
-        self._confirmation = Confirmation(drafter, self._rounds, self._confirmed)
+        self._confirmation = Confirmation(Drafter(base), self._rounds, self._confirmed)
         self._searches: dict[Case, Search] = {}
         self._under_way: dict[Case, Search] = {}
         self._owed_for_ended = 0
@@ -72,15 +81,16 @@ class Sweep:
         )
         return f"{searched:,} of {len(self._cases):,} cases searched"
 
-    def run(self, name: str) -> SweepResult:
+    def run(self) -> SweepResult:
         searched = self._search()
         self._confirmation.run(self._searches)
         complete, closing = searched and self._confirmation.complete, None
         if complete:
             complete, closing = self._close()
         return SweepResult(
-            name=name,
-            grain=self._drafter.document.grain,
+            name=self._name,
+            records=tuple(map(as_record, self._lines)),
+            grain=self._base.head["grain"],
             passages=self._passages,
             cases=tuple(map(self._result, self._cases)),
             closing=closing,
@@ -93,7 +103,7 @@ class Sweep:
         )
 
     def _search(self) -> bool:
-        typical = estimate(self._drafter, self._exhaustive)
+        typical = estimate(self._base.probe(0, 0, self._quorum), self._exhaustive)
         start, end = 0, 1
         while wave := self._cases[start:end]:
             tasks = self._tasks(wave, self._found, self._noise.rate())
@@ -109,11 +119,11 @@ class Sweep:
             for case, search in self._searches.items()
             if search.status == SEARCHED and search.finds
         )
-        return self._rounds.run(revisits, self._drafter.quorum, self._owed)
+        return self._rounds.run(revisits, self._quorum, self._owed)
 
     def _tasks(self, wave: Sequence[Case], guess: Cut, noise: float) -> Iterator[Task]:
         for case in wave:
-            asker = Asker(self._drafter.quorum, self._drafter.agree, noise)
+            asker = Asker(self._quorum, self._agree, noise)
             search = Search(asker, len(self._passages), guess, self._exhaustive)
             self._searches[case] = search
             yield self._places[case], self._searching(case, search.run())
@@ -145,7 +155,7 @@ class Sweep:
 
         def asking(case: Case) -> Step[None]:
             baseline = self._searches[case].asker.baseline
-            asker = Asker(self._drafter.quorum, self._drafter.agree, self._noise.rate(), baseline)
+            asker = Asker(self._quorum, self._agree, self._noise.rate(), baseline)
             try:
                 answers[case] = asker.answer(unused) if (yield from asker.moves(unused)) else ""
             except NoAnswer:

@@ -98,7 +98,7 @@ def test_it_shows_the_document_and_ends_with_a_gate_that_works(shell):
     assert "7 lines that no case here rests on cut together, every answer held" in done.out
     gate = shlex.split(done.err.splitlines()[-1])[1:]
     assert " ".join(gate) == (
-        "run out/frames --document policy.md --expect out/expected.jsonl --calls auto "
+        "run out/frames --expect out/expected.jsonl --calls auto --document policy.md "
         "--battery topics:Topics"
     )
     assert shell(*gate).status == 0

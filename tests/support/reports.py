@@ -1,9 +1,10 @@
 """Reports made from given answers, sweeps, and text that tries not to stay text."""
 
+import gadfly_core
 from gadfly_core import plan
 from gadfly_core.frame import Span
 from gadfly_core.report import Report
-from gadfly_core.search import library, result
+from gadfly_core.search import result
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame, records_of
 
@@ -102,7 +103,7 @@ HANDBOOK = """# Handbook
 
 def swept(*topics, document=HANDBOOK):
     """A real sweep. Its reader says yes while the text names the case's topic."""
-    return library.sweep(
+    return gadfly_core.sweep(
         document,
         [f"Question {n} on {topic}" for n, topic in enumerate(topics, 1)],
         lambda body, case: "yes" if case.split()[-1] in body else "unclear",

@@ -6,19 +6,19 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
-from gadfly_coord import document_options as flags
 from gadfly_coord import options
 from gadfly_coord.console import terminal
-from gadfly_coord.options import flag
-from gadfly_coord.readers import load_reader
+from gadfly_coord.options import PoolOptions, flag
+from gadfly_coord.project_options import ProjectOptions, run_flags, say_notes
 from gadfly_coord.render.draft_text import draft_text
-from gadfly_coord.store.frame_files import frame_bytes, frame_path, read_sources, write_whole
+from gadfly_coord.store.frame_files import frame_bytes, frame_path, write_whole
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.documents.drafting import Drafter, Drafts
 from gadfly_core.documents.places import Place
 from gadfly_core.errors import UsageError, noted
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
+from gadfly_core.interventions.rendering import OWN_CODE
 from gadfly_core.pipeline import calls_needed
 
 Anchors = Annotated[
@@ -36,17 +36,9 @@ _NUMBERS = re.compile(r"\s*\d{1,9}(\s*[+,]\s*\d{1,9})*\s*")
 
 
 def command(
-    document: flags.Document,
-    inputs: flags.Inputs,
-    labels: flags.Labels,
+    flags: ProjectOptions,
     anchors: Anchors = None,
     each: Each = False,
-    instruction: flags.Instruction = None,
-    reader: flags.Reader = None,
-    column: flags.Column = None,
-    grain: flags.Grain = "line",
-    quorum: flags.Quorum = None,
-    agree: flags.Agree = None,
     out: Out = Path("frames"),
     config: options.Config = None,
     as_json: options.Json = False,
@@ -55,19 +47,19 @@ def command(
 
     \b
     Example:
-      gadfly draft policy.md --inputs cases.csv --labels yes,no --anchor 8 --out frames
+      gadfly draft prompt.md --inputs cases.yaml --model ollama/llama3.2 --anchor 8 --out frames
     """
     if each == bool(anchors):
         raise UsageError(
             "--anchor and --each are both given" if each else "no line is named",
             "Give --anchor LINE, or --each for every line. `sweep` finds the lines that matter.",
         )
-    spans, cases = read_sources(document, grain, inputs, column)
-    battery = load_reader(reader or "embedded")
-    drafter = Drafter(spans, labels, battery, instruction, quorum, agree)
-    drafts = drafter.frames(list(map(_places, anchors)) if anchors else None, cases)
+    project = flags.load()
+    say_notes(project)
+    whole = project.frame()
+    drafts = Drafter(whole).frames(list(map(_places, anchors)) if anchors else None)
     _refuse_to_overwrite(out, drafts)
-    router, lines = Router(config), {passage.id: passage.line for passage in spans.spans}
+    router, lines = Router(config), {span.id: span.line for span in whole.spans}
     written = []
     for name, make in drafts.items():
         router.service(frame := make())
@@ -77,9 +69,10 @@ def command(
             terminal.show_json(written[-1])
     if not as_json:
         run = [terminal.program(), "run", str(out), "--calls", "auto"]
-        run += ["--config", str(config)] if config else []
-        run += [] if battery["kind"] in SHIPPED else ["--battery", "module:Class"]
-        terminal.show(draft_text(written, drafter, len(cases), shlex.join(run), terminal.width()))
+        run += run_flags(project, PoolOptions(config=config), with_document=False)
+        is_unnamed = whole.battery_kind not in (*SHIPPED, *OWN_CODE) and "--battery" not in run
+        run += ["--battery", "module:Class"] if is_unnamed else []
+        terminal.show(draft_text(written, whole, shlex.join(run), terminal.width()))
 
 
 def _places(anchor: str) -> Place | list[Place]:

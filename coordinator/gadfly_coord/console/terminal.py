@@ -45,11 +45,11 @@ def show(text: str, stream: TextIO | None = None) -> None:
     print(text.removesuffix("\n"), file=stream or sys.stdout, flush=True)
 
 
-def show_json(value: object, stream: TextIO | None = None) -> None:
-    """One line of ASCII, which every terminal and shell passes on unchanged."""
+def show_json(value: object, stream: TextIO | None = None, indent: int | None = None) -> None:
+    """In ASCII, which every terminal and shell passes on unchanged."""
     import json
 
-    (stream or sys.stdout).write(json.dumps(value) + "\n")
+    (stream or sys.stdout).write(json.dumps(value, indent=indent) + "\n")
 
 
 def silence(stream: TextIO) -> None:

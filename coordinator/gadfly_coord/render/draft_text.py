@@ -5,23 +5,23 @@ from typing import Any
 
 from gadfly_coord.render.layout import Layout
 from gadfly_core._support.phrases import counted
-from gadfly_core.documents.drafting import OPEN_CHECKS, Drafter
+from gadfly_core.documents.drafting import OPEN_CHECKS
+from gadfly_core.frame import Frame
 from gadfly_core.verdict.rules import REMEDIES
+from gadfly_core.verdict.standing import standing_of
 
 _MOST_FRAMES = 20
 
 
-def draft_text(
-    written: Sequence[Mapping[str, Any]], drafter: Drafter, cases: int, run: str, width: int
-) -> str:
+def draft_text(written: Sequence[Mapping[str, Any]], whole: Frame, run: str, width: int) -> str:
     out = Layout(colour=False, width=width)
     rows = [
         [f"line {'+'.join(map(str, one['lines']))}", one["path"], counted(one["calls"], "call")]
         for one in written[:_MOST_FRAMES]
     ]
     lines = [
-        f"Wrote {counted(len(written), 'frame')} of {counted(cases, 'case')}, "
-        f"with a quorum of {drafter.quorum} and {drafter.agree} to agree:",
+        f"Wrote {counted(len(written), 'frame')} of {counted(len(whole.input_ids), 'case')} "
+        f"({standing_of(whole.standing)}):",
         *out.table(rows),
     ]
     if more := len(written) - len(rows):

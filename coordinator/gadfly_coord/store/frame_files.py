@@ -1,30 +1,15 @@
-"""Reading a document and its cases, and writing frames that a person can edit."""
+"""Writing frames that a person can edit."""
 
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 
-from gadfly_core._support.files import name_of, opened
-from gadfly_core.documents.cases import Case, read_cases
-from gadfly_core.documents.sources import read_source
-from gadfly_core.documents.spans import Document
-from gadfly_core.errors import UsageError
 from gadfly_core.frame import Frame
 
 _LONGEST_STEM = 200  # in bytes, of the 255 that a file's name may have
 _FIRST_KEYS = ("name", "anchors", "battery", "observe", "standing", "allowed", "interventions")
 _LAST_KEYS = ("inputs", "body")
-
-
-def read_sources(
-    document: Path, grain: str, inputs: Path, column: str | None
-) -> tuple[Document, list[Case]]:
-    if str(document) == str(inputs) == "-":
-        raise UsageError("the document and --inputs are both standard input", "Name a file.")
-    spans = read_source(document, grain.lower())
-    with opened(inputs) as stream:
-        return spans, read_cases(stream, name_of(inputs), column)
 
 
 def frame_path(folder: Path, name: str) -> Path:

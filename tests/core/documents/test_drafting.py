@@ -27,7 +27,7 @@ Ask Dr. Lee. She knows.
 def test_a_frame_has_the_controls_and_claims_nothing_more():
     (frame,) = draft(POLICY, ["Why?"], labels=LABELS, anchors=[4])
     trials = {trial.id: trial for trial in plan(frame)}
-    assert list(trials) == ["baseline", "repeat", "ablation", "sham-1", "sham-2", "control"]
+    assert list(trials) == ["baseline", "ablation", "sham", "control"]
     assert trials["ablation"].removed == ("goods-may-be-returned-within",)
     assert trials["control"].text.split() == ["---"]
     records = run(frame, lambda body, case: LABELS["30 days" not in body], Budget(42)).records
@@ -37,14 +37,13 @@ def test_a_frame_has_the_controls_and_claims_nothing_more():
 
 
 def test_an_anchor_of_a_rare_kind_still_gets_two_shams():
-    (frame,) = draft(POLICY, ["Why?"], labels=LABELS, anchors="refund --all")
+    (frame,) = draft(POLICY, ["Why?"], labels=LABELS, anchors="refund --all", quorum=3)
     assert sum(trial.kind == "sham" for trial in plan(frame)) == 2
 
 
 @pytest.mark.parametrize(
     ("options", "standing"),
     [
-        ({}, (7, 5)),
         ({"reader": "embedded"}, (1, 1)),
         ({"quorum": 4}, (4, 3)),
         ({"agree": 7}, (7, 7)),
@@ -53,6 +52,15 @@ def test_an_anchor_of_a_rare_kind_still_gets_two_shams():
 def test_the_quorum_suits_the_reader(options, standing):
     (frame,) = draft(POLICY, ["Why?"], labels=LABELS, anchors=1, **options)
     assert (frame.quorum, frame.standing["agree"]) == standing
+
+
+def test_rates_are_the_default_and_the_shams_do_not_depend_on_the_reader():
+    passages = [f"Rule {at}." for at in range(10, 99)]
+    frames = [draft(passages, ["Why?"], labels=LABELS, anchors=1, reader=kind)[0] for kind in "ab"]
+    assert frames[0].standing["effect"] == 0.3
+    first, second = ([draw.removed for draw in plan(frame)[2].draws] for frame in frames)
+    assert first == second
+    assert len(set(first)) > 2
 
 
 def test_passages_in_memory_are_kept_whole_and_anchors_can_be_grouped():

@@ -1,0 +1,166 @@
+"""The flags that stand for the keys of `gadfly.toml`, and the Project that they build."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument
+
+from gadfly_coord.console import terminal
+from gadfly_coord.options import PoolOptions, flag
+from gadfly_core.batteries.readers import load_reader
+from gadfly_core.errors import BatteryError, noted
+from gadfly_core.frame import Frame
+from gadfly_core.project import Project
+from gadfly_core.project.keys import ANSWERERS, listed, starting_from
+from gadfly_core.providers import parse_options
+from gadfly_core.types import Budget
+
+if TYPE_CHECKING:
+    from gadfly_coord.pool.executor import PoolExecutor
+
+_EMBEDDED = "With no model named, the small embedded one reads. To use your own, add --model."
+
+
+def _flag(name: str, metavar: str | None, help: str, group: str = "Your app") -> Any:
+    return flag(name, metavar, help, rich_help_panel=group)
+
+
+_READING, _JUDGING, _LABELS = "Reading the files", "Judging", "A question with fixed answers"
+Text = str | None
+Texts = list[str] | None
+
+
+@dataclass(frozen=True)
+class ProjectOptions:
+    """Each wins over the key of its name in the project file."""
+
+    documents: Annotated[
+        Texts,
+        Argument(
+            metavar="[DOCUMENT]...", help="The prompt: prompt.md, app.py:NAME or a.yaml#/key."
+        ),
+    ] = None
+    inputs: Annotated[
+        Texts, _flag("--inputs", "FILE", "The cases: YAML, JSON, CSV, TSV or text. Repeatable.")
+    ] = None
+    model: Annotated[Text, _flag("--model", "SERVER/MODEL", "The model that answers.")] = None
+    options: Annotated[
+        Texts, _flag("--option", "NAME=VALUE", "Sent to the model as it is. Repeatable.")
+    ] = None
+    tools: Annotated[Text, _flag("--tools", "FILE", "The model's tools, in JSON or YAML.")] = None
+    app: Annotated[
+        Text, _flag("--app", "module:function", "Your function of (document, case), to answer.")
+    ] = None
+    command: Annotated[
+        Text, _flag("--command", "PROGRAM", "Your program, which answers JSON on standard input.")
+    ] = None
+    file: Annotated[
+        Path | None, _flag("--project", "FILE", "The project file. Default: gadfly.toml.")
+    ] = None
+
+    grader: Annotated[
+        Text, _flag("--grader", "SERVER/MODEL", "Grades rubrics. Default: the model.", _JUDGING)
+    ] = None
+    expected: Annotated[
+        Text, _flag("--expected", "COLUMN", "Words that a case's reply must hold.", _JUDGING)
+    ] = None
+    outcome: Annotated[
+        Text,
+        _flag(
+            "--outcome",
+            "KIND",
+            "What must stay in a case with no check: meaning, tool, reply, regex:PATTERN or "
+            "json:POINTER. Default: tool with --tools, else meaning.",
+            _JUDGING,
+        ),
+    ] = None
+    effect: Annotated[
+        float | None,
+        _flag(
+            "--effect", "SHARE", 'The change that "no change" rules out. Default: 0.3.', _JUDGING
+        ),
+    ] = None
+    quorum: Annotated[
+        int | None, _flag("--quorum", "N", "Judge by N calls a trial, and not by rates.", _JUDGING)
+    ] = None
+    agree: Annotated[
+        int | None, _flag("--agree", "N", "How many must agree. Default: two thirds.", _JUDGING)
+    ] = None
+
+    document: Annotated[
+        Texts, _flag("--document", "FILE", "The same as DOCUMENT. Repeatable.", _READING)
+    ] = None
+    column: Annotated[Text, _flag("--column", "NAME", "Where a case's text is.", _READING)] = None
+    grain: Annotated[
+        Text,
+        _flag("--grain", "GRAIN", "What is cut: line, sentence, paragraph or section.", _READING),
+    ] = None
+    literal: Annotated[
+        bool, _flag("--literal", None, "The document's braces are only text.", _READING)
+    ] = False
+    encoding: Annotated[
+        Text, _flag("--encoding", "NAME", "Of the files. Default: UTF-8.", _READING)
+    ] = None
+
+    labels: Annotated[
+        Text, _flag("--labels", "a,b,c", "Ask for one of these, and not as your app asks.", _LABELS)
+    ] = None
+    instruction: Annotated[
+        Text, _flag("--instruction", "TEXT", "What is then asked about each case.", _LABELS)
+    ] = None
+    reader: Annotated[
+        Text, _flag("--reader", "JSON|FILE", "Who answers, as a frame's `battery`.", _LABELS)
+    ] = None
+
+    def load(self, pool: PoolOptions | None = None) -> Project:
+        keys = {key: value for key, value in vars(self).items() if key not in ("documents", "file")}
+        keys |= {
+            "document": [*listed(self.documents), *listed(self.document)] or None,
+            "inputs": self.inputs or None,
+            "options": parse_options(self.options) if self.options else None,
+            "reader": load_reader(self.reader) if self.reader else None,
+            "literal": self.literal or None,
+            "battery": pool.specs if pool and pool.specs else None,
+        }
+        return Project.load(self.file, **keys)
+
+
+def say_notes(project: Project) -> None:
+    for note in project.notes():
+        terminal.say(terminal.safe(note))
+
+
+@contextmanager
+def pool_for(
+    project: Project, pool: PoolOptions, budget: Budget
+) -> Iterator[tuple[Frame, "PoolExecutor"]]:
+    """The project's frame, and the workers. Only they know the kind of a user's own battery."""
+    from gadfly_coord.pool import open_pool
+
+    whole = project.frame()  # a bad file is refused before any process starts
+    is_named = bool(project.keys.keys() & set(ANSWERERS))
+    specs = listed(project.keys.get("battery"))
+    with open_pool(replace(pool, batteries=specs), budget) as executor:
+        if not is_named and (kinds := executor.own_kinds()):
+            whole = project.with_(battery=list(kinds)).frame()
+        try:
+            yield whole, executor
+        except BatteryError as error:
+            is_default = not is_named and whole.battery_kind == "embedded"
+            raise noted(error, _EMBEDDED if is_default else "") from None
+
+
+def run_flags(project: Project, pool: PoolOptions, with_document: bool = True) -> list[str]:
+    """Those with which `run` reads the same document, and reaches the same model or code."""
+    documents = starting_from(Path(), project.keys, project.folder).get("document")
+    documents = documents if with_document else None
+    pairs: list[tuple[str, object]] = [("--document", one) for one in listed(documents)]
+    pairs += [("--battery", spec) for spec in listed(project.keys.get("battery"))]
+    pairs += [("--encoding", project.keys.get("encoding"))]
+    pairs += [("--listen", pool.listen), ("--config", pool.config), ("--rate", pool.rate)]
+    is_default = pool.output_tokens == PoolOptions.output_tokens
+    pairs += [("--output-tokens", None if is_default else pool.output_tokens)]
+    return [word for name, value in pairs if value for word in (name, str(value))]

@@ -1,0 +1,250 @@
+"""Putting a document, its cases and its tools together as the app does, or saying why not."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from gadfly_core._support import limits
+from gadfly_core.documents.cases.model import NOTES, Case, CaseFormat
+from gadfly_core.documents.placeholders import Placeholders, Slot, TemplateError
+from gadfly_core.documents.spans import Document, readable_ids
+from gadfly_core.documents.tools import Tools
+from gadfly_core.errors import UsageError, brief, quoted, suggestion
+from gadfly_core.frame.app import ANSWERS, PASSAGE
+from gadfly_core.frame.body import FIXED, Body, Span
+from gadfly_core.frame.messages import content_text, transcript
+from gadfly_core.interventions.rendering import document_for
+from gadfly_core.interventions.templates import BRACES
+
+# Who makes the request: Gadfly for a model, the user's own code, or a battery with `labels`.
+MODEL, OWN_CODE, LABELS = "model", "own code", "labels"
+_LITERAL = "If the document is no template, add --literal."
+_SHORTEST_RULE = 20
+
+
+class Deployment:
+    """One document with its cases. Making one refuses what could not be sent as the app does."""
+
+    def __init__(
+        self,
+        document: Document,
+        placeholders: Placeholders,
+        cases: Sequence[Case],
+        sender: str,
+        column: str | None = None,
+        tools: Tools | None = None,
+    ) -> None:
+        self._document, self._placeholders, self._sender = document, placeholders, sender
+        self._tools, self._text_names = tools, {"text", column or "input"}
+        self.cases = [_without_copy(case, document) for case in cases]
+        self._views = [case.for_app() for case in self.cases]
+        self._known = {name for view in self._views for name in view.variables} or {"text"}
+        self._known |= {"passages"} if any(case.passages for case in cases) else set()
+        # `{id}` is far more often part of an address than a slot for a case's id.
+        self._fields = self._known - {"id"}
+        self._style = placeholders.style(self._fields)
+        self._slots = self._find_slots()
+        self._used = placeholders.used(self._style, self._fields)
+        if sender == LABELS:
+            self._refuse_template()
+        elif sender == MODEL:
+            self._check_filling()
+
+    @cached_property
+    def document(self) -> Document:
+        """With what differs between cases fixed, and with the tools' and the passages' spans."""
+        fixed = {span.id for slot in self._slots if self._fixes(slot) for span in self._at(slot)}
+        document = self._document.fixing(lambda one: one.id in fixed) if fixed else self._document
+        others = [*self._tool_spans(), *self._passage_spans()]
+        if len(document.spans) + len(others) > limits.SPANS:
+            raise UsageError(
+                f"the lines and passages are over the limit of {limits.SPANS:,}", "Split the cases."
+            )
+        if others:
+            ids = readable_ids((span.id for span in others), document.body.places)
+            spans = [replace(span, id=name) for span, name in zip(others, ids, strict=True)]
+            document = replace(document, body=Body([*_exact(document), *spans], document.end or ""))
+        if not document.body.cuttable:
+            raise UsageError(
+                f"nothing in {document.name} can be cut: each line holds a tag or a case's values",
+                "Put the rules on lines of their own, or use --grain sentence.",
+            )
+        return document
+
+    @property
+    def app(self) -> dict[str, Any]:
+        """A frame's `app`, but for the judging."""
+        keys: dict[str, Any] = {"tools": self._tools.as_json()} if self._tools else {}
+        if self._sender == MODEL and self._style:
+            keys |= {"template": self._style, "variables": sorted(self._used & self._known)}
+            keys |= {"role": "user"} if self._uses_text else {}
+        return keys
+
+    @cached_property
+    def unused_keys(self) -> list[str]:
+        """The cases' keys that reach neither the model nor a check."""
+        if self._sender == OWN_CODE:
+            return []
+        keys = dict.fromkeys(
+            name
+            for view in self._views
+            for name, value in view.own_variables.items()
+            if value != view.text or name not in self._text_names
+        )
+        if self._sender == LABELS:
+            keys |= dict.fromkeys(key for one in self.cases for key in ANSWERS if key in one.keys)
+        used = {*self._used, *NOTES, "about"}.union(*(case.in_checks for case in self.cases))
+        return [key for key in keys if key not in used]
+
+    @cached_property
+    def _uses_text(self) -> bool:
+        names = self._used & self._text_names
+        return "text" in names or any(
+            view.variables.get(name) == view.text for view in self._views for name in names
+        )
+
+    @cached_property
+    def _constants(self) -> set[str]:
+        """The variables that are alike in all cases, so that a line with one is a rule as any."""
+        if len(self._views) < 2 and not any(view.messages for view in self._views):
+            return set()  # one case, whose variables are all that it has
+        first, *others = (view.variables for view in self._views)
+        names = {name for name in self._used if name in first} - {"text", "passages"}
+        names -= self._text_names if self._uses_text else set()
+        return {name for name in names if all(one.get(name) == first[name] for one in others)}
+
+    def _fixes(self, slot: Slot) -> bool:
+        return not (slot.names and slot.names <= self._constants)
+
+    def _find_slots(self) -> list[Slot]:
+        try:
+            return self._placeholders.slots(self._style, self._fields)
+        except TemplateError as error:
+            if self._sender != MODEL:  # nothing says that it is Jinja
+                self._style = BRACES
+                return self._placeholders.slots(BRACES, self._fields)
+            fault, at = error.args
+            raise UsageError(
+                f"{self._place(at)}: this is not Jinja ({fault})",
+                "Put braces that are only text between {% raw %} and {% endraw %}.",
+                _LITERAL,
+            ) from None
+
+    def _refuse_template(self) -> None:
+        for slot in self._slots:
+            if slot.names & self._known:
+                raise UsageError(
+                    f"{self._place(slot.start)}: the cases could fill {self._written(slot)}",
+                    "It is a template, so leave --labels out, and it is sent as your app sends it.",
+                    _LITERAL,
+                )
+        self._slots, self._used = [], set()
+
+    def _check_filling(self) -> None:
+        app, text, sent = self.app, self._document.text, set()
+        for case, view in zip(self.cases, self._views, strict=True):
+            if self._uses_text and view.keys.get("messages"):
+                raise UsageError(
+                    f"{case.where}: is a conversation, and the document has a slot for one text",
+                    "Give the case a `text`, or take the slot out of the document.",
+                )
+            try:
+                filled = document_for(app, text, view, view.passages) if self._style else text
+            except ValueError as error:
+                raise self._unfilled(case, view.variables, str(error)) from None
+            sent.add(hash(filled))
+        if len(self.cases) > len(sent) == 1 and not any(view.messages for view in self._views):
+            raise UsageError(
+                f"{self.cases[0].where}: has no 'text', so every case would send the same request",
+                f"Name the cases' words with --column: they have {quoted(self.unused_keys)}.",
+            )
+
+    def _unfilled(self, case: Case, variables: Collection[str], fault: str) -> UsageError:
+        missing = self._used - {*variables, "passages"} or self._used - self._known
+        for slot in self._slots:
+            if names := [name for name in slot.names & missing if repr(name) in fault]:
+                return UsageError(
+                    f"{self._place(slot.start)}: {self._written(slot)} cannot be filled: "
+                    f"{case.where} has no {brief(names[0])}",
+                    f"Give the case that variable. {suggestion(names[0], variables)}",
+                    "" if names[0] in self._known else _LITERAL,
+                )
+        return UsageError(f"{case.where}: cannot fill {self._document.name}: {fault}", _LITERAL)
+
+    def _tool_spans(self) -> Iterator[Span]:
+        grain = self._document.grain
+        for span in self._tools.spans("line" if grain == PASSAGE else grain) if self._tools else ():
+            yield replace(span, id=span.text)
+
+    def _passage_spans(self) -> Iterator[Span]:
+        for case in self.cases:
+            for place, text in enumerate(case.passages, 1):
+                name = f"passage {place} {case.id}"
+                yield Span(name, text, PASSAGE, place, part=PASSAGE, input=case.id)
+
+    @cached_property
+    def _offsets(self) -> tuple[list[int], list[int]]:
+        """Where each span's text starts, and where it ends, in the document's."""
+        starts, ends, at = [], [], 0
+        for span in _exact(self._document):
+            starts.append(at := at + len(span.before + span.open + (span.gap or "")))
+            ends.append(at := at + len(span.text))
+            at += len(span.close)
+        return starts, ends
+
+    def _at(self, slot: Slot) -> Sequence[Span]:
+        starts, ends = self._offsets
+        return self._document.spans[bisect_right(ends, slot.start) : bisect_left(starts, slot.end)]
+
+    def _place(self, offset: int) -> str:
+        starts, text = self._offsets[0], self._document.text
+        span = self._document.spans[at := max(bisect_right(starts, offset) - 1, 0)]
+        line = (
+            span.line + text.count("\n", starts[at], offset) - text.count("\n", offset, starts[at])
+        )
+        return f"{span.file or self._document.name}, line {line}"
+
+    def _written(self, slot: Slot) -> str:
+        return brief(self._document.text[slot.start : slot.end])
+
+
+def case_format(placeholders: Placeholders, sender: str, **keys: Any) -> CaseFormat:
+    """How to read the cases of this document. They need a text unless something else can ask."""
+    variables = placeholders.possible if sender != LABELS else set()
+    return CaseFormat(
+        variables=variables,
+        printed=placeholders.printed if sender == MODEL else (),
+        needs_text=sender != OWN_CODE and not variables - {"passages"},
+        judged=sender != LABELS,
+        **keys,
+    )
+
+
+def _exact(document: Document) -> Sequence[Span]:
+    """A list of passages, which has a line break between each two, as an exact body's spans."""
+    if document.end is not None:
+        return document.spans
+    return [replace(span, gap="\n" if at else None) for at, span in enumerate(document.spans)]
+
+
+def _without_copy(case: Case, document: Document) -> Case:
+    """A logged conversation starts with the prompt. Sent again uncut, it would hide every cut."""
+    messages = list(case.keys.get("messages", ()))
+    for message in [one for one in messages if one["role"] in ("system", "developer")]:
+        text = content_text(message)
+        if text.split() == document.text.split():
+            messages.remove(message)
+            continue
+        rules = (span for span in document.spans if span.kind != FIXED)
+        if copied := next(
+            (s for s in rules if len(s.text) >= _SHORTEST_RULE and s.text in text), None
+        ):
+            raise UsageError(
+                f"{case.where}: its system message repeats the document's {brief(copied.text)}",
+                "That would hide a cut of the line. Remove the message: the document is sent.",
+            )
+    if len(messages) == len(case.keys.get("messages", ())):
+        return case
+    return replace(case, text=transcript(messages), keys={**case.keys, "messages": messages})
