@@ -61,7 +61,8 @@ def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -
     for at, (span, own) in enumerate(zip(old, places, strict=True)):
         now, text = tuple(new[place] for place in own), "".join(after[place] for place in own)
         is_shared = any(len(holders[place]) > 1 for place in own)
-        ours, theirs = "".join(before[at].split()), "".join(text.split())
+        # What was one span may be several now, with tags between them.
+        ours, theirs = (_dense(TAG.sub("", one) if own[1:] else one) for one in (before[at], text))
         is_part = ours in theirs and ours != theirs and (is_shared or len(own) > 1 or not is_whole)
         is_edited = ours != theirs and not is_part
         if len(own) != 1:
@@ -84,8 +85,12 @@ def _bare(span: Span) -> str:
     return text[lead.end() if lead else 0 :]
 
 
+def _dense(text: str) -> str:
+    return "".join(text.split())
+
+
 def _words(text: str) -> Words:
-    return tuple(_WORD.findall(text.casefold()) or text.split())
+    return tuple(_WORD.findall(TAG.sub(" ", text).casefold()) or text.split())
 
 
 def _in_order(places: Sequence[Sequence[int]]) -> set[int]:

@@ -102,7 +102,8 @@ def _coarse(outline: Outline, grain: str) -> Iterator[Run]:
             kind = {TABLE_HEAD: "row", "slot": "text"}.get(first.kind, first.kind)
             if grain == "section" and kind != FIXED:
                 kind = "section"
-            yield Run(kind, lines[0].lead, 0, [(lines[0].lead, lines[-1].end)])
+            lead, end = lines[0].lead, lines[-1].end
+            yield Run(kind, lead, 0, [(end - len(outline.text[lead:end].lstrip()), end)])
 
 
 def _is_in_section(outline: Outline, above: SourceLine, line: SourceLine) -> bool:

@@ -22,6 +22,8 @@ _OPENERS = re.compile(
 _NARROW, _USUAL = 24, 56
 
 _INNER_STOP = re.compile(rf"[{_STOPS}][^\w{_STOPS}]*+\w|[\u0370-\u03ff];")
+_SOME_END = re.compile(rf"[{_STOPS}](?![A-Za-z0-9/])|:$")
+_MID_SENTENCE = "([`\"\u201c"
 _STOP_THEN_MORE = re.compile(r"[.!?] [^.!?]*\w$")
 _PAIRED = re.compile(
     r"(\*\*|__)(?=\S)(?:(?!\1).){1,300}\1|\[[^\[\]]{1,300}\]\([^()\s]*\)"
@@ -72,13 +74,19 @@ def wrapped(lines: Sequence[TextLine], is_item: bool) -> list[bool]:
     is_prose = is_wrapped or is_item or any(_STOP_THEN_MORE.search(one.words) for one in lines[:-1])
     breaks, sentence_ends = [], False
     for sign, (line, after) in reversed(list(zip(signs, pairwise(lines), strict=True))):
-        sentence_ends = sentence_ends or any(map(after.words.__contains__, _STOPS))
-        if is_unfinished(line):
-            is_wide = is_prose or width >= _USUAL or not after.words[0].isupper()
-            could_be = is_wide and not _OPENERS.match(after.words) and not _are_fields(line, after)
+        sentence_ends = sentence_ends or bool(_SOME_END.search(after.words))
+        start, fills = after.words[0], is_full(line, after, width)
+        if _is_closed(line):
+            fits = fills and (is_wrapped or (width >= _USUAL and start.islower()))
+        elif _OPENERS.match(after.words) or _are_fields(line, after):
+            fits = False
+        elif start in _MID_SENTENCE:
+            fits = fills or (" " in line.words and line.words[-1].islower())
+        elif start.isupper():
+            fits = fills and line.width >= _NARROW and (is_prose or width >= _USUAL)
         else:
-            could_be = is_wrapped or (width >= _USUAL and after.words[0].islower())
-        breaks.append(sign or (could_be and sentence_ends and is_full(line, after, width)))
+            fits = line.width >= (_NARROW if fills else _USUAL)
+        breaks.append(sign or (fits and sentence_ends))
     return breaks[::-1]
 
 

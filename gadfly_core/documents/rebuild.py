@@ -13,6 +13,7 @@ from gadfly_core.documents.spans import Document, readable_ids
 from gadfly_core.errors import FrameError, notes_of
 from gadfly_core.frame import FIXED, Body, Frame, Span
 
+_SLOT = re.compile(r"\{\{[^{}]*\}\}|\{%|\{\w+\}")
 _Ids = Mapping[str, Sequence[str]]
 
 
@@ -35,9 +36,9 @@ class Rebuilt:
 def rebuild(frame: Frame, document: Document) -> Rebuilt:
     """Keeps the frame's name, cases and trials. An unchanged text gives the same hash."""
     followed, is_same = _compared(frame.body, document.body, document.grain)
-    anchors = dict.fromkeys(
-        new for one in followed if one.was.id in frame.anchors for new in one.now
-    )
+    tested = set(frame.anchors)
+    anchors = dict.fromkeys(new for one in followed if one.was.id in tested for new in one.now)
+    anchors |= dict.fromkeys(span for span in frame.spans if span.part and span.id in tested)
     if is_same:
         return Rebuilt(frame, tuple(anchors))
     needed, kept = _named_by_trials(frame), {new.id for one in followed for new in one.now}
@@ -53,7 +54,7 @@ def rebuild(frame: Frame, document: Document) -> Rebuilt:
     )
 
 
-def placed(body: Body, grain: str) -> list[Span]:
+def _placed(body: Body, grain: str) -> list[Span]:
     """The document's spans, with their lines. A body that is not exact has a span on each."""
     spans, line = [span for span in body.spans if not span.part], 1
     if body.end is not None:
@@ -67,7 +68,7 @@ def placed(body: Body, grain: str) -> list[Span]:
 
 @lru_cache(maxsize=1)  # a folder's frames all hold the same body
 def _compared(old: Body, new: Body, grain: str) -> tuple[list[Followed], bool]:
-    spans, text = placed(old, grain), new.text_without(())
+    spans, text = _placed(old, grain), new.text_without(())
     is_same = old.text_without(()) == text
     if old.end is None and grain == "sentence":
         ends = ["" if _shares_line(span, grain) else "\n" for span in spans[:-1]]
@@ -118,7 +119,7 @@ def _carried_over(
         replace(
             span,
             id=ids[span.id],
-            kind=span.kind if span.kind == FIXED else heirs.get(span.id, span).kind,
+            kind=_kind(span, heirs.get(span.id), frame),
             file=PurePath(span.file).name if has_files else "",  # the same hash from any folder
         )
         for span in spans
@@ -126,6 +127,14 @@ def _carried_over(
     others = [span for span in frame.spans if span.part]
     now = {one.was.id: [ids[absorbed.get(new.id, new.id)] for new in one.now] for one in followed}
     return Body([*carried, *others], document.end), now | {one.id: [one.id] for one in others}
+
+
+def _kind(span: Span, was: Span | None, frame: Frame) -> str:
+    """In an app's template, a span that has gained a placeholder is cut no more."""
+    gained = set(_SLOT.findall(span.text)) - set(_SLOT.findall(was.text if was else ""))
+    if span.kind == FIXED or (gained and frame.app is not None):
+        return FIXED
+    return (was or span).kind
 
 
 def _reunited(
@@ -154,6 +163,11 @@ def _on_body(frame: Frame, body: Body, now: _Ids) -> Frame:
         return list(dict.fromkeys(new for old in ids for new in now[old]))
 
     anchors, trials = renamed(frame.anchors), frame.interventions
+    if fixed := [one for one in body if one.kind == FIXED and one.id in anchors]:
+        raise FrameError(
+            f"{frame.name}: line {fixed[0].line}, which it tests, can no longer be cut",
+            "It now holds a template's tag or a table's head. Sweep or draft it again.",
+        )
     for name in ("cumulative", "bypass", "control"):
         if name in trials:
             trials[name] = renamed(frame.cut_by(name))

@@ -110,3 +110,31 @@ def test_among_many_changes_the_one_on_the_anchors_subject_is_named():
 )
 def test_a_change_inside_a_section_is_named_by_its_own_line(new, change):
     assert told(drafted(grain="section"), POLICY.replace(RULE, new))[1:] == [change]
+
+
+@pytest.mark.parametrize("between", ["\n- ", "\n\n- ", "\n  "])
+def test_a_bullet_that_was_split_is_still_tested_as_one(between):
+    parts = [RULE[2:-1], "Ask for the receipt.", "Keep the box.", "Pay back by card."]
+    frame = drafted(text=POLICY.replace(RULE, f"- {' '.join(parts)}\n"))
+    rebuilt = rebuild(frame, text := POLICY.replace(RULE, f"- {between.join(parts)}\n"))
+    trials = {one.id: one.text for one in plan(rebuilt.frame)}
+    assert list(trials) == [one.id for one in plan(frame)]
+    assert (trials["baseline"], trials["ablation"]) == (text, POLICY.replace(RULE, ""))
+    assert not (rebuilt.edited or rebuilt.added or rebuilt.removed)
+
+
+def test_the_parts_of_a_bullet_are_cut_together_wherever_they_went():
+    frame = drafted(text=POLICY.replace(RULE, f"{RULE[:-1]} Ask for the receipt.\n"))
+    now = rebuild(frame, f"{POLICY}- Ask for the receipt.\n").frame
+    assert anchored(now) == [RULE.strip(), "- Ask for the receipt."]
+
+
+def test_a_frame_of_whole_lines_follows_a_paragraph_that_is_wrapped_again():
+    lines = ["Be kind to all. Refunds are", "granted within 30 days. Post is", "free.\n", "<a>Go.</a>"]
+    spans = [{"id": f"s{at}", "text": text} for at, text in enumerate(lines)]
+    raw = drafted().raw | {"body": {"spans": spans}, "anchors": ["s1"]}
+    frame, text = situate(raw | {"interventions": {"ablation": True}}), "\n".join(lines)
+    assert rebuild(frame, text).frame is frame
+    rebuilt = rebuild(frame, text.replace("are\n", "are ").replace(" 30", "\n30"))
+    assert anchored(rebuilt.frame) == ["Refunds are granted within\n30 days. Post is\nfree."]
+    assert not (rebuilt.edited or rebuilt.added or rebuilt.removed)
