@@ -17,14 +17,14 @@ DIVIDER, BORDER = "divider", "border"
 TABLE_HEAD = "table-head"
 PROSE = ("text", "item", "quote")
 
-_SURE_MARKER = r"(?:[-*+•‣◦▪●○■]|1[.)])[ \t]+|[•・][ \t]*"
+_SURE_MARKER = r"(?:[-*+•‣◦▪●○■]|1[.)])[^\S\n]+|[•・][^\S\n]*"
 _OTHER_MARKER = (
-    r"(?:\d{1,3}(?:\.\d{1,3})*[.)]|[A-Za-z][.)]|[ivx]{2,4}[.)]|\(\w{1,3}\)|[\u2013—·→])[ \t]+"
-    r"|(?:[\d一二三四五六七八九十]{1,3}[、\uff09]|\d{1,3}\uff0e(?!\d)|[①-⑳])[ \t]*"
+    r"(?:\d{1,3}(?:\.\d{1,3})*[.)]|[A-Za-z][.)]|[ivx]{2,4}[.)]|\(\w{1,3}\)|[\u2013—·→])[^\S\n]+"
+    r"|(?:[\d一二三四五六七八九十]{1,3}[、\uff09]|\d{1,3}\uff0e(?!\d)|[①-⑳])[^\S\n]*"
 )
 LEAD = re.compile(
     r"(?P<indent>(?:[^\S\n]|>(?![=\d]))*+)"
-    rf"(?:(?P<heading>#{{1,6}}[ \t]+)|(?P<item>{_SURE_MARKER})|(?P<maybe>{_OTHER_MARKER}))?"
+    rf"(?:(?P<heading>#{{1,6}}[^\S\n]+)|(?P<item>{_SURE_MARKER})|(?P<maybe>{_OTHER_MARKER}))?"
 )
 _SEGMENT = re.compile(r"[^\n\0]+|\0+")
 _FRONT_MATTER = re.compile(

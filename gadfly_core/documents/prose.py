@@ -23,7 +23,7 @@ _NARROW, _USUAL = 24, 56
 
 _INNER_STOP = re.compile(rf"[{_STOPS}][^\w{_STOPS}]*+\w|[\u0370-\u03ff];")
 _SOME_END = re.compile(rf"[{_STOPS}](?![A-Za-z0-9/])|:$")
-_MID_SENTENCE = "([`\"\u201c"
+_MID_SENTENCE = '([`"\u201c'
 _STOP_THEN_MORE = re.compile(r"[.!?] [^.!?]*\w$")
 _PAIRED = re.compile(
     r"(\*\*|__)(?=\S)(?:(?!\1).){1,300}\1|\[[^\[\]]{1,300}\]\([^()\s]*\)"

@@ -130,7 +130,12 @@ def test_the_parts_of_a_bullet_are_cut_together_wherever_they_went():
 
 
 def test_a_frame_of_whole_lines_follows_a_paragraph_that_is_wrapped_again():
-    lines = ["Be kind to all. Refunds are", "granted within 30 days. Post is", "free.\n", "<a>Go.</a>"]
+    lines = [
+        "Be kind to all. Refunds are",
+        "granted within 30 days. Post is",
+        "free.\n",
+        "<a>Go.</a>",
+    ]
     spans = [{"id": f"s{at}", "text": text} for at, text in enumerate(lines)]
     raw = drafted().raw | {"body": {"spans": spans}, "anchors": ["s1"]}
     frame, text = situate(raw | {"interventions": {"ablation": True}}), "\n".join(lines)

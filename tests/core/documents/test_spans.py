@@ -116,7 +116,7 @@ def test_one_line_of_prose_is_split_into_sentences_in_any_script(sentences):
         ("- Be kind.\nNever refund.", 2),
         ("1. Refunds\n   Refund goods within 30 days.\n   Sale goods are final.", 3),
         ("Rules\na) no socks\nb) no hats", 3),
-        ("• one\n• two\n一、三\n二、四", 4),
+        ("•\xa0one\n-\xa0two\n一、三\n二、四", 4),
         ("Parcels that are lost go to the desk of\nDr. Lee, in room\n12. Ask there.", 2),
         ('Reply as:\n{\n  "label": "yes",\n  "why": ""\n}\nAdd nothing.', 3),
         ("Ticket:\n{{text}}\nAnswer it.", 3),
