@@ -56,6 +56,7 @@ class FakeHosted(Fake):
     """
 
     base, models, context, has_credit = "/v1", ("big-1", "small-1", "gpt-6-luna"), 100_000, True
+    ignored = ()  # a gateway's own fields
 
     def __init__(self, answer=usual_answer, *, name=None, price=None, tls=None):
         super().__init__(tls)
@@ -90,7 +91,9 @@ class FakeHosted(Fake):
         if not self.bears_key(request):
             said = f"Incorrect API key provided: {request.headers['Authorization']}"
             return self.refusal(401, said, "invalid_api_key")
-        asked = self.shape(request)(**request.json)
+        asked = self.shape(request)(
+            **{k: v for k, v in request.json.items() if k not in self.ignored}
+        )
         if asked.model not in self.models:
             return self.refusal(404, f"The model {asked.model} does not exist.", "model_not_found")
         if not self.has_credit:
