@@ -1,6 +1,10 @@
 """Many HTTP calls at once on one thread, and when to keep their connections open."""
 
+import threading
 import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
 from math import inf
 
 import pycurl
@@ -9,7 +13,7 @@ from gadfly_core.calls.connection import Connection
 from gadfly_core.calls.engines import Ended, raised
 from gadfly_core.calls.flow import Call
 from gadfly_core.calls.waiting import Waiter
-from gadfly_core.calls.wire import Outcome, Reply, Wire
+from gadfly_core.calls.wire import Later, Outcome, Reply, Wire
 from gadfly_core.types import Observation
 
 _QUICK_SECONDS = 0.005
@@ -31,6 +35,8 @@ class Transport:
         self._free: list[Connection] = []
         self._busy: dict[pycurl.Curl, tuple[Connection, Call, Wire]] = {}
         self._ended: Ended = []
+        self._settling = 0
+        self._settled: deque[tuple[Call, object]] = deque()
         self._ended_count = 0
         self._quick_calls_wanted: float = _QUICK_CALLS_TO_KEEP
         self._next_look = 0.0
@@ -66,10 +72,14 @@ class Transport:
                 self._select(timeout, wake)
                 self._advance()
             else:
-                self._waiter.wait(timeout, () if wake is None else [wake])
+                longest = min(timeout, _STALL_SECONDS) if self._settling else timeout
+                self._waiter.wait(longest, () if wake is None else [wake])
             if (now := time.monotonic()) >= self._next_look:
                 self._look_after_connections(now)
         ended, self._ended = self._ended, []
+        while self._settled:
+            self._settling -= 1
+            ended.append(self._settled.popleft())
         return ended
 
     def close(self) -> None:
@@ -96,7 +106,7 @@ class Transport:
         quick = _QUICK_SECONDS + _OWN_SECONDS_A_CALL * len(self._busy)
         for curl in succeeded:
             connection, call, wire = self._busy.pop(curl)
-            self._ended.append((call, _read(wire, connection.reply(), call.prompt)))
+            self._read(call, wire, connection.reply())
             if now - connection.since < quick:
                 self._quick_calls_wanted -= 1
             elif now - connection.since > _STALL_SECONDS:
@@ -109,11 +119,20 @@ class Transport:
             reply = connection.reply()
             # A refusal means the same however its body ended.
             if reply.status >= 300:
-                self._ended.append((call, _read(wire, reply, call.prompt)))
+                self._read(call, wire, reply)
             else:
                 self._ended.append((call, connection.failure(code, message, wire.endpoint)))
             self._stop_keeping(inf if connection.kept else _QUICK_CALLS_TO_KEEP)
             self._release(connection, now)
+
+    def _read(self, call: Call, wire: Wire, reply: Reply) -> None:
+        reply.prompt = call.prompt
+        if not callable(outcome := _reading(wire.read, reply)):
+            self._ended.append((call, outcome))
+            return
+        self._settling += 1
+        later = partial(_reading, lambda _: outcome(), reply)
+        threading.Thread(target=lambda: self._settled.append((call, later())), daemon=True).start()
 
     def _release(self, connection: Connection, now: float) -> None:
         self._multi.remove_handle(connection.curl)
@@ -152,9 +171,8 @@ def _request(wire: Wire, prompt: str) -> bytes | Observation:
         return raised(error)
 
 
-def _read(wire: Wire, reply: Reply, prompt: str) -> Outcome:
-    reply.prompt = prompt
+def _reading(read: Callable[[Reply], Outcome | Later], reply: Reply) -> Outcome | Later:
     try:
-        return wire.read(reply)
+        return read(reply)
     except Exception as error:
         return Observation(opening=f"the reply could not be read: {error!r}", raw=reply.text)

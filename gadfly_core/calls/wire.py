@@ -89,6 +89,8 @@ class Rejected:
 
 
 Outcome = Observation | Busy | Unavailable | Rejected
+# What a reply amounts to, once something slow has been done. That is done on a thread of its own.
+Later = Callable[[], Outcome]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,7 @@ class Wire:
 
     endpoint: Endpoint
     request: Callable[[str], bytes | Observation]
-    read: Callable[[Reply], Outcome]
+    read: Callable[[Reply], Outcome | Later]
     varies: bool = False
 
 

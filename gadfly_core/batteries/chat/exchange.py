@@ -1,7 +1,9 @@
 """One frame's calls to a chat model: what is sent, and what each reply amounts to."""
 
 import re
+import time
 from dataclasses import replace
+from functools import partial
 from math import inf
 from typing import Any
 
@@ -11,17 +13,17 @@ from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.http import bearing, encode
 from gadfly_core.calls.questions import fetch
 from gadfly_core.calls.statuses import complaint, refusal
-from gadfly_core.calls.wire import Busy, Outcome, Rejected, Reply, json_object, unscored
+from gadfly_core.calls.wire import Busy, Later, Outcome, Rejected, Reply, json_object, unscored
 from gadfly_core.frame import Frame
 from gadfly_core.labellers.json_label import JsonLabel, Labelled
 from gadfly_core.providers import merged
-from gadfly_core.providers.base import Fields, Provider, text_of, unfinished
+from gadfly_core.providers.base import Fields, Provider, parts_of, text_of, unfinished
 from gadfly_core.providers.keys import KeyGuard
 from gadfly_core.providers.known import REPLAY_HEADERS
 from gadfly_core.types import Completion, Observation, Request, prompt_parts
 
 _CROWDED_RETRIES = 4
-_HOSTED_TIMEOUT = 600.0  # as in the providers' own clients, since a model may think for minutes
+_RECOUNT_PAUSES = (0, 1, 2, 4, 8, 16, 32)
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 _NO_SYSTEM_ROLE = re.compile(r"system (role|message)|roles must alternate", re.IGNORECASE)
 _LEAST_CAP = 16  # the least that every wire takes
@@ -38,9 +40,7 @@ class Exchange:
         self._deployed = model.provider(options, cap, None)
         self._labelled = replace(self._deployed, schema=self._labeller.schema)
         self._whole = frame.body.text_without(())
-        is_hosted = model.server.known.seller and "timeout" not in options.model_fields_set
-        timeout = _HOSTED_TIMEOUT if is_hosted else options.timeout
-        endpoint = bearing(model.key, model.address_of(self._deployed), timeout)
+        endpoint = bearing(model.key, model.address_of(self._deployed), options.seconds)
         headers = {**model.server.known.headers, **self._deployed.headers(), **endpoint.headers}
         self.endpoint = replace(endpoint, headers=headers)
 
@@ -58,7 +58,7 @@ class Exchange:
         except ValueError as error:
             return unscored(f"the conversation cannot be put in this model's form: {error}")
 
-    def read(self, reply: Reply) -> Outcome:
+    def read(self, reply: Reply) -> Outcome | Later:
         document = json_object(reply.body)
         if not reply.succeeded:
             return self._refused(reply, document)
@@ -71,15 +71,25 @@ class Exchange:
                 return self._refused(failed, {"error": error})
             opening = f"the server reported an error: {complaint({'error': error})}"
             return Observation(opening=opening, raw=reply.text)
-        return self._observed(reply, document)
+        provider, request = self._asked(reply.prompt)
+        seen, watch = self._observed(provider, reply, document), self._model.watch
+        self._model.cache.answered(request, seen.usage)
+        size, read = len(request.json.encode()), seen.usage.get("input_tokens", 0)
+        if seen.opening or not (watch and watch.is_in_doubt(size, read)):
+            return seen
 
-    def _observed(self, reply: Reply, document: dict[str, Any]) -> Observation:
-        model, (provider, request) = self._model, self._asked(reply.prompt)
+        def unless_cut() -> Observation:
+            cut = watch.cut(size, read, partial(self._recount, provider, request, seen.usage))
+            return replace(seen, label=None, reply=None, opening=cut) if cut else seen
+
+        return unless_cut
+
+    def _observed(self, provider: Provider, reply: Reply, document: dict[str, Any]) -> Observation:
+        model = self._model
         model.local.answered(document)
         completion = provider.completion(document)
         usage, served = completion.usage, model.local.identified(completion.served)
-        model.cache.answered(request, usage)
-        label, opening = None, self._cut(provider, request, usage)
+        label, opening = None, model.watch and model.watch.overflow(usage)
         opening = opening or unfinished(completion, provider.cap)
         if any(reply.header(name) == "HIT" for name in REPLAY_HEADERS):
             opening = "the gateway replayed an earlier answer: turn its response cache off"
@@ -124,26 +134,36 @@ class Exchange:
             body["plugins"] = [*own, *switches["plugins"]]
         return body
 
-    def _cut(self, provider: Provider, request: Request, usage: dict[str, int]) -> str | None:
-        def recount(added: int) -> float | None:
-            longer = replace(request, messages=_padded(request, " the" * added))
-            body = self._body(replace(provider, cap=min(provider.cap, _LEAST_CAP)), longer)
+    def _recount(
+        self, provider: Provider, request: Request, usage: dict[str, int], added: int
+    ) -> float | None:
+        """The server's count of the request with tokens added. They are paid for, in `usage`."""
+        *earlier, last = request.messages  # so that a server's cache of the rest still serves
+        last = {**last, "content": [*parts_of(last["content"]), *parts_of(" the" * added)]}
+        if isinstance(request.messages[-1]["content"], str):
+            last["content"] = text_of(last["content"])
+        brief = replace(provider, cap=min(provider.cap, _LEAST_CAP))
+        body = self._body(brief, replace(request, messages=[*earlier, last]))
+        body.pop("thinking", None)  # its budget would be over that cap
+        for pause in _RECOUNT_PAUSES:
+            time.sleep(pause)
             reply = fetch(self.endpoint.address, self.endpoint.timeout, self.endpoint.headers, body)
-            document = reply and json_object(reply.body)
-            if not (reply and reply.succeeded):
-                return inf if _TOO_LONG.search(complaint(document)) else None
-            count = provider.completion(document).usage.get("input_tokens")
-            usage["input_tokens"] += count or 0  # it is paid for too
-            return count
-
-        if not (watch := self._model.watch):
-            return None
-        return watch.fault(len(request.json.encode(errors="replace")), dict(usage), recount)
+            if reply is None:
+                break
+            document = json_object(reply.body)
+            if reply.succeeded:
+                count = provider.completion(document).usage.get("input_tokens")
+                usage["input_tokens"] += count or 0
+                return count
+            if _is_too_long(reply, document):
+                return inf
+            if reply.status != 429 and reply.status < 500:
+                break
+        return None
 
     def _refused(self, reply: Reply, document: object) -> Outcome:
         said, local = complaint(document), self._model.local
-        is_too_long = _TOO_LONG.search(f"{said} {member(document, 'error', 'code')}")
-        if is_too_long and reply.status in (400, 413, 500):
+        if _is_too_long(reply, document):
             overflow = local.overflow(count_at(document, "error", "n_ctx"))
             if self._model.server.known.seller:
                 overflow = "the prompt is too long for the model"
@@ -158,7 +178,6 @@ class Exchange:
         return refusal(reply, again=True)
 
 
-def _padded(request: Request, padding: str) -> list[Any]:
-    """Its last message is made longer, so that a server's cache of the rest still serves."""
-    *earlier, last = request.messages
-    return [*earlier, {**last, "content": text_of(last.get("content")) + padding}]
+def _is_too_long(reply: Reply, document: object) -> bool:
+    said = f"{complaint(document)} {member(document, 'error', 'code')}"
+    return reply.status in (400, 413, 500) and bool(_TOO_LONG.search(said))

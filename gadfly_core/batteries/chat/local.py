@@ -102,7 +102,7 @@ class LocalServer:
 
     def _props_once_loaded(self) -> dict[str, Any] | None:
         """llama-server listens while it loads its model, and turns every request away till then."""
-        timeout, address = self._options.timeout, self.root.joined("/props")
+        timeout, address = self._options.seconds, self.root.joined("/props")
         deadline = time.monotonic() + timeout
         while reply := fetch(address, min(timeout, _QUESTION_SECONDS), self._headers):
             props = json_object(reply.body)
@@ -124,7 +124,7 @@ class LocalServer:
         loading = {"model": self._model, "messages": [], "stream": False, "shift": False}
         if size := self._options.options.get("num_ctx"):
             loading["options"] = {"num_ctx": size}
-        answer = ask(self.root.joined("/api/chat"), self._options.timeout, self._headers, loading)
+        answer = ask(self.root.joined("/api/chat"), self._options.seconds, self._headers, loading)
         if member(answer, "done_reason") == "load":
             return True
         if self._installed is not None and _ollama_name(self._model) not in self._installed:
@@ -136,7 +136,7 @@ class LocalServer:
         return False
 
     def _ask(self, path: str) -> dict[str, Any] | None:
-        timeout = min(self._options.timeout, _QUESTION_SECONDS)
+        timeout = min(self._options.seconds, _QUESTION_SECONDS)
         return ask(self.root.joined(path), timeout, self._headers)
 
 

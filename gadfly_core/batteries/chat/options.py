@@ -39,11 +39,16 @@ class ChatOptions(Options):
     url: LoopbackURL | None = None
     model: Name | None = None
     options: Annotated[dict[str, Any], AfterValidator(_sendable)] = Field(default_factory=dict)
-    timeout: Timeout = 120
+    timeout: Timeout | None = None
     temperature: Temperature | None = None
     reasoning: Effort | None = None
     bodyRole: Literal["user", "system"] = "user"
     output: Output | None = None
+
+    @property
+    def seconds(self) -> float:
+        """For a call. A named server has as long as providers' clients give a model to think."""
+        return self.timeout or (600 if self.server else 120)
 
     @property
     def cap_name(self) -> str | None:

@@ -12,7 +12,7 @@ from tests.support.fakes.chat import (
     completion,
 )
 from tests.support.fakes.service import Response
-from tests.support.frames import make_frame
+from tests.support.frames import SPANS, make_frame
 
 DENY = '{"label": "deny"}'
 
@@ -172,6 +172,17 @@ def test_a_round_count_is_no_cut_and_prompts_no_longer_than_one_that_fits_are_se
     for words in (spare, spare + 100, spare - 100):
         assert battery.observe(frame, Prompt(BODY + " word" * words, "?"), 64).label == "grant"
     assert len(fake.calls) == 4 + 1
+
+
+def test_calls_that_end_together_share_one_test_for_a_cut_which_waits_out_a_busy_server(fake):
+    busy = [Response(429, {"error": "slow down"})]
+    fake.instead = lambda request: request.json["max_tokens"] < 64 and busy and busy.pop()
+    spans = [
+        {"id": name, "text": text} for name, text in (SPANS | {"long": "word " * 2000}).items()
+    ]
+    frame = frame_for(fake, {"body": {"spans": spans}, "interventions": {"ablation": True}})
+    records = run(frame, Chat(), Budget(10), parallel=10).records
+    assert all(record.observation for record in records) and len(fake.calls) == 10 + 2
 
 
 def test_a_template_with_no_system_role_gets_the_instruction_from_the_user(fake):
