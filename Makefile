@@ -36,6 +36,7 @@ lint: $(DEVELOPING)
 bench: $(INSTALLED)
 	command -v nginx || test -x /usr/sbin/nginx || .ci/apt-install nginx-light
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.pace
 	$(BIN)/python -m benchmarks.batteries
 	$(BIN)/python -m benchmarks.wide
 
