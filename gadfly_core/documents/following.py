@@ -60,14 +60,15 @@ def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -
     in_order, followed = _in_order(places), []
     for at, (span, own) in enumerate(zip(old, places, strict=True)):
         now, text = tuple(new[place] for place in own), "".join(after[place] for place in own)
-        is_shared = any(len(holders[place]) > 1 for place in own)
+        sharing = {other for place in own for other in holders[place]}
         # What was one span may be several now, with tags between them.
         ours, theirs = (_dense(TAG.sub("", one) if own[1:] else one) for one in (before[at], text))
-        is_part = ours in theirs and ours != theirs and (is_shared or len(own) > 1 or not is_whole)
-        is_edited = ours != theirs and not is_part
+        is_part = ours != theirs and ours in theirs
+        has_grown = len(theirs) > sum(len(before[other]) for other in sharing)
+        is_edited = ours != theirs and (has_grown or not is_part or len(sharing) == 1)
         if len(own) != 1:
             fate = Fate.SPLIT if own else Fate.GONE
-        elif is_shared or is_part:
+        elif len(sharing) > 1 or (is_part and not is_whole):
             fate = Fate.JOINED
         elif before[at] != text:
             fate = Fate.REWORDED if is_edited else Fate.WRAPPED

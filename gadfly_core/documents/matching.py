@@ -75,12 +75,10 @@ class _Pairs:
             options = [(starts.get(pair, []), at) for at, pair in enumerate(pairwise(own))]
             found, offset = min(options, key=lambda one: len(one[0]), default=([], 0))
             anywhere = [at - offset for at in found[:_REACH]] if len(own) >= _FEWEST_WORDS else []
-            is_next = before - 1 in self.fates and owners[following : following + 1]
-            near = (
-                [following]
-                if is_next and owners[following] - self.fates[before - 1][-1] < 2
-                else []
-            )
+            # Even one word is known where it goes on from the span above.
+            goes_on = before - 1 in self.fates and following < len(owners)
+            is_near = goes_on and owners[following] <= self.fates[before - 1][-1] + 1
+            near = [following] if is_near else []
             for start in (*near, *anywhere):
                 end = start + len(own)
                 if words[start:end] == own and not any(taken[start:end]):
@@ -117,11 +115,10 @@ class _Pairs:
                 fits = likeness >= least[before, after] or _is_in(old, new) or _is_in(new, old)
             elif after not in self._origins:
                 fits = _is_rest_of(after, self._new, ours[before], self.fates[before])
+            elif before not in self.fates:
+                fits = _is_rest_of(before, self._old, theirs[after], self._origins[after])
             else:
-                origins = self._origins[after]
-                fits = before not in self.fates and _is_rest_of(
-                    before, self._old, theirs[after], origins
-                )
+                fits = False
             if fits:
                 self._pair(before, after)
 

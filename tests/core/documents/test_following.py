@@ -33,6 +33,7 @@ BULLETS = "".join(f"- {part}\n" for part in PARTS)
         (OLD.replace(RULE, BULLETS), "split", [4, 5, 6, 7], False),
         (OLD.replace(RULE, BULLETS.replace("five", "six")), "split", [4, 5, 6, 7], True),
         (OLD.replace(" " + PARTS[3], "") + f"- {PARTS[3]}", "split", [4, 8], False),
+        (OLD.replace(RULE, BULLETS.replace("free.", "free. Not so!")), "split", [4, 5, 6, 7], True),
         (OLD.replace("free.\n- ", "free. "), "joined", [4], False),
         (OLD.replace(RULE, ""), "gone", [], True),
         (OLD.replace(RULE, "") + "- Each guest has a key.\n", "gone", [], True),
@@ -42,7 +43,7 @@ def test_a_rule_is_followed(new, fate, lines, is_edited, is_whole):
     old = split(OLD).spans if is_whole else [Span("", RULE[2:-1], line=4)]
     found = follow(old, split(new).spans, is_whole=is_whole)[2 if is_whole else 0]
     assert (found.fate, [one.line for one in found.now]) == (fate, lines)
-    assert found.is_edited == is_edited
+    assert found.is_edited == (is_edited or (fate == "joined" and not is_whole))
 
 
 def test_only_the_line_that_moved_is_said_to():
