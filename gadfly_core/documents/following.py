@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from gadfly_core.documents.markup import TAG
@@ -53,22 +55,22 @@ def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -
     before, after = [_bare(span) for span in old], [_bare(span) for span in new]
     lines = None if is_whole else ([span.line for span in old], [span.line for span in new])
     places = match(list(map(_words, before)), list(map(_words, after)), lines)
-    holders: dict[int, list[int]] = {}
-    for at, own in enumerate(places):
-        for place in own:
-            holders.setdefault(place, []).append(at)
-    in_order, followed = _in_order(places), []
+    holders = Counter(place for own in places for place in own)
+    held = Counter[int]()  # by new span, the length of the old ones that went into it
+    for text, own in zip(before, places, strict=True):
+        held.update(dict.fromkeys(own, len(text)))
+    in_order, followed, dense = _in_order(places), [], cache(_dense)
     for at, (span, own) in enumerate(zip(old, places, strict=True)):
-        now, text = tuple(new[place] for place in own), "".join(after[place] for place in own)
-        sharing = {other for place in own for other in holders[place]}
+        now, text = tuple(new[place] for place in own), "".join([after[place] for place in own])
         # What was one span may be several now, with tags between them.
-        ours, theirs = (_dense(TAG.sub("", one) if own[1:] else one) for one in (before[at], text))
+        ours, theirs = (dense(TAG.sub("", one) if own[1:] else one) for one in (before[at], text))
+        is_shared = any(holders[place] > 1 for place in own)
         is_part = ours != theirs and ours in theirs
-        has_grown = len(theirs) > sum(len(before[other]) for other in sharing)
-        is_edited = ours != theirs and (has_grown or not is_part or len(sharing) == 1)
+        is_all_old = is_shared and len(theirs) <= sum(held[place] for place in own)
+        is_edited = ours != theirs and not (is_part and is_all_old)
         if len(own) != 1:
             fate = Fate.SPLIT if own else Fate.GONE
-        elif len(sharing) > 1 or (is_part and not is_whole):
+        elif is_shared or (is_part and not is_whole):
             fate = Fate.JOINED
         elif before[at] != text:
             fate = Fate.REWORDED if is_edited else Fate.WRAPPED
