@@ -8,7 +8,7 @@ from typing import Any
 from gadfly_core.execution.in_process import InProcess, Parallel, Scorer
 from gadfly_core.frame import Frame, parse
 from gadfly_core.interventions import plan
-from gadfly_core.records import RecordLine, as_record
+from gadfly_core.records import RecordLine, as_record, settled
 from gadfly_core.schedule import RunOptions
 from gadfly_core.types import PATIENCE, Budget, Record
 from gadfly_core.verdict import judge, overall
@@ -84,4 +84,4 @@ def run(
         schedule.refuse_if_over_budget()
         account = executor.drive(schedule, keep)
     account.warn()
-    return RunResult(records, account.planned, account.stopped, account.skipped)
+    return RunResult(settled(records), account.planned, account.stopped, account.skipped)

@@ -3,21 +3,28 @@
 import codecs
 import json
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from itertools import chain
+from operator import attrgetter
 from os import PathLike, fspath
 from typing import Any, BinaryIO
 
 import msgspec
+from msgspec.structs import astuple
 
 from gadfly_core._support import limits
+from gadfly_core._support.hashing import digest
 from gadfly_core.errors import RecordsError, StoppedWarning, notes_of
-from gadfly_core.types import Record
+from gadfly_core.frame import Frame
+from gadfly_core.types import Completion, Record, ToolCall
 
 _SHAPE = "Each record is one JSON object, as `run` writes it."
 _CHUNK_BYTES = limits.RECORD_BYTES // 4
+# The answers of graders and checks, by a hash of the question and of who was asked.
+Grades = dict[str, Completion]
 
 
 class RecordLine(msgspec.Struct, gc=False):
@@ -37,9 +44,13 @@ class RecordLine(msgspec.Struct, gc=False):
     served: str = ""
     shared: Any = msgspec.UNSET
     probabilities: Any = msgspec.UNSET
+    reply: Any = msgspec.UNSET
+    battery_hash: Any = msgspec.UNSET
+    grade: Any = msgspec.UNSET
+    pending: Any = msgspec.UNSET
 
 
-encode_lines = msgspec.json.Encoder().encode_lines
+encode, encode_lines = msgspec.json.encode, msgspec.json.Encoder().encode_lines
 _decode = msgspec.json.Decoder(RecordLine).decode
 
 
@@ -52,9 +63,50 @@ def as_line(record: Record | Mapping[str, Any] | RecordLine) -> RecordLine:
 
 def as_record(line: RecordLine) -> Record:
     """The usage is copied, since a battery may use one dict for all its calls."""
-    *first, usage, served, shared, chances = msgspec.structs.astuple(line)
-    chances = chances if isinstance(chances, dict) else None
-    return Record(*first, dict(usage), served, shared is True, chances)  # type: ignore[call-arg]
+    *first, usage, served, shared, chances, reply, battery, grade, pending = astuple(line)
+    chances, reply, grade = (x if isinstance(x, dict) else None for x in (chances, reply, grade))
+    optional = shared is True, chances, reply, battery or "", grade, pending is True
+    return Record(*first, dict(usage), served, *optional)  # type: ignore[call-arg]
+
+
+def settled(records: Iterable[Record]) -> list[Record]:
+    """The records, less each pending one whose reply was labelled."""
+    records = list(records)
+    if not any(one.pending for one in records):
+        return records
+    slot = attrgetter("frame", "input", "trial", "run")
+    latest = {slot(one): one for one in sorted(records, key=lambda one: not one.pending)}
+    return [one for one in records if not one.pending or latest[slot(one)] is one]
+
+
+def reply_as_data(reply: Completion) -> dict[str, Any]:
+    return {"text": reply.text, "tool_calls": [call._asdict() for call in reply.tool_calls]}
+
+
+def reply_of(record: RecordLine | Record) -> Completion | None:
+    """The reply that a record holds, if it holds a well-formed one."""
+    match record.reply:
+        case {"text": str(text), "tool_calls": list(calls)}:
+            with suppress(TypeError):
+                return Completion(text, tuple(ToolCall(**call) for call in calls))
+    return None
+
+
+def grades_in(line: RecordLine) -> Grades:
+    match line.grade:
+        case {"answers": dict(answers)}:
+            by = str(line.grade.get("by", ""))
+            return {key: Completion(str(text), served=by) for key, text in answers.items()}
+    return {}
+
+
+def battery_hash(frame: Frame) -> str:
+    """Tells whose a reply is, so that another frame with the same model can label it again."""
+    return frame.base.derived(_battery_hash)
+
+
+def _battery_hash(frame: Frame) -> str:
+    return digest(frame.battery)[:16]
 
 
 class RecordsReader:
@@ -144,7 +196,7 @@ def load_records(path: str | PathLike[str]) -> list[Record]:
     """All the records in a file. A torn last line is left out, with a warning."""
     with open(path, "rb") as file:
         reader = RecordsReader(file, fspath(path))
-        records = list(map(as_record, reader))
+        records = settled(map(as_record, reader))
     if reader.torn_line:
         said = f"{reader.name}: the last line, {reader.torn_line}, is torn and is left out"
         warnings.warn(said, StoppedWarning, stacklevel=2)

@@ -17,7 +17,7 @@ from gadfly_core.gate.lines import Live
 from gadfly_core.gate.suite import Given, load_suite
 from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
-from gadfly_core.types import OUTPUT_TOKENS, Budget
+from gadfly_core.types import Budget
 from gadfly_core.verdict import CARRIED
 
 File: TypeAlias = str | PathLike[str]
@@ -33,7 +33,7 @@ def assert_verdict(
     document: File | Iterable[File] | None = None,
     encoding: str | None = None,
     subset: bool = False,
-    output_tokens: int = OUTPUT_TOKENS,
+    output_tokens: int | None = None,
     parallel: Parallel = None,
     settle: bool = False,
 ) -> list[Report]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 SEPARATOR = "\n\n---\n\n"
 # Defaults: the cap for one call, and the seconds to wait for a service that stopped answering.
 OUTPUT_TOKENS, PATIENCE = 64, 120.0
+# The cap where a model writes a whole reply, and may think first. Then a call's most seconds.
+REPLY_TOKENS, CALL_TIMEOUT = 8192, 600.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +130,10 @@ Answer = tuple[int, Observation | None]
 
 @dataclass(frozen=True)
 class Record:
-    """What is kept of one call. `frame`, `body` and `prompt` are hashes."""
+    """What is kept of one call. `frame`, `body` and `prompt` are hashes.
+
+    A `pending` one holds a `reply` that awaits its label, and is followed by one that has it.
+    """
 
     frame: str
     input: str
@@ -144,6 +149,10 @@ class Record:
     served: str = ""
     shared: bool = False
     probabilities: dict[str, float] | None = None
+    reply: dict[str, Any] | None = None
+    battery_hash: str = ""
+    grade: dict[str, Any] | None = None
+    pending: bool = False
 
     def as_dict(self) -> dict[str, Any]:
         """The record as a line of a records file holds it."""
@@ -151,7 +160,7 @@ class Record:
             "usage": dict(self.usage),
             "probabilities": dict(self.probabilities or {}),
         }
-        for optional in ("shared", "probabilities"):
+        for optional in ("shared", "probabilities", "reply", "battery_hash", "grade", "pending"):
             if not values[optional]:
                 del values[optional]
         return values
@@ -209,15 +218,19 @@ class Service:
 
 @dataclass(frozen=True)
 class Budget:
-    """Hard limits on a run: its calls, its output tokens in all, and those of each call."""
+    """Hard limits on a run: its calls, its output tokens in all, and those of each call.
+
+    With no cap for each call, one is chosen that suits the frame.
+    """
 
     calls: int
     tokens: int | None = None
-    output_tokens_per_call: int = OUTPUT_TOKENS
+    output_tokens_per_call: int | None = None
 
     def __post_init__(self) -> None:
         require_count("Budget.calls", self.calls, least=0)
-        require_count("Budget.output_tokens_per_call", self.output_tokens_per_call, least=1)
+        if self.output_tokens_per_call is not None:
+            require_count("Budget.output_tokens_per_call", self.output_tokens_per_call, least=1)
         if self.tokens is not None:
             require_count("Budget.tokens", self.tokens, least=0)
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.errors import BatteryError, brief, notes_of
+from gadfly_core.execution.code import CODE_KINDS
 from gadfly_core.execution.routing import Router
 from gadfly_core.schedule import Ledger, RunOptions, Schedule
+from gadfly_core.schedule.errands import with_helpers
 from gadfly_core.types import Budget, Service
 from gadfly_core.verdict.tally import Tally
 
@@ -27,11 +29,11 @@ class Forecast:
 
 def forecast(tallies: Sequence[Tally], config: Path | None) -> Forecast:
     router, services, refused, notices = Router(config), {}, set(), []
-    for frame in (tally.frame for tally in tallies):
+    for frame in with_helpers(tally.frame for tally in tallies):
         try:
             services[frame] = router.service(frame)
             notices.append(services[frame].notice)
-            if (kind := frame.battery_kind) not in SHIPPED:
+            if (kind := frame.battery_kind) not in (*SHIPPED, *CODE_KINDS):
                 absent = f"No battery named {brief(kind)} ships, so `run` needs --battery."
                 notices.append(f"{absent} These ship: {', '.join(SHIPPED)}.")
         except BatteryError as error:

@@ -13,10 +13,9 @@ from typer import Argument, Option
 from gadfly_core._support import limits
 from gadfly_core.calls.pace import Rate
 from gadfly_core.errors import UsageError, brief
-from gadfly_core.types import OUTPUT_TOKENS, PATIENCE, Budget
+from gadfly_core.types import CALL_TIMEOUT, OUTPUT_TOKENS, PATIENCE, REPLY_TOKENS, Budget
 
 MOST_CALLS = 10**15
-_CALL_TIMEOUT = 600.0
 
 
 def flag(names: str, metavar: str | None, help: str, **more: Any) -> Any:
@@ -85,7 +84,15 @@ Detail = Annotated[bool, flag("--detail", None, "Show every input's votes, even 
 
 Resume = Annotated[bool, flag("--resume", None, "Go on with --out, or start it.")]
 OutputTokens = Annotated[
-    int, flag("--output-tokens", "N", "The most output tokens for one call.", min=1, max=10**9)
+    int | None,
+    flag(
+        "--output-tokens",
+        "N",
+        f"The most for one call. Default: {REPLY_TOKENS} for a reply or a hosted model, "
+        f"else {OUTPUT_TOKENS}.",
+        min=1,
+        max=10**9,
+    ),
 ]
 TokenBudget = Annotated[
     int | None, flag("--token-budget", "N", "The most output tokens in all.", min=0)
@@ -99,14 +106,14 @@ Parallel = Annotated[
     flag("--parallel", "N|auto", "Calls at once for each service. Default: as many as help."),
 ]
 Workers = Annotated[
-    int, flag("--workers", "N", "Processes for each battery of your own.", min=1, max=64)
+    int, flag("--workers", "N", "Processes for an app, or a battery of your own.", min=1, max=64)
 ]
 RateLimit = Annotated[str | None, flag("--rate", "N/s|N/m", "A rate limit for each service.")]
 Patience = Annotated[
     float, flag("--patience", "SECONDS", "How long to wait for a service that stopped answering.")
 ]
 CallTimeout = Annotated[
-    float, flag("--call-timeout", "SECONDS", "When a battery in the process counts as hung.")
+    float, flag("--call-timeout", "SECONDS", "When an app or a battery counts as hung.")
 ]
 Listen = Annotated[
     Path | None,
@@ -143,13 +150,13 @@ class PoolOptions:
     """How calls are made. `parallel` of None leaves that to the settings file."""
 
     batteries: Batteries = None
-    output_tokens: OutputTokens = OUTPUT_TOKENS
+    output_tokens: OutputTokens = None
     token_budget: TokenBudget = None
     parallel: Parallel = None
     workers: Workers = 1
     rate: RateLimit = None
     patience: Patience = PATIENCE
-    call_timeout: CallTimeout = _CALL_TIMEOUT
+    call_timeout: CallTimeout = CALL_TIMEOUT
     listen: Listen = None
     config: Config = None
 
@@ -172,7 +179,7 @@ class PoolOptions:
     @property
     def start_timeout(self) -> float:
         """How long a worker may take to load its battery, or to check its frames."""
-        return max(self.call_timeout, _CALL_TIMEOUT)
+        return max(self.call_timeout, CALL_TIMEOUT)
 
     def at_once(self) -> int | str | None:
         given = self.parallel

@@ -64,6 +64,7 @@ class Run:
             "out": str(self.file.path),
             "planned": account.planned,
             "made": account.made,
+            "grader": account.graded,
             "shared": account.shared,
             "skipped": account.skipped,
             "openings": dict(account.openings.most_common()),
@@ -80,6 +81,7 @@ class Run:
     def _account_lines(self, reports: list[Report]) -> list[str]:
         account = self.executor.account
         made = f"Made {counted(account.made, 'call')}"
+        made += f" ({account.graded:,} to the grader)" * bool(account.graded)
         made += f", which also answered {account.shared:,} of other frames" * bool(account.shared)
         made += f", and skipped {account.skipped:,}" * bool(account.skipped)
         lines = [f"{made}." if self.file.is_stream else f"{made}. Records: {safe(self.file.path)}"]
@@ -132,7 +134,7 @@ def resuming_command(default_out: Path | None, ledger: Ledger | None = None) -> 
     flags: dict[str, object] = {"--out": default_out} if default_out else {}
     if ledger:
         budget = ledger.budget
-        if ledger.longest > (cap := budget.output_tokens_per_call):
+        if ledger.longest > (cap := ledger.cap):
             flags["--output-tokens"] = cap = 2 * ledger.longest
         if budget.tokens is not None and ledger.tokens + cap > budget.tokens:
             flags["--token-budget"] = (budget.calls - ledger.made) * cap

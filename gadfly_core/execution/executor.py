@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Protocol, TypeAlias
+from functools import partial
+from typing import Any, Protocol, TypeAlias
 
-from gadfly_core.execution.routing import Router
+from gadfly_core.execution.routing import Router, default_cap
 from gadfly_core.frame import Frame
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Grades, RecordLine
 from gadfly_core.schedule import Account, Ledger, RunOptions, Schedule
-from gadfly_core.types import Answer, Budget, Job, Service
+from gadfly_core.schedule.errands import Errand, errand_frame, with_helpers
+from gadfly_core.types import Answer, Budget, Job, Observation, Request, Service
 from gadfly_core.verdict.tally import Tally
 
 Keep: TypeAlias = Callable[[list[RecordLine]], object]
@@ -34,7 +36,10 @@ class Calls(Protocol):
 
 
 class Executor(ABC):
-    """Takes one run after another under one `ledger`. `account` is the total of them all."""
+    """Takes one run after another under one `ledger`. `account` is the total of them all.
+
+    `grades` has every answer of a grader so far. Add `grades_in` kept records to spare more calls.
+    """
 
     callers: Mapping[str, Calls]
     # Asked before each call is handed out.
@@ -42,6 +47,7 @@ class Executor(ABC):
 
     def __init__(self, budget: Budget, router: Router) -> None:
         self.ledger, self.account, self.router = Ledger(budget), Account(), router
+        self.grades: Grades = {}
         self._services: dict[Frame, Service] = {}
 
     def run(
@@ -49,35 +55,57 @@ class Executor(ABC):
     ) -> Account:
         """Make the calls that the tallies lack, as far as the budget goes, and count them there.
 
-        `keep` gets the records as they come, before any further call goes out.
+        `keep` gets the records as they come, before any further call goes out. A reply that
+        awaits a grade comes twice, and the first time is `pending`.
         """
         return self.drive(self.schedule(tallies, options or RunOptions()), keep)
 
+    def complete(
+        self, battery: Mapping[str, Any], requests: Sequence[Request]
+    ) -> list[Observation | None]:
+        """Each request's `reply` or `opening` from this model, or None if the run stopped first."""
+        self.check([frame := errand_frame(battery)])
+        answers: list[Observation | None] = [None] * len(requests)
+        schedule = self.schedule([], RunOptions())
+        for at, request in enumerate(requests):
+            schedule.add_errand(Errand("writer", frame, request, partial(answers.__setitem__, at)))
+        self.drive(schedule, len)
+        return answers
+
     def check(self, frames: Iterable[Frame]) -> None:
-        """Raise BatteryError unless each frame's battery accepts it. A frame is checked once."""
-        bases = dict.fromkeys(frame.base for frame in frames)
-        if new := [frame for frame in bases if frame not in self._services]:
+        """Raise unless each frame's battery, grader and checks accept it. It is checked once."""
+        bases = (frame.base for frame in frames if frame.base not in self._services)
+        if new := [frame for frame in with_helpers(bases) if frame not in self._services]:
+            self.ledger.cap = max(self.ledger.cap, self.cap_for(new))
             self._services |= self._admit(new)
+
+    def cap_for(self, frames: Iterable[Frame]) -> int:
+        """The most output tokens for a call to the service that has these frames."""
+        return self.ledger.budget.output_tokens_per_call or max(map(default_cap, frames))
 
     def schedule(self, tallies: Sequence[Tally], options: RunOptions) -> Schedule:
         """The first half of `run`: check the frames, and plan their calls."""
         options.check(tallies)
         self.check(tally.frame for tally in tallies)
         sharers = self.router.sharers({tally.frame.battery_kind for tally in tallies})
-        service_of = self._services.__getitem__
-        return Schedule(tallies, service_of, self.ledger, options, sharers, self._cancelled)
+        route = self._services.__getitem__
+        return Schedule(tallies, route, self.ledger, options, sharers, self._cancelled, self.grades)
 
     def drive(self, schedule: Schedule, keep: Keep) -> Account:
         """The second half of `run`."""
         cancelled = False
         self._stop_if_asked(schedule)
+        if lines := schedule.start():
+            keep(lines)
         callers = [] if schedule.ending else [(one, self.callers[one]) for one in schedule.queues]
         while True:
+            # All answers first, since one service's may give another its next job.
             for name, caller in callers:
                 if answers := caller.collect():
                     keep(schedule.answer(answers))
                 for model, reason in caller.given_up.items():
                     schedule.halt(name, model, reason)
+            for name, caller in callers:
                 if jobs := schedule.take(name, caller.room, caller.held):
                     caller.submit(jobs)
             if schedule.finished:

@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from inspect import iscoroutinefunction
 from os import PathLike
 from typing import Any, Literal, Self, TypeAlias
@@ -12,11 +12,21 @@ from gadfly_core._support.awaiting import awaited
 from gadfly_core.batteries.checking import check_frame, require_battery
 from gadfly_core.calls.caller import Caller
 from gadfly_core.errors import UsageError, brief
+from gadfly_core.execution.code import Code
 from gadfly_core.execution.executor import Executor, Keep
-from gadfly_core.execution.routing import Router
+from gadfly_core.execution.routing import Router, parallel_for
 from gadfly_core.frame import Frame
 from gadfly_core.schedule import Account, Schedule
-from gadfly_core.types import PATIENCE, Battery, Budget, Observation, Service, prompt_parts
+from gadfly_core.schedule.errands import is_errand_frame
+from gadfly_core.types import (
+    PATIENCE,
+    Battery,
+    Budget,
+    Completion,
+    Observation,
+    Service,
+    prompt_parts,
+)
 
 Scorer: TypeAlias = Battery | Callable[[str, str], Any]
 Parallel: TypeAlias = int | Literal["auto"] | None
@@ -39,6 +49,8 @@ class FunctionBattery:
         answer = awaited(self._function(*prompt_parts(prompt)))
         if isinstance(answer, Observation):
             return answer
+        if isinstance(answer, str) and frame.app is not None:
+            return Observation(usage={"output_tokens": 0}, reply=Completion(answer))
         if isinstance(answer, str):
             return Observation(answer, usage={"output_tokens": 0})
         return Observation(opening=f"the function returned {brief(answer)}, not a label")
@@ -47,6 +59,7 @@ class FunctionBattery:
 class InProcess(Executor):
     """Serves every frame with `battery`, or else with the shipped one that the frame names.
 
+    `others` serve the kinds that they are named for, such as a grader's.
     Use it in a `with` block. A first Ctrl-C stops the run, and is raised at the block's end.
     """
 
@@ -61,6 +74,8 @@ class InProcess(Executor):
         patience: float = PATIENCE,
         cancelled: Callable[[], object] = lambda: False,
         config: str | PathLike[str] | None = None,
+        code: Code | None = None,
+        others: Iterable[Battery] = (),
     ) -> None:
         if not isinstance(budget, Budget):
             raise UsageError(f"{brief(budget)} is not a Budget", "Pass Budget(calls=N).")
@@ -69,7 +84,9 @@ class InProcess(Executor):
             raise UsageError(
                 f"parallel is {parallel!r}", f'Give 1 to {limits.PARALLEL}, or "auto".'
             )
-        super().__init__(budget, Router(config))
+        super().__init__(budget, Router(config, code))
+        for other in map(require_battery, others):
+            self.router.add(other, other.name)
         self.callers = {}
         self._interrupted = self._handles_sigint = False
         self._battery, self._parallel, self._patience = battery, parallel, patience
@@ -108,25 +125,27 @@ class InProcess(Executor):
             raise
 
     def _admit(self, frames: list[Frame]) -> dict[Frame, Service]:
-        services, cap = {}, self.ledger.budget.output_tokens_per_call
+        services = {}
         for frame in frames:
-            battery = self._battery_for(frame.battery_kind)
+            battery, cap = self._battery_for(frame), self.cap_for([frame])
             check_frame(battery, frame)
             services[frame] = self.router.service(frame, cap)
             name = services[frame].name
             if name not in self.callers:
                 self.callers[name] = Caller(
                     battery,
-                    cap,
-                    parallel=self.router.parallel(name, self._parallel, default=1),
+                    self.cap_for(one for one in frames if one.battery_kind == battery.name),
+                    parallel=parallel_for(battery, self.router.parallel(name, self._parallel, 1)),
                     rates=filter(None, [self.router.settings.service(name).rate]),
                     patience=self._patience,
                 )
             self.callers[name].admit(frame, battery)
         return services
 
-    def _battery_for(self, kind: str) -> Battery:
-        if (given := self._battery) is not None and kind not in self.router.own:
+    def _battery_for(self, frame: Frame) -> Battery:
+        kind, given = frame.battery_kind, self._battery
+        is_its_job = not is_errand_frame(frame) or getattr(given, "name", None) == kind
+        if given is not None and is_its_job and kind not in self.router.own:
             if callable(given) and not hasattr(given, "observe"):
                 given = FunctionBattery(given, kind)
             self.router.add(require_battery(given), kind)

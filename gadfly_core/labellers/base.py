@@ -30,5 +30,9 @@ class Labeller(Protocol):
     def grades(self) -> int:
         """The most questions that one reply can put to the grader."""
 
+    @property
+    def functions(self) -> list[str]:
+        """The `module:function` of each `python` check."""
+
     def label(self, reply: Completion, answers: Mapping[Question, Completion]) -> Label | Question:
         """Given a question, add its answer to `answers` and ask again."""

@@ -10,6 +10,7 @@ from gadfly_core.frame.app import AppCase
 from gadfly_core.labellers.base import FAIL, PASS, Label, Question
 from gadfly_core.labellers.check import Check, Context, UnreadableGrade
 from gadfly_core.labellers.checks import CHECKS, Words
+from gadfly_core.labellers.python import Python
 from gadfly_core.labellers.usual import MEANING, USUAL, Usual, UsualMeaning
 from gadfly_core.types import Completion
 
@@ -80,6 +81,10 @@ class Checklist:
     @property
     def grades(self) -> int:
         return sum(entry.check.asks == "grader" for entry in self.entries)
+
+    @property
+    def functions(self) -> list[str]:
+        return [entry.check.value for entry in self.entries if isinstance(entry.check, Python)]
 
     def label(self, reply: Completion, answers: Mapping[Question, Completion]) -> Label | Question:
         def ask(question: Question) -> Completion:

@@ -50,10 +50,6 @@ def answer(function: Callable[[Reply, Any], object], request: Request) -> Comple
     reply = Reply(request.messages[0]["content"])
     reply.tool_calls = [ToolCall(*call) for call in request.messages[0]["tool_calls"]]
     result = function(reply, dict(request.case or {}))
-    if hasattr(result, "__await__"):
-        import asyncio
-
-        result = asyncio.run(result)  # type: ignore[arg-type]
     grade = dict(result) if isinstance(result, Mapping) else {"pass": result}
     holds = grade.get("pass", "nothing")
     # Truth is not guessed: "no", 0.1 and a forgotten `return` would each become a label.

@@ -13,17 +13,27 @@ class Account:
     """The totals of one run, or of several. `stopped` says why calls were left unmade.
 
     `planned` counts the calls that were still to make, `skipped` those of them that were not
-    needed, and `shared` the records that another frame's call gave.
+    needed, and `graded` those `made` that went to a grader. `labelled` counts the records with a
+    label, and `shared` those that another frame's call gave.
     """
 
     planned: int = 0
     made: int = 0
+    graded: int = 0
+    labelled: int = 0
     shared: int = 0
     skipped: int = 0
     openings: Counter[str] = field(default_factory=Counter)
     usage: Counter[str] = field(default_factory=Counter)
     input_tokens: Counter[Service] = field(default_factory=Counter)
     stopped: str | None = None
+
+    def count(self, service: Service, usage: dict[str, int]) -> None:
+        self.made += 1
+        for name in usage:
+            self.usage[name] += usage[name]
+        if service.metered:
+            self.input_tokens[service] += usage.get("input_tokens", 0)
 
     def add(self, later: "Account") -> None:
         for name, value in vars(later).items():
@@ -36,7 +46,7 @@ class Account:
     @property
     def status(self) -> int:
         """A command's exit status."""
-        if self.openings.total() == self.made > 0:
+        if self.openings and not self.labelled:
             return OpeningWarning.status
         return StoppedWarning.status if self.stopped else 0
 

@@ -2,13 +2,16 @@
 
 from itertools import count
 
-from gadfly_core.types import Budget, Observation
+from gadfly_core.types import OUTPUT_TOKENS, Budget, Observation
 
 
 class Ledger:
+    """`cap` is the largest that any call has. `set_aside` counts the calls kept for a grader."""
+
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self.made = self.out = self.tokens = self.longest = 0
+        self.made = self.out = self.tokens = self.longest = self.set_aside = 0
+        self.cap = budget.output_tokens_per_call or OUTPUT_TOKENS
         self.job_numbers = count()
 
     @property
@@ -17,18 +20,18 @@ class Ledger:
         budget = self.budget
         calls = budget.calls - self.made
         if budget.tokens is not None:
-            calls = min(calls, (budget.tokens - self.tokens) // budget.output_tokens_per_call)
-        return calls - self.out
+            calls = min(calls, (budget.tokens - self.tokens) // self.cap)
+        return calls - self.out - self.set_aside
 
     @property
     def exhausted(self) -> str:
         """Why the allowance is nothing."""
         budget = self.budget
-        if self.made >= budget.calls:
+        if budget.tokens is None or budget.calls - self.made <= self.allowance:
             return f"the budget of {budget.calls:,} calls is spent"
         return (
             f"{self.tokens:,} of {budget.tokens:,} output tokens are spent, "
-            f"and a call may take {budget.output_tokens_per_call:,}"
+            f"and a call may take {self.cap:,}"
         )
 
     def ended(self, observation: Observation | None) -> None:
@@ -37,4 +40,4 @@ class Ledger:
             self.made += 1
             spent = observation.usage.get("output_tokens", -1)
             self.longest = max(self.longest, spent)
-            self.tokens += spent if spent >= 0 else self.budget.output_tokens_per_call
+            self.tokens += spent if spent >= 0 else self.cap

@@ -2,57 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
-from msgspec import UNSET
-
-from gadfly_core._support.hashing import canonical
 from gadfly_core.frame import Frame
-from gadfly_core.records import RecordLine
+from gadfly_core.interventions import hash_of, prompt_of
+from gadfly_core.records import Grades, RecordLine
 from gadfly_core.schedule.account import Account
-from gadfly_core.schedule.crashes import Crashes, Lost
+from gadfly_core.schedule.crashes import Lost
+from gadfly_core.schedule.errands import GRADER, PYTHON, Errand, helpers_of
 from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
+from gadfly_core.schedule.labelling import Labelling, grades_for
 from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.ledger import Ledger
-from gadfly_core.schedule.sharing import Extras, Sharing
+from gadfly_core.schedule.lines import Slots, as_asked, line_for_offer, lines_of
+from gadfly_core.schedule.queue import Queue, text_of
+from gadfly_core.schedule.sharing import Extras
 from gadfly_core.types import Answer, Job, Observation, Service
 from gadfly_core.verdict.tally import Tally
 
-_MOST_CELLS_PASSED_OVER = 1_000
-_Slots = list[tuple[Cell, int]]
-
-
-class Queue:
-    """One service's lanes, and what has come of its calls."""
-
-    def __init__(self) -> None:
-        self.lanes: dict[str, Lane] = {}
-        self.works: list[FrameCalls] = []
-        self.sharings: list[Sharing] = []
-        self.crashes = Crashes()
-        self.solo = False
-        self.out = self.made = self.openings = 0
-
-    @cached_property
-    def planned(self) -> int:
-        missing = sum(work.tally.missing(work.asked) for work in self.works)
-        return missing - sum(sharing.saving() for sharing in self.sharings)
-
-    @cached_property
-    def least(self) -> int:
-        """As `planned`, but with only the first round of frames that are judged by rates."""
-        if not any(work.is_sequential for work in self.works):
-            return self.planned
-        sure = sum(work.tally.missing(work.asked, only_sure=True) for work in self.works)
-        return sure - sum(sharing.saving(only_sure=True) for sharing in self.sharings)
+_Parts = tuple[str, str, str, str | None]
 
 
 class Schedule:
     """A run of some frames, each given as a tally of the records that it already has.
 
     `sharers` gives, for each battery kind that may share calls, its `request_extras`.
-    `cancelled` is asked before each call is handed out. `planned` counts the calls still to make,
-    before any are skipped. Under rates that is the most, and `least` is sure to be asked.
+    `cancelled` is asked before each call is handed out. `grades` has the answers known so far.
+    `planned` is the most calls still to make, a grader's too, before any are skipped.
     """
 
     def __init__(
@@ -63,26 +39,31 @@ class Schedule:
         options: RunOptions,
         sharers: Mapping[str, Extras] | None = None,
         cancelled: Callable[[], object] | None = None,
+        grades: Grades | None = None,
     ) -> None:
         self.queues: dict[str, Queue] = defaultdict(Queue)
-        self.ledger = ledger
+        self.ledger, self._service_of, self._options = ledger, service_of, options
         self.ending: str | None = None
-        self._cancelled = cancelled
-        self._metered: dict[FrameCalls, Service] = {}
-        self._sharing: dict[FrameCalls, Sharing] = {}
-        self._out: dict[int, tuple[Queue, Lane, str, _Slots]] = {}
-        self._prompt = lru_cache(maxsize=8)(self._prompt_of)
+        self._cancelled, self._grades = cancelled, {} if grades is None else grades
+        self._labelling = Labelling(ledger, self._grades, self.add_errand, self._store)
+        self._lanes: dict[FrameCalls, Lane] = {}
+        self._dependants: dict[Lane, set[Lane]] = defaultdict(set)
+        self._short_of_budget: set[Lane] = set()
+        self._out: dict[int, tuple[Queue, Lane, str, Slots | Errand]] = {}
+        self._lines: list[RecordLine] = []
+        self._prompt = lru_cache(maxsize=8)(_prompt)
         for tally in tallies:
-            self._add(FrameCalls(tally, options), service_of(tally.frame.base))
-        if options.share:
-            for queue in self.queues.values():
-                self._share(queue, sharers or {})
-        self.planned = sum(queue.planned for queue in self.queues.values())
+            self._add(FrameCalls(tally, options))
+        for queue in self.queues.values():
+            queue.share(sharers if options.share and sharers else {})
+            queue.planned = queue.calls(only_sure=False)
+        self.planned = sum(queue.planned for queue in self.queues.values() if not queue.is_free)
         self.account = Account(self.planned)
 
     @property
     def least(self) -> int:
-        return sum(queue.least for queue in self.queues.values())
+        """The part of `planned` that is for rounds which are sure to come."""
+        return sum(queue.least for queue in self.queues.values() if not queue.is_free)
 
     @property
     def out(self) -> int:
@@ -103,89 +84,114 @@ class Schedule:
     def halt(self, service: str, model: str | None, reason: str) -> None:
         """Hand out no more calls to one model of a service, or to any if `model` is None."""
         for lane in self.queues[service].lanes.values():
-            if model in (None, lane.model):
-                lane.halted = lane.halted or reason
+            if model in (None, lane.model) and not lane.halted:
+                lane.halted = reason
+                for other in self._dependants[lane]:
+                    other.halted = other.halted or f"its replies cannot be judged by {service}"
+
+    def start(self) -> list[RecordLine]:
+        """Label the kept replies that the tallies offer. Gives the lines that need no call."""
+        for work, lane in () if self.ending else self._lanes.items():
+            for (case, at, run), kept in list(work.tally.offered.items()):
+                if at in work.asked:
+                    lane.claim(cell := (work, case, at), run)
+                    line = line_for_offer(cell, run, kept)
+                    self._labelling.label(cell, line, is_stored=kept.frame == line.frame)
+        return self.answer(())
+
+    def add_errand(self, errand: Errand) -> None:
+        service = self._service_of(errand.frame)
+        self.queues[service.name].lane_for(service, self._options)
+        self.queues[service.name].errands[service.model].append(errand)
+
+    def take(self, service: str, room: int, held: Collection[str] = ()) -> list[Job]:
+        """Up to `room` jobs, errands first. A model that is `held` has one out at a time."""
+        queue, jobs = self.queues[service], list[Job]()
+        for lane in queue.lanes.values():
+            most = min(room, len(jobs) + 1 - lane.out) if lane.model in held else room
+            while len(jobs) < most and self._has_errand(queue, lane) and not self._is_ending():
+                errand = queue.errands[lane.model].popleft()
+                parts = errand.frame.hash, "", "", errand.request.json
+                jobs.append(self._send(queue, lane, parts, "", errand))
+            if lane.model in held and len(jobs) < most and not lane.halted:
+                lane.pass_over_case()
+            if not lane.halted:
+                self._fill(queue, lane, jobs, min(most, len(jobs) + self.ledger.allowance))
+        return jobs
+
+    def answer(self, answers: Iterable[Answer]) -> list[RecordLine]:
+        """The lines for these answers. A job that is handed back will be handed out again."""
+        self._short_of_budget.clear()
+        for number, seen in answers:
+            queue, lane, prompt_hash, purpose = self._out.pop(number)
+            self._spent(queue, lane, seen)
+            if isinstance(purpose, Errand):
+                self._errand_ended(queue, lane, purpose, seen)
+            else:
+                self._call_ended(queue, lane, prompt_hash, purpose, seen)
+        lines, self._lines = self._lines, []
+        return lines
 
     @property
     def finished(self) -> bool:
-        if self._out:
-            return False
-        if self.ending or self.ledger.allowance <= 0:
-            return True
-        lanes = (lane for queue in self.queues.values() for lane in queue.lanes.values())
-        return not any(not lane.halted and lane.has_work() for lane in lanes)
+        if self._out or self.ending:
+            return not self._out
+        lanes = ((queue, lane) for queue in self.queues.values() for lane in queue.lanes.values())
+        return not any(self._has_errand(*pair) or self._has_call(pair[1]) for pair in lanes)
 
     def close(self) -> Account:
         """The account, once the run has finished."""
+        self.ledger.set_aside = 0
         reasons = {
             f"{name}: {lane.halted}" if lane.halted else self.ending or self.ledger.exhausted: None
             for name, queue in self.queues.items()
             for lane in queue.lanes.values()
-            if lane.has_work()
+            if queue.errands[lane.model] or lane.has_work() or self._holds_up_others(lane)
         }
-        works = (work for queue in self.queues.values() for work in queue.works)
-        self.account.skipped = sum(work.skipped() for work in works)
+        self.account.skipped = sum(work.skipped() for work in self._lanes)
         self.account.stopped = "; ".join(reasons) or None
         return self.account
 
-    def take(self, service: str, room: int, held: Collection[str] = ()) -> list[Job]:
-        """Up to `room` jobs. A model that is `held` has one out at a time."""
-        queue, jobs = self.queues[service], list[Job]()
-        for lane in queue.lanes.values():
-            most = min(room - len(jobs), self.ledger.allowance)
-            if lane.model in held:
-                most = min(most, 1 - lane.out)
-                if most > 0:
-                    lane.pass_over_case()
-            if most > 0 and not lane.halted:
-                self._fill(queue, lane, jobs, len(jobs) + most)
-        return jobs
+    def _add(self, work: FrameCalls) -> None:
+        service = self._service_of(work.frame.base)
+        lane = self._lanes[work] = self.queues[service.name].lane_for(service, self._options)
+        lane.works.append(work)
+        self.queues[service.name].works.append(work)
+        self._grades |= work.tally.grades
+        for role, helper in helpers_of(work.frame).items():
+            queue = self.queues[(service := self._service_of(helper.frame)).name]
+            queue.helped.append((work, helper))
+            queue.is_free = role == PYTHON
+            self._dependants[queue.lane_for(service, self._options)].add(lane)
 
-    def answer(self, answers: Iterable[Answer]) -> list[RecordLine]:
-        """The records for these answers. A job that is handed back will be handed out again."""
-        lines: list[RecordLine] = []
-        for number, observation in answers:
-            queue, lane, prompt_hash, slots = self._out.pop(number)
-            queue.out -= 1
-            lane.out -= 1
-            self.ledger.ended(observation)
-            for cell, run in slots:
-                lane.release(cell, run, observation is not None)
-            if observation is not None:
-                self._count(queue, slots, observation)
-                _record(slots, prompt_hash, observation, lines)
-        return lines
+    def _holds_up_others(self, lane: Lane) -> bool:
+        return bool(lane.halted) and any(other.has_work() for other in self._dependants[lane])
 
-    def _add(self, work: FrameCalls, service: Service) -> None:
-        queue = self.queues[service.name]
-        if service.model not in queue.lanes:
-            queue.lanes[service.model] = Lane(service.model, work.choices)
-        queue.lanes[service.model].works.append(work)
-        queue.works.append(work)
-        if service.metered:
-            self._metered[work] = service
+    def _has_call(self, lane: Lane) -> bool:
+        has_budget = self.ledger.allowance > 0 and lane not in self._short_of_budget
+        return has_budget and not lane.halted and lane.has_work()
 
-    def _share(self, queue: Queue, sharers: Mapping[str, Extras]) -> None:
-        alike = defaultdict(list)
-        for work in queue.works:
-            if work.frame.battery_kind in sharers:
-                alike[canonical([work.frame.battery, work.frame.observe])].append(work)
-        for works in alike.values():
-            if len(works) > 1:
-                queue.sharings.append(Sharing(works, sharers[works[0].frame.battery_kind]))
-                self._sharing.update(dict.fromkeys(works, queue.sharings[-1]))
+    def _has_errand(self, queue: Queue, lane: Lane) -> bool:
+        """One that may go now. What is set aside is for these."""
+        if lane.halted or not queue.errands[lane.model]:
+            return False
+        return queue.is_free or self.ledger.allowance + self.ledger.set_aside > 0
+
+    def _is_ending(self) -> bool:
+        if self._cancelled and not self.ending and self._cancelled():
+            self.stop("cancelled")
+        return self.ending is not None
 
     def _fill(self, queue: Queue, lane: Lane, jobs: list[Job], most: int) -> None:
         crashes = queue.crashes
         while len(jobs) < most and not self.ending:
             if queue.out and (queue.solo or crashes.suspects):
                 return
-            found = _unsuspected(lane, crashes.suspects) if crashes.suspects else lane.next_cell()
-            if not found:
+            if not (found := queue.next_cell(lane)):
                 return
             cell, runs = found
             room = most - len(jobs)
-            if crashes.suspects or (crashes.feared and _text_of(cell) in crashes.feared):
+            if crashes.suspects or (crashes.feared and text_of(cell) in crashes.feared):
                 room = 0 if queue.out else 1
                 queue.solo = bool(room)
             else:
@@ -196,102 +202,103 @@ class Schedule:
                 return
             lane.leave(cell)
 
-    def _prompt_of(self, cell: Cell, draw: int) -> tuple[str, str, str]:
-        """The body, the input's text and the prompt's hash."""
-        work, case, at = cell
-        trial = work.tally.trials[at].for_run(draw)
-        text = trial.input_text(work.frame.input_texts[case])
-        return trial.text, text, trial.prompt_hash(text)
-
     def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
-        work, before = cell[0], len(jobs)
-        is_pooled = bool(work.tally.trials[cell[2]].draws)
-        sharing = self._sharing.get(work)
-        body, text, prompt_hash = self._prompt(cell, 0)
+        work, before, grades = cell[0], len(jobs), grades_for(cell)
+        is_pooled, sharing = bool(work.tally.trials[cell[2]].draws), queue.sharing.get(work)
+        parts, prompt_hash = self._prompt(cell, 0)
         for run in runs:
-            if is_pooled:
-                body, text, prompt_hash = self._prompt(cell, run)
-            if self._cancelled and self._cancelled():
-                self.stop("cancelled")
+            if self.ledger.allowance <= grades:
+                self._short_of_budget.add(lane)
                 break
+            if self._is_ending():
+                break
+            if is_pooled:
+                parts, prompt_hash = self._prompt(cell, run)
             slots = [(cell, run)]
             if sharing:
                 slots += [slot for slot in sharing.partners(cell, run) if _is_free(lane, *slot)]
             for slot in slots:
                 lane.claim(*slot)
-            number = next(self.ledger.job_numbers)
-            self._out[number] = queue, lane, prompt_hash, slots
-            jobs.append((number, work.frame.base.hash, body, text, None))
-        issued = len(jobs) - before
-        queue.out += issued
-        lane.out += issued
-        self.ledger.out += issued
-        return issued
+            self.ledger.set_aside += grades
+            jobs.append(self._send(queue, lane, parts, prompt_hash, slots))
+        return len(jobs) - before
 
-    def _count(self, queue: Queue, slots: _Slots, observation: Observation) -> None:
-        cell, account = slots[0][0], self.account
-        account.made += 1
-        queue.made += 1
-        account.shared += len(slots) - 1
-        if observation.opening:
-            queue.openings += 1
-            account.openings[observation.opening] += 1
-        usage = account.usage
-        for name, count in observation.usage.items():
-            usage[name] = usage.get(name, 0) + count
-        if cell[0] in self._metered:
-            account.input_tokens[self._metered[cell[0]]] += observation.usage.get("input_tokens", 0)
-        if type(observation) is Lost:
-            if queue.crashes.lost(_text_of(cell), observation):
-                for lane in queue.lanes.values():
-                    lane.halted = f"three inputs running ended its worker ({observation.opening})"
-        elif queue.crashes.feared:
-            queue.crashes.answered(_text_of(cell))
+    def _send(
+        self, queue: Queue, lane: Lane, parts: _Parts, prompt_hash: str, purpose: Slots | Errand
+    ) -> Job:
+        queue.out += 1
+        lane.out += 1
+        self.ledger.out += not queue.is_free
+        self._out[number := next(self.ledger.job_numbers)] = queue, lane, prompt_hash, purpose
+        return number, *parts
+
+    def _spent(self, queue: Queue, lane: Lane, seen: Observation | None) -> None:
+        queue.out -= 1
+        lane.out -= 1
+        if seen:
+            queue.made += 1
+            queue.openings += seen.opening is not None
+        if not queue.is_free:
+            self.ledger.ended(seen)
+            if seen:
+                self.account.count(queue.services[lane.model], seen.usage)
+
+    def _errand_ended(
+        self, queue: Queue, lane: Lane, errand: Errand, seen: Observation | None
+    ) -> None:
+        if seen is None:
+            queue.errands[lane.model].appendleft(errand)
+            return
+        self.account.graded += errand.role == GRADER
+        self._note_crash(queue, lane, errand.request.hash, seen)
+        errand.done(as_asked(seen, wants_reply=True))
+
+    def _call_ended(
+        self, queue: Queue, lane: Lane, prompt_hash: str, slots: Slots, seen: Observation | None
+    ) -> None:
+        cell = slots[0][0]
+        if is_app := cell[0].frame.app is not None:
+            self.ledger.set_aside -= grades_for(cell)
+        if seen is None:
+            for slot in slots:
+                lane.release(*slot, answered=False)
+            return
+        if seen.opening or queue.crashes.feared:
+            self._note_crash(queue, lane, text_of(cell), seen)
+        seen = as_asked(seen, is_app) if is_app or seen.reply else seen
+        self.account.shared += len(slots) - 1
+        settle = self._labelling.label if seen.reply else self._store
+        for (cell, _), line in zip(slots, lines_of(slots, prompt_hash, seen), strict=False):
+            settle(cell, line)
+
+    def _note_crash(self, queue: Queue, lane: Lane, text: str, seen: Observation) -> None:
+        if type(seen) is not Lost:
+            queue.crashes.answered(text)
+        elif queue.crashes.lost(text, seen):
+            reason = f"three inputs running ended its worker ({seen.opening})"
+            self.halt(queue.services[lane.model].name, None, reason)
+
+    def _store(self, cell: Cell, line: RecordLine) -> None:
+        self._lines.append(line)
+        if line.pending is not True:
+            work, case, at = cell
+            work.tally.put(case, at, line)
+            self._lanes[work].release(cell, line.run, answered=True)
+            if line.opening is None:
+                self.account.labelled += 1
+            elif line.shared is not True or line.reply:
+                self.account.openings[line.opening] += 1
 
 
-def _record(slots: _Slots, prompt_hash: str, seen: Observation, lines: list[RecordLine]) -> None:
-    """The call was made for the first slot. The rest share it, and spend nothing."""
-    usage, shared = seen.usage, False
-    for (work, case, at), run in slots:
-        frame, trial = work.frame, work.tally.trials[at].for_run(run)
-        line = RecordLine(
-            frame.hash,
-            frame.input_ids[case],
-            trial.id,
-            run,
-            trial.body_hash,
-            prompt_hash,
-            frame.battery_kind,
-            seen.label,
-            seen.opening,
-            seen.raw,
-            usage,
-            seen.served,
-            shared or UNSET,
-            seen.probabilities or UNSET,
-        )
-        work.tally.put(case, at, line)
-        lines.append(line)
-        usage, shared = {}, True
-
-
-def _text_of(cell: Cell) -> str:
-    return cell[0].frame.input_texts[cell[1]]
+def _prompt(cell: Cell, run: int) -> tuple[_Parts, str]:
+    """A job but for its number, and the hash of its prompt."""
+    work, case, at = cell
+    trial = work.tally.trials[at].for_run(run)
+    prompt = prompt_of(work.frame, trial, case)
+    request = prompt.request.json if prompt.request else None
+    return (work.frame.base.hash, prompt.body, prompt.input, request), hash_of(prompt, trial)
 
 
 def _is_free(lane: Lane, cell: Cell, run: int) -> bool:
     work, case, trial = cell
     return not (work.tally.answered(case, trial, run) or lane.is_out(cell, run))
-
-
-def _unsuspected(lane: Lane, suspects: set[str]) -> tuple[Cell, list[int]] | None:
-    """The next cell of an input that is no suspect, or failing that simply the next."""
-    passed: list[Cell] = []
-    while (found := lane.next_cell()) and _text_of(found[0]) in suspects:
-        passed.append(found[0])
-        if len(passed) == _MOST_CELLS_PASSED_OVER:
-            found = None
-            break
-    for cell in reversed(passed):
-        lane.put_back(cell)
-    return found or lane.next_cell()

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
 
 from gadfly_core.frame import Frame
+from gadfly_core.interventions import Trial, hash_of, prompt_of
+from gadfly_core.interventions.rendering import has_passages
 from gadfly_core.schedule.frame_calls import Cell, FrameCalls
 
 # An input as the reader gets it: its text, with anything else that the battery sends for it.
@@ -84,9 +86,14 @@ class Sharing:
             for case, places in self._places_in(work, trial).items():
                 if trial in work.asked:
                     mask = (1 << len(places) * quorum) - 1
-                    if tally.records or (only_sure and work.is_sequential):
+                    if tally.records or tally.offered or (only_sure and work.is_sequential):
                         runs = enumerate(tally.open_runs(at, trial, only_sure) for at in places)
-                        mask = sum(1 << n * quorum + run for n, own in runs for run in own)
+                        mask = sum(
+                            1 << n * quorum + run
+                            for n, own in runs
+                            for run in own
+                            if (places[n], trial, run) not in tally.offered
+                        )
                     yield case, mask << used[case] * quorum
                 used[case] += len(places)
 
@@ -112,7 +119,13 @@ def _cases_by_trial(work: FrameCalls, extras: Mapping[str, str]) -> list[_Cases]
     def cases(texts: Sequence[str]) -> _Cases:
         return tuple((text, extras[text]) if text in extras else text for text in texts)
 
-    texts = work.frame.input_texts
+    def prompts(trial: Trial) -> _Cases:
+        each = (prompt_of(frame, trial, at) for at in range(len(texts)))
+        return tuple((hash_of(one, trial), extras.get(one.input, "")) for one in each)
+
+    frame, texts = work.frame, work.frame.input_texts
+    if frame.app is not None or has_passages(frame):  # more than the input's text may differ
+        return list(map(prompts, work.tally.trials))
     unchanged = cases(texts) if extras else texts
     return [
         cases(list(map(trial.input_text, texts))) if trial.rename_input else unchanged

@@ -38,7 +38,7 @@ class Rounds:
             return 0
         left = ledger.budget.calls - ledger.made
         if ledger.budget.tokens is not None and ledger.tokens:
-            tokens = ledger.budget.tokens - ledger.tokens - ledger.budget.output_tokens_per_call
+            tokens = ledger.budget.tokens - ledger.tokens - ledger.cap
             left = min(left, 1 + tokens * ledger.made // ledger.tokens)
         return left
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from gadfly_core.errors import RecordsError, UsageError, brief, notes_of
 from gadfly_core.frame import Frame
 from gadfly_core.interventions.prompts import hash_of, prompt_of
-from gadfly_core.records import RecordLine, as_line
+from gadfly_core.records import Grades, RecordLine, as_line, battery_hash, grades_in, reply_of
 from gadfly_core.types import Record
 from gadfly_core.verdict.findings import Finding, find_all
 from gadfly_core.verdict.levels import MISSING, OPENING, Row, Votes
@@ -18,7 +18,7 @@ _SAME_FRAME = "Use the frame as it was when the records were made."
 
 
 class Tally:
-    """It keeps a pointer for each call and a few totals, and never a record.
+    """It keeps a pointer for each call and a few totals, and only the records `offered` to it.
 
     Inputs and trials are named by their place in the frame and its plan. `planned` is the most
     calls that the frame may take.
@@ -36,6 +36,8 @@ class Tally:
         self.usage: dict[str, int] = {}
         self.openings: Counter[str] = Counter()
         self.served: set[str] = set()
+        self.offered: dict[tuple[int, int, int], RecordLine] = {}
+        self.grades: Grades = {}
         self._rows: list[list[str | None] | None] = [None] * len(frame.input_ids)
         self._most = frame.quorum
         self._labels = {label: label for label in frame.labels}
@@ -74,15 +76,41 @@ class Tally:
                 else line.opening and line.observation is None
             )
         ):
+            is_pending = line.pending is True and not (line.observation or line.opening)
+            if is_pending and line.frame == frame.hash and self.offer(case, trial, line.run, line):
+                return
             self._refuse(line)
         self.put(case, trial, line)
 
     def add_kept(self, line: RecordLine) -> None:
         """As `add`, for a record that stands in for a call: its prompt must be the planned one."""
         self.add(line)
+        self.grades |= grades_in(line) if line.grade else {}
         trial = self.trials[self._trial_at[line.trial]].for_run(line.run)
         if line.prompt != hash_of(prompt_of(self.frame, trial, self._input_at[line.input]), trial):
             raise RecordsError(f"{_call(line)} has another prompt than is planned", _SAME_FRAME)
+
+    def offer(self, case: int, trial: int, run: int, line: RecordLine) -> bool:
+        """Have a kept reply, of any frame, labelled in place of this run's call.
+
+        False if it is not a reply of this frame's model to this run's request.
+        """
+        if not (0 <= run < self._most and line.battery_hash == battery_hash(self.frame)):
+            return False
+        asked = self.trials[trial].for_run(run)
+        if not reply_of(line) or line.prompt != hash_of(prompt_of(self.frame, asked, case), asked):
+            return False
+        self.grades |= grades_in(line)
+        if not self.answered(case, trial, run):
+            self.offered[case, trial, run] = line
+        return True
+
+    def offer_alike(self, line: RecordLine) -> bool:
+        """`offer` another frame's record for the run that has the same input, trial and number."""
+        place = self._place_of(line)
+        if place and (*place, line.run) not in self.offered:
+            return self.offer(*place, line.run, line)
+        return False
 
     def put(self, case: int, trial: int, line: RecordLine) -> None:
         """Count a record that is known to fit the frame."""
@@ -99,6 +127,8 @@ class Tally:
             row[slot] = self._labels[line.observation]
             self.served.add(line.served)
         self.records += 1
+        if self.offered:
+            self.offered.pop((case, trial, line.run), None)
         if line.shared is True:
             self.shared += 1
         if spent := line.usage:

@@ -1,40 +1,21 @@
 """The contract of an `Executor`. Both kinds are held to the same calls and the same records."""
 
 import os
-import shutil
 import threading
 import time
 from pathlib import Path
 
 import pytest
 
-from gadfly_coord.options import PoolOptions
-from gadfly_coord.pool import open_pool
 from gadfly_core import BatteryError, Budget, assert_verdict, digest
 from gadfly_core.batteries.local_json import LocalJSON
-from gadfly_core.execution.in_process import InProcess
 from gadfly_core.interventions import prompt_of
 from gadfly_core.schedule import RunOptions
 from gadfly_core.verdict.tally import Tally
-from tests.support import batteries
 from tests.support.fakes.local_json import FakeEvaluator
 from tests.support.frames import cases, make_frame
 
 SHARE = RunOptions(share=True)
-
-
-@pytest.fixture(params=["in process", "pool"])
-def executor_of(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(batteries.__file__, tmp_path)
-
-    def in_process(budget, own=None):
-        return InProcess(budget, own and getattr(batteries, own)())
-
-    def pool(budget, own=None):
-        return open_pool(PoolOptions(own and [f"batteries:{own}"]), budget)
-
-    return pool if request.param == "pool" else in_process
 
 
 @pytest.fixture

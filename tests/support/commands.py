@@ -80,7 +80,8 @@ class Shell:
         self.folder = folder
         self.temp = Path(tempfile.mkdtemp(prefix="t-", dir="/tmp"))
         self.env = os.environ | {"TMPDIR": str(self.temp), "TEST_MARK": self.temp.name}
-        shutil.copy(Path(__file__).with_name("batteries.py"), folder)
+        for name in ("apps.py", "batteries.py"):
+            shutil.copy(Path(__file__).with_name(name), folder)
 
     def start(self, *arguments, program="gadfly-coord", **options):
         command = [BIN / program, *map(str, arguments)]

@@ -79,3 +79,16 @@ def records_of(frame, answers):
         for trial in plan(frame)
         for run, label in enumerate(answers.get(x["id"], {}).get(trial.id, []))
     ]
+
+
+def app_changes(battery, *checks, grader=None, inputs=1):
+    """For `make_frame`: baseline and ablation of an app as it is deployed, 6 calls an input."""
+    return {
+        "battery": battery,
+        "app": {"grader": grader} if grader else {},
+        "inputs": [case | {"case": {"assert": list(checks)}} for case in cases(inputs)],
+        "observe": {"labels": ["pass", "fail"], "instruction": "As deployed."},
+        "interventions": {"ablation": True},
+        "allowed": {"ablation": ["fail"]},
+        "standing": {"quorum": 3, "agree": 2},
+    }

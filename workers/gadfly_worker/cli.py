@@ -9,10 +9,10 @@ from contextlib import ExitStack, closing
 from importlib import import_module
 from pathlib import Path
 
+from gadfly_core.batteries.loading import load_battery
 from gadfly_core.errors import GadflyError, UsageError, notes_of
 from gadfly_worker import lifeline, sockets
 from gadfly_worker.job_loop import JobLoop
-from gadfly_worker.loading import load_battery
 from gadfly_worker.messages import Codec, Failed, Hello, Message, OtherProtocol
 from gadfly_worker.socket_folder import COORDINATOR, SocketFolder
 

@@ -1,19 +1,22 @@
 """The loop that serves one service: jobs in, answers out."""
 
+import os
 import select
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
+from pathlib import Path
 from typing import Any
 
 from gadfly_core.batteries.checking import check_frame, require_battery
+from gadfly_core.batteries.loading import explained
 from gadfly_core.calls.caller import Caller, has_wire, service_of
 from gadfly_core.calls.pace import Rate
-from gadfly_core.execution.routing import Router
+from gadfly_core.execution.code import CODE_KINDS, Code
+from gadfly_core.execution.routing import Router, parallel_for
 from gadfly_core.frame import Frame
 from gadfly_core.frame.model import unpack_frames
 from gadfly_core.types import Answer, Battery
-from gadfly_worker.loading import explained
 from gadfly_worker.messages import (
     Answers,
     Cancel,
@@ -71,7 +74,9 @@ class JobLoop:
             case Cancel() if self._caller:
                 self._caller.cancel()
             case Serve():
-                self._terms, self._router = message, Router(self._config or message.config)
+                app, command, checks, folder, timeout = message.code
+                code = Code(app, command, checks, Path(folder), timeout)
+                self._terms, self._router = message, Router(self._config or message.config, code)
                 if self._own:
                     self._router.add(self._own, self._own.name)
             case Frames(packed):
@@ -87,6 +92,8 @@ class JobLoop:
         for frame in frames:
             try:
                 battery = require_battery(self._own or self._router.battery(frame.battery_kind))
+                if frame.battery_kind in CODE_KINDS and not self._own:
+                    os.chdir(self._router.code.folder)
                 check_frame(battery, frame)
                 self._admit(frame, battery)
                 services.append((frame.hash, astuple(service_of(battery, frame))))
@@ -102,7 +109,11 @@ class JobLoop:
         rates = [Rate(*rate) for rate in terms.rates]
         self._in_process = not has_wire(battery)
         self._caller = caller = Caller(
-            battery, terms.cap, parallel=terms.parallel, rates=rates, patience=terms.patience
+            battery,
+            terms.cap,
+            parallel=parallel_for(battery, terms.parallel),
+            rates=rates,
+            patience=terms.patience,
         )
         caller.admit(frame)
         caller.pace.inherit(terms.recent)
@@ -130,4 +141,5 @@ def _row(answer: Answer) -> tuple[Any, ...]:
     number, seen = answer
     if seen is None:
         return (number,)
-    return number, seen.label, seen.opening, seen.raw, seen.usage, seen.served, seen.probabilities
+    row = number, seen.label, seen.opening, seen.raw, seen.usage, seen.served, seen.probabilities
+    return (*row, (reply.text, reply.tool_calls, reply.ending)) if (reply := seen.reply) else row

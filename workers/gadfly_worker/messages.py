@@ -9,13 +9,17 @@ PROTOCOL = 2
 
 
 class Serve(NamedTuple):
-    """Gives a worker its service. `recent` and `paused_until` come from the one it replaces."""
+    """Gives a worker its service. `code` is a `Code` as a row.
+
+    `recent` and `paused_until` come from the worker that it replaces.
+    """
 
     cap: int
     parallel: int | None
     rates: Sequence[tuple[int, float]]
     patience: float
     config: str | None
+    code: Sequence[Any]
     recent: Sequence[float] = ()
     paused_until: float = 0.0
 

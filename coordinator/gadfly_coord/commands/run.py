@@ -10,6 +10,7 @@ from gadfly_coord.console import signals
 from gadfly_coord.options import flag
 from gadfly_coord.pool import open_pool
 from gadfly_core.errors import UsageError
+from gadfly_core.execution.code import Code
 
 Calls = Annotated[
     str, flag("--calls", "N|auto", "The most calls, over all frames. auto is what the plan needs.")
@@ -29,6 +30,12 @@ StopUnresolved = Annotated[
     bool, flag("--stop-unresolved", None, "Leave an input once nothing could resolve it.")
 ]
 NoShare = Annotated[bool, flag("--no-share", None, "Have every frame make its own calls.")]
+App = Annotated[str | None, flag("--app", "module:function", "The app, for frames that test one.")]
+Command = Annotated[str | None, flag("--command", "LINE", "The app, if it is a program.")]
+Checks = Annotated[
+    list[str] | None,
+    flag("--python-check", "module:function", "Let cases run this check. Repeatable."),
+]
 
 
 def command(
@@ -42,6 +49,9 @@ def command(
     settle: Settle = False,
     stop_unresolved: StopUnresolved = False,
     no_share: NoShare = False,
+    app: App = None,
+    program: Command = None,
+    checks: Checks = None,
     *,
     changes: options.SuiteOptions,
     pool: options.PoolOptions,
@@ -57,7 +67,7 @@ def command(
         raise UsageError("--retry-openings needs --kept", "Use --kept OLD.jsonl --out NEW.jsonl.")
     if retry_openings and out and out.resolve() in (path.resolve() for path in kept or ()):
         raise UsageError("--retry-openings needs a new --out", "A record is never written over.")
-    with open_pool(pool, pool.budget(calls)) as executor:
+    with open_pool(pool, pool.budget(calls), Code(app, program, checks or ())) as executor:
         # Imported only now, so that the workers start meanwhile.
         from gadfly_coord import running, verdicts
         from gadfly_coord.store.kept import count_kept

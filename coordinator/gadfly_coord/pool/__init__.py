@@ -11,11 +11,14 @@ from gadfly_coord.pool.launcher import Launcher
 
 if TYPE_CHECKING:
     from gadfly_coord.pool.executor import PoolExecutor
+    from gadfly_core.execution.code import Code
     from gadfly_core.types import Budget
 
 
 @contextmanager
-def open_pool(options: PoolOptions, budget: Budget) -> Iterator[PoolExecutor]:
+def open_pool(
+    options: PoolOptions, budget: Budget, code: Code | None = None
+) -> Iterator[PoolExecutor]:
     """Enter it early: workers start while the caller reads its frames. None outlives the block."""
     with closing(Launcher(options.listen)) as launcher:
         if not options.listen:
@@ -26,4 +29,4 @@ def open_pool(options: PoolOptions, budget: Budget) -> Iterator[PoolExecutor]:
         from gadfly_coord.pool.hub import Hub
 
         with closing(Hub(launcher)) as hub:
-            yield PoolExecutor(hub, options, budget)
+            yield PoolExecutor(hub, options, budget, code)

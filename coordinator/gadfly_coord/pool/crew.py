@@ -9,6 +9,7 @@ from gadfly_coord.options import PoolOptions
 from gadfly_coord.pool.hub import Hub
 from gadfly_coord.pool.worker import Worker
 from gadfly_core._support.phrases import counted
+from gadfly_core.execution.code import COMMAND
 from gadfly_core.frame import Frame
 from gadfly_core.frame.model import pack_frames
 from gadfly_core.schedule import Lost
@@ -129,12 +130,13 @@ class Crew:
             self._failed_starts = 0
 
     def _hang(self, worker: Worker, now: float) -> str | None:
-        timeout = self._options.call_timeout
+        # A command is ended by its own worker, which spares the calls beside it.
+        timeout, grace = self._options.call_timeout, _LEAST_SILENCE * (self.name == COMMAND)
         if not (worker.checked and worker.ready):
             longest = self._options.start_timeout
         elif not worker.checked.in_process:
             longest = max(min(timeout, _MOST_SILENCE_ON_SOCKETS), _LEAST_SILENCE)
-        elif (since := worker.status.busy_since) and now - since > timeout:
+        elif (since := worker.status.busy_since) and now - since > timeout + grace:
             return f"the battery hung: a call passed --call-timeout of {timeout:g} s"
         else:
             longest = timeout + _LEAST_SILENCE

@@ -18,6 +18,7 @@ from gadfly_coord.pool.worker import Worker
 from gadfly_core._support.phrases import counted
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.errors import BatteryError, UsageError, brief, notes_of, raise_together
+from gadfly_core.execution.code import CODE_KINDS, Code
 from gadfly_core.execution.executor import Executor, Keep
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
@@ -35,8 +36,9 @@ class PoolExecutor(Executor):
 
     callers: dict[str, Crew]
 
-    def __init__(self, hub: Hub, options: PoolOptions, budget: Budget) -> None:
-        super().__init__(budget, Router(options.config))
+    def __init__(self, hub: Hub, options: PoolOptions, budget: Budget, code: Code | None) -> None:
+        code = replace(code or Code(), timeout=options.call_timeout)
+        super().__init__(budget, Router(options.config, code))
         self.callers, self.progress = {}, Progress()
         self._hub, self._options = hub, options
         self._kinds: dict[str, set[str]] = defaultdict(set)
@@ -71,7 +73,7 @@ class PoolExecutor(Executor):
             self._say_once(service.notice)
         for name, own in by_service.items():
             if name not in self.callers:
-                self.callers[name] = self._new_crew(name)
+                self.callers[name] = self._new_crew(name, self.cap_for(own))
             self.callers[name].serve(own)
         self._await(partial(self._all_checked, [self.callers[name] for name in by_service]))
         for frame, service in services.items():
@@ -129,12 +131,12 @@ class PoolExecutor(Executor):
         )
 
     def _route(self, frames: Sequence[Frame]) -> dict[Frame, Service]:
-        services, refusals, cap = {}, [], self.ledger.budget.output_tokens_per_call
+        services, refusals = {}, []
         for frame in frames:
             try:
-                if not self._options.listen:
+                if frame.battery_kind in CODE_KINDS or not self._options.listen:
                     self.router.require(frame.battery_kind)
-                services[frame] = self.router.service(frame, cap)
+                services[frame] = self.router.service(frame, self.cap_for([frame]))
             except BatteryError as error:
                 refusals.append((frame.name, str(error), notes_of(error)))
         raise_together(battery_errors(refusals))
@@ -153,18 +155,19 @@ class PoolExecutor(Executor):
             return True
         return False
 
-    def _new_crew(self, name: str) -> Crew:
+    def _new_crew(self, name: str, cap: int) -> Crew:
         options, settings = self._options, self.router.settings.service(name)
-        spec = self._specs.get(name)
+        spec, code = self._specs.get(name), self.router.code
         is_own = bool(spec) or not self._kinds[name] <= SHIPPED.keys()
         size = options.workers if is_own else 1
         rates = [rate.split(size) for rate in (options.rate_limit(), settings.rate) if rate]
         terms = Serve(
-            self.ledger.budget.output_tokens_per_call,
+            cap,
             self.router.parallel(name, options.at_once(), default="auto"),
             rates,
             options.patience,
             str(options.config.absolute()) if options.config else None,
+            (code.app, code.command, [*code.checks], str(code.folder.absolute()), code.timeout),
         )
         # With no rate to divide among them, any number may be started by hand.
         any_number = is_own and options.listen and not rates
@@ -191,7 +194,7 @@ class PoolExecutor(Executor):
         wanted = wanted and wanted.replace("localhost:", "127.0.0.1:")
         for name, crew in self.callers.items():
             kinds = self._kinds[name]
-            can_serve = kinds == {kind} if kind else kinds <= SHIPPED.keys()
+            can_serve = kinds == {kind} if kind else kinds <= {*SHIPPED, *CODE_KINDS}
             if can_serve and wanted in (None, name) and crew.has_vacancy:
                 self.router.own |= {kind: None} if kind else {}
                 crew.hire(worker)

@@ -14,6 +14,7 @@ from gadfly_worker.socket_folder import SocketFolder
 
 _GRACE_SECONDS = 1.0
 _LOOK_SECONDS = 0.002
+_MARK = "GADFLY_WORKER"  # in the environment of all that a worker starts
 
 
 class Process:
@@ -21,6 +22,7 @@ class Process:
 
     def __init__(self, socket_folder: SocketFolder, name: str, spec: str | None) -> None:
         self.name, self.spec = name, spec
+        self._mark = f"{socket_folder.folder}/{name}"
         flags = ["--name", name, "--join", str(socket_folder.folder)]
         self._popen = subprocess.Popen(
             [
@@ -31,6 +33,7 @@ class Process:
                 *flags,
                 *([f"--battery={spec}"] if spec else []),
             ],
+            env=os.environ | {_MARK: self._mark},
             stdin=subprocess.DEVNULL,
             stdout=2,
             start_new_session=True,
@@ -50,9 +53,20 @@ class Process:
         """End it, and all that it started."""
         if not self.ending():
             kill_descendants(self._popen.pid)
+        elif self._popen.returncode:
+            self._kill_orphans()
         with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a zombie
             os.killpg(self._popen.pid, signal.SIGKILL)
         self._popen.wait()
+
+    def _kill_orphans(self) -> None:
+        """What a worker that crashed had started is no longer its descendant."""
+        import psutil
+
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get(_MARK) == self._mark:
+                    process.kill()
 
 
 class Launcher:

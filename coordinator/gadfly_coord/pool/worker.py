@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gadfly_coord.pool.launcher import Process
-from gadfly_core.types import Answer, Job, Observation
+from gadfly_core.types import Answer, Completion, Job, Observation, ToolCall
 from gadfly_worker.messages import (
     Answers,
     Checked,
@@ -18,6 +18,8 @@ from gadfly_worker.messages import (
     WorkerStatus,
 )
 from gadfly_worker.sockets import Outbox
+
+_LABEL_FIELDS = 6  # an answer's row has one more if it has a reply
 
 
 @dataclass(eq=False)
@@ -79,7 +81,7 @@ class Worker:
                     # An answer comes too late if its job has already become an opening.
                     if number in self.out:
                         self.out.remove(number)
-                        self.answers.append((number, Observation(*seen) if seen else None))
+                        self.answers.append((number, _observation(seen) if seen else None))
                 if status:
                     self.status = WorkerStatus(*status)
             case Checked():
@@ -90,3 +92,10 @@ class Worker:
                 self.failed = message
             case Hello():
                 self.hello = message
+
+
+def _observation(row: list[Any]) -> Observation:
+    if len(row) > _LABEL_FIELDS:
+        text, calls, ending = row.pop()
+        row.append(Completion(text, tuple(ToolCall(*call) for call in calls), ending))
+    return Observation(*row)

@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.store.records_file import RecordsFile
 from gadfly_core._support.files import name_of, opened
 from gadfly_core._support.phrases import counted
 from gadfly_core.errors import RecordsError
 from gadfly_core.gate.suite import Suite
-from gadfly_core.records import RecordLine, RecordsReader
+from gadfly_core.records import RecordLine, RecordsReader, encode, reply_of
 from gadfly_core.verdict.tally import Tally
 
 
@@ -28,26 +30,42 @@ def count_kept(
     Gives the latter's lines, as they were, for the file to get first once all are checked.
     """
     if file.existing:
-        _count(file.existing, suite, Tally.add_kept)
+        _count(file.existing, suite, Tally.add_kept, relabels=True)
     lines = tempfile.TemporaryFile()  # noqa: SIM115
 
     def add(tally: Tally, line: RecordLine) -> None:
-        if not ((retry_openings and line.opening) or (file.resumes and tally.has(line))):
+        text = reader.text.rstrip()
+        if retry_openings and line.opening:
+            if not reply_of(line):
+                return
+            # Only its grade failed, so the reply is not bought again.
+            text = encode(line := replace(line, opening=None, pending=True))
+        if not (file.resumes and tally.has(line)):
             tally.add_kept(line)
-            lines.write(reader.text.rstrip() + b"\n")
+            lines.write(text + b"\n")
 
     for path in dict.fromkeys(paths):
         with opened(path) as stream:
-            _count(reader := RecordsReader(stream, name_of(path)), suite, add)
+            _count(reader := RecordsReader(stream, name_of(path)), suite, add, relabels=True)
     lines.seek(0)
     return lines
 
 
-def _count(reader: RecordsReader, suite: Suite, add: Callable[[Tally, RecordLine], None]) -> None:
+def _count(
+    reader: RecordsReader,
+    suite: Suite,
+    add: Callable[[Tally, RecordLine], None],
+    relabels: bool = False,
+) -> None:
+    """With `relabels`, the replies of other frames are offered to those that ask the same."""
     others, any_ours = 0, not suite.frames
     for line in reader:
         if (tally := suite.tally_of(line.frame)) is None:
-            others += 1
+            alike = suite.tallies if relabels and line.battery_hash else ()
+            if sum(one.offer_alike(line) for one in alike):
+                any_ours = True
+            else:
+                others += line.pending is not True
             continue
         any_ours = True
         try:

@@ -1,38 +1,58 @@
-"""Importing a battery of the user's own, from the current folder."""
+"""Importing the user's own code: a battery, an app or a check."""
 
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
+from typing import Any, TypeVar
 
 from gadfly_core.batteries.checking import require_battery
-from gadfly_core.errors import BatteryError, GadflyError, notes_of
+from gadfly_core.errors import BatteryError, GadflyError, brief, notes_of
 from gadfly_core.types import Battery
 
 _OLD_PACKAGE = "midwife"
+_Made = TypeVar("_Made")
 
 
 def load_battery(spec: str) -> Battery:
-    """An instance of `module:Class`."""
+    """An instance of `module:Class`, from the current folder."""
+
+    def instance(found: Any) -> Battery:
+        return require_battery(found() if isinstance(found, type) else found)
+
+    return _loaded(f"--battery {spec}", spec, "Class", os.getcwd(), instance)
+
+
+def load_function(what: str, spec: str, folder: str) -> Callable[..., Any]:
+    def function(found: Callable[..., Any]) -> Callable[..., Any]:
+        if not callable(found):
+            raise BatteryError(f"is {brief(found)}", "Name a function.")
+        return found
+
+    return _loaded(f"{what} {spec}", spec, "function", folder, function)
+
+
+def _loaded(name: str, spec: str, form: str, folder: str, make: Callable[[Any], _Made]) -> _Made:
     module, _, attribute = spec.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
         raise BatteryError(
-            f"--battery {spec}: is not module:Class",
-            "For the class Reader in the file my/reader.py, write my.reader:Reader.",
+            f"{name}: is not module:{form}",
+            f"For a {form.lower()} NAME in the file my/reader.py, write my.reader:NAME.",
         )
-    sys.path.insert(0, os.getcwd())
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
     try:
-        found = reduce(getattr, attribute.split("."), import_module(module))
-        return require_battery(found() if isinstance(found, type) else found)
+        return make(reduce(getattr, attribute.split("."), import_module(module)))
     except (Exception, SystemExit) as error:
         fault, notes = explained(error)
         missing = (isinstance(error, ModuleNotFoundError) and error.name) or ""
         if missing.partition(".")[0] == _OLD_PACKAGE:
             notes.append(f"It is written for `{_OLD_PACKAGE}`. Import from `gadfly_core` instead.")
         elif missing and f"{module}.".startswith(f"{missing}."):
-            notes.append(f"Modules are imported from the current folder, {os.getcwd()}.")
-        raise BatteryError(f"--battery {spec}: {fault}", *notes) from None
+            notes.append(f"Modules are imported from the folder {folder}.")
+        raise BatteryError(f"{name}: {fault}", *notes) from None
 
 
 def explained(error: BaseException) -> tuple[str, list[str]]:

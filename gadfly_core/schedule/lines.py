@@ -1,0 +1,68 @@
+"""From a call's answer to the lines of the records that it gives."""
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from gadfly_core._support import limits
+from gadfly_core.records import RecordLine, battery_hash, encode, reply_as_data
+from gadfly_core.schedule.frame_calls import Cell
+from gadfly_core.types import Observation
+
+# The runs that one call answers. It is made for the first, and the rest share it.
+Slots = list[tuple[Cell, int]]
+
+
+def lines_of(slots: Slots, prompt_hash: str, seen: Observation) -> list[RecordLine]:
+    """A reply's line has neither a label nor an opening yet."""
+    lines, usage, shared = [], seen.usage, False
+    for (work, case, at), run in slots:
+        frame, trial = work.frame, work.tally.trials[at].for_run(run)
+        line = RecordLine(
+            frame.hash,
+            frame.input_ids[case],
+            trial.id,
+            run,
+            trial.body_hash,
+            prompt_hash,
+            frame.battery_kind,
+            seen.label,
+            seen.opening,
+            seen.raw,
+            usage,
+            seen.served,
+            shared or UNSET,
+            seen.probabilities or UNSET,
+        )
+        if seen.reply:
+            line.reply, line.battery_hash = reply_as_data(seen.reply), battery_hash(frame)
+        lines.append(line)
+        usage, shared = {}, True
+    return lines
+
+
+def line_for_offer(cell: Cell, run: int, kept: RecordLine) -> RecordLine:
+    """A kept reply as this run's. One from another frame is shared, and spends nothing."""
+    work, case, at = cell
+    frame, trial = work.frame, work.tally.trials[at].for_run(run)
+    line = replace(kept, observation=None, opening=None, grade=UNSET, pending=UNSET)
+    place = {"frame": frame.hash, "input": frame.input_ids[case], "trial": trial.id, "run": run}
+    if all(getattr(kept, key) == value for key, value in place.items()):
+        return line
+    return replace(line, **place, body=trial.body_hash, usage={}, shared=True)
+
+
+def as_asked(seen: Observation, wants_reply: bool) -> Observation:
+    """The answer, or an opening if it is not what was asked for, or could not be stored whole."""
+    if seen.opening or not (wants_reply or seen.reply):
+        return seen
+    if not wants_reply:
+        opening = "the battery gave a reply, where a label was asked for"
+    elif not seen.reply:
+        opening = "the battery gave a label of its own, and no reply to the app's request"
+    elif seen.reply.ending != "stop":
+        opening = f"the reply was cut short ({seen.reply.ending})"
+    elif len(encode(reply_as_data(seen.reply))) > limits.REPLY_BYTES:
+        opening = limits.REPLY_TOO_LONG
+    else:
+        return seen
+    return Observation(opening=opening, raw=seen.raw, usage=seen.usage, served=seen.served)
