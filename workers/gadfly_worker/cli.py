@@ -55,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument("--connect", metavar="DIR", type=Path, help="the run's --listen folder")
     where.add_argument("--join", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--project", help=argparse.SUPPRESS)
     parser.add_argument("--name", help=argparse.SUPPRESS)
     parser.add_argument(
         "--battery", metavar="module:Class", help="a battery of your own; default: a shipped one"
@@ -91,6 +92,7 @@ def _work(flags: argparse.Namespace) -> None:
 
         try:
             if flags.battery and flags.join:
+                sys.path.insert(0, os.path.abspath(flags.project))  # tried after the current folder
                 own = load_battery(flags.battery)
             send(Hello(own.name if own else None, flags.service))
             if not own:

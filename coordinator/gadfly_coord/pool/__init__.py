@@ -20,7 +20,7 @@ def open_pool(
     options: PoolOptions, budget: Budget, code: Code | None = None
 ) -> Iterator[PoolExecutor]:
     """Enter it early: workers start while the caller reads its frames. None outlives the block."""
-    with closing(Launcher(options.listen)) as launcher:
+    with closing(Launcher(options.listen, code.folder if code else None)) as launcher:
         if not options.listen:
             specs: list[str | None] = [*options.specs] * options.workers
             for spec in specs or [None]:

@@ -20,19 +20,15 @@ _MARK = "GADFLY_WORKER"  # in the environment of all that a worker starts
 class Process:
     """A worker in a session of its own. `spec` names the user's battery that it loads, if any."""
 
-    def __init__(self, socket_folder: SocketFolder, name: str, spec: str | None) -> None:
+    def __init__(
+        self, socket_folder: SocketFolder, name: str, spec: str | None, project: Path | None
+    ) -> None:
         self.name, self.spec = name, spec
         self._mark = f"{socket_folder.folder}/{name}"
         flags = ["--name", name, "--join", str(socket_folder.folder)]
+        flags += [f"--battery={spec}", f"--project={project or Path()}"] if spec else []
         self._popen = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "gadfly_worker",
-                *flags,
-                *([f"--battery={spec}"] if spec else []),
-            ],
+            [sys.executable, "-P", "-m", "gadfly_worker", *flags],
             env=os.environ | {_MARK: self._mark},
             stdin=subprocess.DEVNULL,
             stdout=2,
@@ -72,7 +68,8 @@ class Process:
 class Launcher:
     """Owns the socket folder and the processes, and cleans up after even a half-finished start."""
 
-    def __init__(self, listen: Path | None) -> None:
+    def __init__(self, listen: Path | None, project: Path | None) -> None:
+        self._project = project
         self.socket_folder = SocketFolder.create(listen)
         self.processes: list[Process] = []
         self.asked_to_stop: list[Process] = []
@@ -80,7 +77,8 @@ class Launcher:
 
     def launch(self, spec: str | None) -> Process:
         self._launched += 1
-        self.processes.append(Process(self.socket_folder, f"gadfly-worker-{self._launched}", spec))
+        name = f"gadfly-worker-{self._launched}"
+        self.processes.append(Process(self.socket_folder, name, spec, self._project))
         return self.processes[-1]
 
     def kill(self, process: Process) -> None:
