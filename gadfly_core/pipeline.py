@@ -10,6 +10,7 @@ from gadfly_core.frame import Frame, parse
 from gadfly_core.interventions import plan
 from gadfly_core.records import RecordLine, as_record, settled
 from gadfly_core.schedule import RunOptions
+from gadfly_core.schedule.errands import GRADER, helpers_of
 from gadfly_core.types import PATIENCE, Budget, Record
 from gadfly_core.verdict import judge, overall
 from gadfly_core.verdict.tally import Tally
@@ -34,8 +35,10 @@ class RunResult:
 
 
 def calls_needed(frame: Frame) -> int:
-    """The budget that covers any run. Under rates, a run mostly takes a tenth of it."""
-    return len(frame.input_ids) * len(plan(frame)) * frame.quorum
+    """The budget that covers any run, a grader's calls too. Under rates, far fewer are usual."""
+    grader = helpers_of(frame).get(GRADER)
+    grades = sum(grader.questions.values()) if grader else 0
+    return (len(frame.input_ids) + grades) * len(plan(frame)) * frame.quorum
 
 
 def run(

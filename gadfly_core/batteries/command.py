@@ -22,12 +22,19 @@ class Command(CodeBattery):
 
     name = "command"
 
-    def __init__(self, line: str, folder: str, timeout: float) -> None:
+    def __init__(self, line: str, folder: str, timeout: float, scratch: str | None) -> None:
         self._line, self._folder, self._timeout = line, folder, timeout
+        self._scratch = scratch
 
     def reply(self, request: Request) -> Completion | Observation:
+        try:
+            return self._reply(request)
+        except OSError as error:
+            return unscored(f"the command could not be run: {error.strerror}")
+
+    def _reply(self, request: Request) -> Completion | Observation:
         # Files, not pipes: a child that it leaves behind would hold a pipe open.
-        with TemporaryDirectory(prefix="gadfly-call-") as scratch:
+        with TemporaryDirectory(prefix="gadfly-call-", dir=self._scratch) as scratch:
             files = Path(scratch)
             given = {"document": request.document, "case": request.case}
             (files / "document").write_bytes((request.document or "").encode(errors="replace"))

@@ -14,7 +14,8 @@ APP, COMMAND, PYTHON = CODE_KINDS = "app", "command", "python-check"
 class Code:
     """An `app` as `module:function` or as the function, a shell `command`, and `python` checks.
 
-    Each starts from `folder`. A command is ended after `timeout` seconds.
+    Each starts from `folder`. A command is ended after `timeout` seconds, and has its files
+    under `scratch`, or else among the temporary ones.
     """
 
     app: str | Callable[..., Any] | None = None
@@ -22,6 +23,7 @@ class Code:
     checks: Collection[str] = ()
     folder: Path = Path()
     timeout: float = CALL_TIMEOUT
+    scratch: str | None = None
 
     def battery(self, kind: str) -> Battery | None:
         """The one that serves frames of this kind. It loads nothing until it checks a frame."""
@@ -34,5 +36,5 @@ class Code:
         if kind == APP and self.app:
             return App(self.app, folder)
         if kind == COMMAND and self.command:
-            return Command(self.command, folder, self.timeout)
+            return Command(self.command, folder, self.timeout, self.scratch)
         return PythonChecks(self.checks, folder) if kind == PYTHON else None

@@ -186,7 +186,9 @@ def test_plain_requests_are_answered_under_the_same_budget(executor_of, model):
 
 def test_the_library_s_run_hands_on_pending_records_and_gives_settled_ones(grader):
     frame, handed = frame_of(APP, RUBRIC, grader=grader.battery), []
-    result = gadfly_core.run(frame, reader, Budget(12), on_record=handed.append)
+    calls = gadfly_core.calls_needed(frame)
+    result = gadfly_core.run(frame, reader, Budget(calls), on_record=handed.append)
+    assert calls == result.planned == 12
     assert len(result.records) == 6 < len(handed)
     as_saved = [json.loads(json.dumps(one.as_dict())) for one in handed]
     assert gadfly_core.judge(frame, as_saved) == gadfly_core.judge(frame, result.records)

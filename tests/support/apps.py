@@ -27,6 +27,11 @@ def reply_slowly(document, case):
     return reply(document, case)
 
 
+def reply_anew(document, case):
+    """No two replies are alike, so a reply that was bought twice shows."""
+    return f"{reply_slowly(document, case)} {os.urandom(8).hex()}"
+
+
 def raises(document, case):
     raise KeyError("order")
 

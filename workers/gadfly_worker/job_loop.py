@@ -74,8 +74,8 @@ class JobLoop:
             case Cancel() if self._caller:
                 self._caller.cancel()
             case Serve():
-                app, command, checks, folder, timeout = message.code
-                code = Code(app, command, checks, Path(folder), timeout)
+                app, command, checks, folder, *rest = message.code
+                code = Code(app, command, checks, Path(folder), *rest)
                 self._terms, self._router = message, Router(self._config or message.config, code)
                 if self._own:
                     self._router.add(self._own, self._own.name)

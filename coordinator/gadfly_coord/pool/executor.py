@@ -37,7 +37,7 @@ class PoolExecutor(Executor):
     callers: dict[str, Crew]
 
     def __init__(self, hub: Hub, options: PoolOptions, budget: Budget, code: Code | None) -> None:
-        code = replace(code or Code(), timeout=options.call_timeout)
+        code = replace(code or Code(), timeout=options.call_timeout, scratch=hub.folder)
         super().__init__(budget, Router(options.config, code))
         self.callers, self.progress = {}, Progress()
         self._hub, self._options = hub, options
@@ -159,6 +159,7 @@ class PoolExecutor(Executor):
         options, settings = self._options, self.router.settings.service(name)
         spec, code = self._specs.get(name), self.router.code
         is_own = bool(spec) or not self._kinds[name] <= SHIPPED.keys()
+        folder = str(code.folder.absolute())
         size = options.workers if is_own else 1
         rates = [rate.split(size) for rate in (options.rate_limit(), settings.rate) if rate]
         terms = Serve(
@@ -167,7 +168,7 @@ class PoolExecutor(Executor):
             rates,
             options.patience,
             str(options.config.absolute()) if options.config else None,
-            (code.app, code.command, [*code.checks], str(code.folder.absolute()), code.timeout),
+            (code.app, code.command, [*code.checks], folder, code.timeout, code.scratch),
         )
         # With no rate to divide among them, any number may be started by hand.
         any_number = is_own and options.listen and not rates

@@ -17,10 +17,11 @@ _STOP_LINGER_MS = 100
 
 
 class Hub:
-    """`spare` has the workers that have no service yet."""
+    """`spare` has the workers that have no service yet. `folder` goes when the run does."""
 
     def __init__(self, launcher: Launcher) -> None:
         self._launcher, self._socket_folder = launcher, launcher.socket_folder
+        self.folder = str(self._socket_folder.folder)
         self._codec = Codec(self._socket_folder.invocation)
         self._inbox = sockets.Inbox(self._socket_folder.address(COORDINATOR))
         self._signal = signals.wake_descriptor()
