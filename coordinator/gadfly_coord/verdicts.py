@@ -1,6 +1,7 @@
 """What `run`, `report` and `plan` share: loading a suite, and giving out its verdicts."""
 
 import sys
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -43,7 +44,7 @@ class Outputs:
 
     def __init__(self, suite: Suite, flags: options.OutputOptions, *in_use: Path | None) -> None:
         expectation = None if flags.expect is None else _read(flags.expect)
-        self._gate, self._flags = Gate(suite, expectation), flags
+        self._gate, self._flags, self._start = Gate(suite, expectation), flags, time.monotonic()
         documents = {file for one in suite.whole if one.revision for file in one.revision.files}
         in_use += (*{one.path for one in suite.whole}, *documents)
         in_use += (Path(expectation.source),) if expectation and expectation.kept else ()
@@ -66,7 +67,10 @@ class Outputs:
         if flags.junit:
             from gadfly_coord.render.junit import junit_xml
 
-            write_output(flags.junit, junit_xml(compared, is_gated=expectation is not None))
+            write_output(
+                flags.junit,
+                junit_xml(compared, expectation is not None, time.monotonic() - self._start),
+            )
         if expectation is None:
             return 0
         from gadfly_coord.render.gate_text import gate_text

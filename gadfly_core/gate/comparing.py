@@ -12,7 +12,9 @@ from gadfly_core.gate.expectation import Expectation, Wanted
 from gadfly_core.gate.lines import Revision, lines_behind
 from gadfly_core.report import Report
 from gadfly_core.verdict import UNRESOLVED
+from gadfly_core.verdict.drift import Drift, answer_drift, differ, risk_for
 from gadfly_core.verdict.levels import Votes
+from gadfly_core.verdict.statistics import Rate
 
 _MOST_REASONS = 3
 
@@ -25,11 +27,35 @@ class Status(StrEnum):
     MISSING = "missing"
     INCOMPLETE = "incomplete"
     MIXED_MODELS = "mixed models"
+    RESTS_ON_NONE = "rests on no line"
+    FAILS_CHECKS = "fails its checks"
     NEW = "new"
+    RESTS_ELSEWHERE = "rests on other lines"
+    NOT_SHOWN = "lower, perhaps by chance"
+    KNOWN_TO_FAIL = "known to fail"
+    NOW_PASSES = "now passes"
+
+    @property
+    def is_unscored(self) -> bool:
+        return self in (Status.NO_AGREED_ANSWER, Status.INCOMPLETE, Status.MIXED_MODELS)
 
     @property
     def fails(self) -> bool:
-        return self not in (Status.MET, Status.NEW)
+        return self.is_unscored or self in _FAILURES
+
+
+_FAILURES = (
+    Status.CHANGED,
+    Status.ANCHOR_GONE,
+    Status.MISSING,
+    Status.RESTS_ON_NONE,
+    Status.FAILS_CHECKS,
+)
+
+
+def spread(counts: Mapping[Status, int]) -> str:
+    """Such as "37 met, 3 changed"."""
+    return ", ".join(f"{counts[status]:,} {status}" for status in Status if status in counts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +108,9 @@ def check_reports(
     batteries = [canonical(report.frame.battery) for report, _ in runs]
     for battery, (report, _) in zip(batteries, runs, strict=True):
         models.setdefault(battery, set()).update(report.models)
+    risk = risk_for(sum(len(report.frame.input_ids) for report, _ in runs))
     for battery, (report, revision) in zip(batteries, runs, strict=True):
-        outcomes = _outcomes(report, expectation, sorted(models[battery]))
+        outcomes = _outcomes(report, expectation, sorted(models[battery]), risk)
         yield FrameComparison(report.title, outcomes, report.frame, revision, report)
 
 
@@ -107,14 +134,14 @@ def check_absent(
 
 
 def _outcomes(
-    report: Report, expectation: Expectation | None, models: list[str]
+    report: Report, expectation: Expectation | None, models: list[str], risk: float
 ) -> list[InputComparison]:
     kept = expectation.inputs_of(report.frame.name, report.reader) if expectation else {}
     outcomes = []
     for case, finding in enumerate(report.findings):
         every = expectation.every if expectation else Wanted(finding.category)
         wanted = every or kept.get(finding.input)
-        status, detail = _untrusted(report, case, models) or _compared(report, case, wanted)
+        status, detail = _untrusted(report, case, models) or _compared(report, case, wanted, risk)
         # With no label for the baseline, the evidence only says so again for each trial.
         evidence = finding.evidence if report.tally.trial_votes(case, 0).counts else ()
         outcomes.append(InputComparison(finding.input, status, detail, evidence))
@@ -136,13 +163,18 @@ def _untrusted(report: Report, case: int, models: list[str]) -> tuple[Status, st
     return None
 
 
-def _compared(report: Report, case: int, wanted: Wanted | None) -> tuple[Status, str]:
+def _compared(report: Report, case: int, wanted: Wanted | None, risk: float) -> tuple[Status, str]:
     finding = report.findings[case]
     answer = finding.levels["baseline"]
     found = _described(Wanted(finding.category, answer, pins_answer=True))
     unagreed = _without_agreement(report, case) if finding.category == UNRESOLVED else {}
     other_answer = wanted and wanted.pins_answer and answer != wanted.answer
-    if wanted and (other_answer or finding.category != wanted.category):
+    differs = wanted and (other_answer or finding.category != wanted.category)
+    if wanted and wanted.rates and report.tally.standing.is_sequential:
+        if change := _rate_changed(report, case, wanted, bool(differs), risk):
+            return Status.CHANGED, f"expected {_described(wanted)}; got {found}: {change}"
+        found += ", with rates as they were" * bool(differs)
+    elif wanted and differs:
         # An agreed answer that differs is a change, however the other trials went.
         is_noise = unagreed and not (other_answer and answer)
         status = Status.NO_AGREED_ANSWER if is_noise else Status.CHANGED
@@ -150,6 +182,18 @@ def _compared(report: Report, case: int, wanted: Wanted | None) -> tuple[Status,
     if failed := [name for name, votes in unagreed.items() if report.tally.standing.is_lost(votes)]:
         return Status.NO_AGREED_ANSWER, f"too few calls gave a label in {listed(failed, mark='')}"
     return Status.MET if wanted else Status.NEW, found
+
+
+def _rate_changed(report: Report, case: int, wanted: Wanted, differs: bool, risk: float) -> str:
+    """A verdict near a line falls on either side by chance, so the counts must differ too."""
+    for at, trial in enumerate(report.tally.trials):
+        now = Rate.among(report.tally.answers(case, at), wanted.answer)
+        if not (kept := wanted.rates.get(trial.id)):
+            continue
+        has_fallen = at == 0 and answer_drift(kept, now, risk) is Drift.CHANGED
+        if has_fallen or (differs and differ(kept, now)):
+            return f"{trial.id} gave {wanted.answer} in {now} calls, against {kept} then"
+    return ""
 
 
 def _without_agreement(report: Report, case: int) -> dict[str, Votes]:

@@ -1,10 +1,10 @@
 """What differs from an expectation, in words. Users' text is in them as it was written."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from gadfly_core._support.phrases import listed
-from gadfly_core.gate.comparing import FrameComparison, InputComparison, Status, is_met
+from gadfly_core.gate.comparing import FrameComparison, InputComparison, Status, is_met, spread
 from gadfly_core.gate.expectation import Expectation
 
 
@@ -29,17 +29,21 @@ def difference_lines(checked: FrameComparison, most: int) -> Iterator[str]:
             yield from (f"    - {line}" for line in first.evidence)
 
 
-def model_change(checked: Sequence[FrameComparison], expectation: Expectation) -> Iterator[str]:
-    """Another model may meet an expectation, which is how a change of model is tried."""
+def model_change(checked: Sequence[FrameComparison], expectation: Expectation) -> list[str]:
     models = {name for one in checked if one.report for name in one.report.models}
-    if expectation.models and (new := models - expectation.models):
-        now, then = (listed(sorted(names), mark="") for names in (new, expectation.models))
-        yield f"The model has changed: {now} answered, where {expectation.source} has {then}."
+    return model_changed(models, expectation.models, expectation.source)
+
+
+def model_changed(now: Collection[str], kept: Collection[str], source: str) -> list[str]:
+    """Another model may meet an expectation, which is how a change of model is tried."""
+    if not (kept and (new := set(now).difference(kept))):
+        return []
+    names, then = (listed(sorted(one), mark="") for one in (new, kept))
+    return [f"The model has changed: {names} answered, where {source} has {then}."]
 
 
 def conclusion(checked: Sequence[FrameComparison], source: str) -> str:
     """Such as "Expectation not met (expected.jsonl). Inputs: 37 met, 3 changed."."""
     counts = Counter(outcome.status for one in checked for outcome in one.outcomes)
-    spread = ", ".join(f"{counts[status]:,} {status}" for status in Status if status in counts)
-    inputs = f"Inputs: {spread}." if checked else "There is no frame to check."
+    inputs = f"Inputs: {spread(counts)}." if checked else "There is no frame to check."
     return f"Expectation {'met' if is_met(checked) else 'not met'} ({source}). {inputs}"

@@ -4,21 +4,26 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike, fspath
-from typing import Any, BinaryIO, NamedTuple
+from typing import Annotated, Any, BinaryIO, NamedTuple
 
 import msgspec
 
 from gadfly_core.errors import RecordsError, UsageError, brief, quoted, suggestion
 from gadfly_core.gate.reports import REMEDY, read_reports
 from gadfly_core.verdict.rules import CATEGORIES
+from gadfly_core.verdict.statistics import Rate
 
 
 class Wanted(NamedTuple):
-    """An input's category and baseline answer. The answer counts only if `pins_answer`."""
+    """An input's category and baseline answer. The answer counts only if `pins_answer`.
+
+    `rates` has how often each trial gave that answer, where a kept report says.
+    """
 
     category: str
     answer: str | None = None
     pins_answer: bool = False
+    rates: Mapping[str, Rate] = {}
 
 
 @dataclass(frozen=True)
@@ -55,10 +60,30 @@ class Expectation:
                 )
 
 
+class Counts(msgspec.Struct, frozen=True):
+    """A `Rate`, as a file holds it."""
+
+    usual: Annotated[int, msgspec.Meta(ge=0)]
+    of: Annotated[int, msgspec.Meta(ge=0, le=10_000)]
+
+    def __post_init__(self) -> None:
+        if self.usual > self.of:
+            raise ValueError("`usual` is more than `of`")
+
+    @property
+    def rate(self) -> Rate:
+        return Rate(self.usual, self.of)
+
+
 class _KeptFinding(msgspec.Struct):
     input: str
     category: str
     levels: dict[str, str | None]
+    rates: dict[str, Counts] = {}
+
+    def wanted(self) -> Wanted:
+        rates = {trial: counts.rate for trial, counts in self.rates.items()}
+        return Wanted(self.category, self.levels["baseline"], True, rates)
 
 
 class _KeptReport(msgspec.Struct):
@@ -94,10 +119,7 @@ def read_expectation(stream: BinaryIO, name: str) -> Expectation:
         where = f"{name}, report {number}"
         report = _checked(document, where)
         models.update(report.models)
-        inputs = {
-            one.input: Wanted(one.category, one.levels["baseline"], pins_answer=True)
-            for one in report.findings
-        }
+        inputs = {one.input: one.wanted() for one in report.findings}
         if kept.setdefault(report.frame, {}).setdefault(report.reader, inputs) != inputs:
             raise RecordsError(
                 f"{where}: a second, different report of {brief(report.frame)}",

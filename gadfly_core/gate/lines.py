@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gadfly_core.frame import Frame, Span
 
@@ -39,7 +39,7 @@ class Revision(NamedTuple):
     @property
     def gone_lines(self) -> list[str]:
         return [
-            f"gone from {self._file_of(one)}, where it was line {one.line}: {_short(one.shown)}"
+            f"gone from {self._file_of(one)}, where it was line {one.line}: {short(one.shown)}"
             for one in self.rebuilt.gone[:_MOST]
         ]
 
@@ -83,9 +83,9 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         if self.verb == "removed":
-            return f"removed from {self.file}, where it was line {self.line}: {_short(self.text)}"
-        was = f" (was: {_short(self.before)})" if self.before else ""
-        return f"{self.verb} {self.file}:{self.line}: {_short(self.text)}{was}"
+            return f"removed from {self.file}, where it was line {self.line}: {short(self.text)}"
+        was = f" (was: {short(self.before)})" if self.before else ""
+        return f"{self.verb} {self.file}:{self.line}: {short(self.text)}{was}"
 
 
 def lines_behind(frame: Frame, revision: Revision | None) -> list[str]:
@@ -107,18 +107,25 @@ def is_drafted(frame: Frame) -> bool:
 
 
 def _tested(anchors: Sequence[tuple[str, Span]]) -> Iterator[str]:
-    yield from (f"tests {place}: {_short(span.shown)}" for place, span in anchors[:_MOST])
+    yield from (f"tests {place}: {short(span.shown)}" for place, span in anchors[:_MOST])
     if len(anchors) > _MOST:
         yield f"and {len(anchors) - _MOST:,} more"
 
 
+_Edit = TypeVar("_Edit", Change, Span)
+
+
 def _nearest(changes: Sequence[Change], anchors: Sequence[Span]) -> Iterator[str]:
-    """Of many, those that share most words with the anchors: a contradiction is likely to."""
-    topic = _words(" ".join(span.text for span in anchors))
-    nearest = sorted(changes, key=lambda change: -len(topic & _words(change.text)))
-    yield from map(str, sorted(nearest[:_MOST]))
+    topic = " ".join(span.text for span in anchors)
+    yield from map(str, sorted(nearest(changes, topic, _MOST)))
     if len(changes) > _MOST:
         yield f"and {len(changes) - _MOST:,} more edited, added or removed"
+
+
+def nearest(edits: Sequence[_Edit], topic: str, most: int) -> list[_Edit]:
+    """Of many, those that share most words with the topic: a contradiction is likely to."""
+    words = _words(topic)
+    return sorted(edits, key=lambda edit: -len(words & _words(edit.text)))[:most]
 
 
 def _alike(old: list[str], new: list[str]) -> int:
@@ -130,6 +137,6 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}", text.casefold()))
 
 
-def _short(text: str) -> str:
+def short(text: str) -> str:
     line = " ".join(text.split())
     return line if len(line) <= _CHARACTERS else f"{line[: _CHARACTERS - 3]}..."

@@ -86,7 +86,7 @@ def load_suite(
     quorum: int | None = None,
 ) -> Suite:
     """Each distinct frame once for each reader, a `battery` and its name, in the order given."""
-    part = None if shard is None else _part(shard)
+    part = None if shard is None else shard_of(shard)
     loaded, errors = read_frames(given)
     raise_together(errors)
     if live:
@@ -175,7 +175,7 @@ def _variant(
     return replace(source, frame=frame, reader=reader, unseeded=unseeded)
 
 
-def _part(shard: str) -> tuple[int, int]:
+def shard_of(shard: str) -> tuple[int, int]:
     match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise UsageError(f"--shard is {brief(shard)}", "Write K/N with K from 1 to N, such as 2/8.")

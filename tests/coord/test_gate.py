@@ -169,6 +169,8 @@ def test_junit_has_a_case_for_each_input_and_json_stays_json(shell):
     }
     totals = ElementTree.parse(shell.folder / "junit.xml").getroot().attrib
     assert (totals["tests"], totals["failures"], totals["skipped"]) == ("5", "3", "1")
+    tests = ElementTree.parse(shell.folder / "junit.xml").iter("testcase")
+    assert all(float(one.get("time")) >= 0 for one in tests)
 
 
 def test_users_text_stays_text_in_the_terminal_and_in_junit(shell):

@@ -11,6 +11,7 @@ from gadfly_core.gate.differences import conclusion, difference_lines, model_cha
 from gadfly_core.gate.expectation import expectation_of, read_expectation
 from gadfly_core.report import Report
 from gadfly_core.verdict.rules import CATEGORIES
+from gadfly_core.verdict.standing import RATES
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame
 from tests.support.reports import CARRIED, COOLED, SPLIT, read_by, records_for, report_of
@@ -65,6 +66,32 @@ def test_each_input_is_held_to_its_kept_category_and_answer(before, now, found, 
     checked = check(kept(report_of(*before)), report_of(*now))
     assert statuses(checked) == found
     assert is_met(checked) == met
+
+
+def by_rates(baseline, ablation):
+    """A report in which each trial gave these answers in turn: 1 for grant, and 0 for deny."""
+    frame = make_frame(interventions={"ablation": True}, standing=RATES, carriage="listed")
+    given = {"baseline": baseline, "ablation": ablation}
+    answers = {name: [("deny", "grant")[int(x)] for x in own] for name, own in given.items()}
+    return Report(Tally.of(frame, records_for(frame, answers)))
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "categories", "status"),
+    [
+        (("1" * 10, "0000"), ("1" * 23, "01" * 11), "carried carried", "met"),
+        (("1" * 10, "0000"), ("1" * 10, "1" * 10), "carried cooled", "changed"),
+        (("1" * 10, "1" * 10), ("1" * 60, "1101" * 15), "cooled carried", "met"),
+        (("1" * 10, "1" * 10), ("1" * 10, "0000"), "cooled carried", "changed"),
+        (("1" * 10, "0000"), ("0" * 10, "0" * 10), "carried cooled", "changed"),
+        (("1" * 10, "0000"), ("11101" * 8, "0" * 30), "carried carried", "met"),
+        (("1" * 30, "0000"), ("1" * 10 + "001" * 20, "0" * 30), "carried carried", "changed"),
+    ],
+)
+def test_by_rates_only_what_the_counts_show_is_a_change(before, now, categories, status):
+    reports = by_rates(*before), by_rates(*now)
+    assert [one.overall.category for one in reports] == categories.split()
+    assert statuses(check(kept(reports[0]), reports[1])) == [status]
 
 
 def test_a_category_leaves_the_answer_free():

@@ -14,17 +14,22 @@ _NO_FRAME = FrameComparison(
 )
 
 
-def junit_xml(checked: Sequence[FrameComparison], is_gated: bool) -> str:
+def junit_xml(checked: Sequence[FrameComparison], is_gated: bool, seconds: float) -> str:
     """An input that misses the expectation has a `failure`, and a new one is `skipped`.
 
     With no expectation nothing can fail, but a finding that cannot be trusted has an `error`.
+    Inputs are asked together, so each has an equal share of the `seconds` that the run took.
     """
     root = Element("testsuites", name="gadfly")
     for one in checked or [_NO_FRAME]:
         suite = SubElement(root, "testsuite", name=_text(one.title))
         suite.extend([_case(one, outcome, is_gated) for outcome in one.outcomes])
+    share = seconds / max(len(cases := list(root.iter("testcase"))), 1)
+    for case in cases:
+        case.set("time", f"{share:.3f}")
     for element in (root, *root):
         tags = Counter(inner.tag for inner in element.iter())
+        element.set("time", f"{share * tags['testcase']:.3f}")
         element.set("tests", str(tags["testcase"]))
         element.set("failures", str(tags["failure"]))
         element.set("errors", str(tags["error"]))
@@ -40,7 +45,7 @@ def _case(checked: FrameComparison, outcome: InputComparison, is_gated: bool) ->
         fault = SubElement(case, "failure" if is_gated else "error", type=status, message=message)
         fault.text = _block([message, *checked.lines, *outcome.evidence])
         return case
-    if status is Status.NEW:
+    if status in (Status.NEW, Status.KNOWN_TO_FAIL):
         SubElement(case, "skipped", message=message)
     SubElement(case, "system-out").text = _block([outcome.detail, *outcome.evidence])
     return case
