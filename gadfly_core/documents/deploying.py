@@ -1,7 +1,7 @@
 """Putting a document, its cases and its tools together as the app does, or saying why not."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -161,7 +161,8 @@ class Deployment:
                 f"Name the cases' words with --column: they have {quoted(self.unused_keys)}.",
             )
 
-    def _unfilled(self, case: Case, variables: Collection[str], fault: str) -> UsageError:
+    def _unfilled(self, case: Case, variables: Mapping[str, Any], fault: str) -> UsageError:
+        variables = {name: value for name, value in variables.items() if value is not None}
         missing = self._used - {*variables, "passages"} or self._used - self._known
         for slot in self._slots:
             if names := [name for name in slot.names & missing if repr(name) in fault]:

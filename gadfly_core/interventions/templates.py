@@ -24,6 +24,7 @@ def filled(text: str, style: str, values: Mapping[str, Any], known: Collection[s
 
     Raises `ValueError(fault)` for what the values cannot fill.
     """
+    values = {name: value for name, value in values.items() if value is not None}
     if style != JINJA:
         return _with_fields(text, FIELD_OR_BRACE if style == FORMAT else FIELD, values, known)
     absent = {name: _optional()(name=name) for name in known if name not in values}
@@ -47,7 +48,7 @@ def _with_fields(
             raise ValueError(f"{name!r} is undefined")
         return str(values[name]) if name in known else match[0]
 
-    return pattern.sub(value_for, text)
+    return pattern.sub(value_for, text) if "{" in text or "}" in text else text
 
 
 def tokens(text: str) -> Iterator[tuple[str, str]]:
@@ -55,6 +56,7 @@ def tokens(text: str) -> Iterator[tuple[str, str]]:
     return ((kind, value) for _, kind, value in environment().lex(text))
 
 
+@lru_cache(maxsize=4)
 def _taken_apart(text: str) -> tuple[str, list[Any]]:
     """The tags, with a slot for the text between each two, and those texts.
 
