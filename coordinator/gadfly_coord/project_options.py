@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,7 @@ from gadfly_coord.console import terminal
 from gadfly_coord.options import PoolOptions, flag
 from gadfly_core.batteries.readers import load_reader
 from gadfly_core.errors import BatteryError, noted
+from gadfly_core.execution.code import Code
 from gadfly_core.frame import Frame
 from gadfly_core.project import Project
 from gadfly_core.project.keys import ANSWERERS, listed, starting_from
@@ -143,7 +145,7 @@ def pool_for(
     whole = project.frame()  # a bad file is refused before any process starts
     is_named = bool(project.keys.keys() & set(ANSWERERS))
     specs = listed(project.keys.get("battery"))
-    with open_pool(replace(pool, batteries=specs), budget) as executor:
+    with open_pool(replace(pool, batteries=specs), budget, project.code) as executor:
         if not is_named and (kinds := executor.own_kinds()):
             whole = project.with_(battery=list(kinds)).frame()
         try:
@@ -158,9 +160,20 @@ def run_flags(project: Project, pool: PoolOptions, with_document: bool = True) -
     documents = starting_from(Path(), project.keys, project.folder).get("document")
     documents = documents if with_document else None
     pairs: list[tuple[str, object]] = [("--document", one) for one in listed(documents)]
-    pairs += [("--battery", spec) for spec in listed(project.keys.get("battery"))]
+    code, batteries = project.code, listed(project.keys.get("battery"))
+    own = [("--app", code.app), ("--command", code.command)]
+    own += [*product(["--python-check"], code.checks), *product(["--battery"], batteries)]
+    is_elsewhere = code.folder.resolve() != Path.cwd() and any(value for _, value in own)
+    pairs += [("--project", project.file)] if is_elsewhere else own
     pairs += [("--encoding", project.keys.get("encoding"))]
     pairs += [("--listen", pool.listen), ("--config", pool.config), ("--rate", pool.rate)]
-    is_default = pool.output_tokens == PoolOptions.output_tokens
-    pairs += [("--output-tokens", None if is_default else pool.output_tokens)]
+    pairs += [("--output-tokens", pool.output_tokens)]
     return [word for name, value in pairs if value for word in (name, str(value))]
+
+
+def code_of(file: Path, given: Code, pool: PoolOptions) -> tuple[Code, PoolOptions]:
+    """For `run`: the code and the batteries of a project, unless flags give others."""
+    app, battery = given.app, pool.specs or None
+    project = Project.load(file, app=app, command=given.command, battery=battery)
+    code = replace(project.code, checks={*project.code.checks, *given.checks})
+    return code, replace(pool, batteries=listed(project.keys.get("battery")))

@@ -76,6 +76,7 @@ class InProcess(Executor):
         config: str | PathLike[str] | None = None,
         code: Code | None = None,
         others: Iterable[Battery] = (),
+        parallel_if_unset: int | Literal["auto"] = 1,
     ) -> None:
         if not isinstance(budget, Budget):
             raise UsageError(f"{brief(budget)} is not a Budget", "Pass Budget(calls=N).")
@@ -89,7 +90,8 @@ class InProcess(Executor):
             self.router.add(other, other.name)
         self.callers = {}
         self._interrupted = self._handles_sigint = False
-        self._battery, self._parallel, self._patience = battery, parallel, patience
+        self._battery, self._patience = battery, patience
+        self._parallel = parallel, parallel_if_unset
         self._cancelled = lambda: self._interrupted or cancelled()
 
     def __enter__(self) -> Self:
@@ -135,7 +137,7 @@ class InProcess(Executor):
                 self.callers[name] = Caller(
                     battery,
                     self.cap_for(one for one in frames if one.battery_kind == battery.name),
-                    parallel=parallel_for(battery, self.router.parallel(name, self._parallel, 1)),
+                    parallel=parallel_for(battery, self.router.parallel(name, *self._parallel)),
                     rates=filter(None, [self.router.settings.service(name).rate]),
                     patience=self._patience,
                 )

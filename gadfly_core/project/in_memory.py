@@ -56,5 +56,10 @@ def sweep(
     """
     keys = {"labels": labels, "instruction": instruction, "reader": reader, **judging}
     return Project(text=passages, cases=cases, battery=battery, **keys).sweep(
-        budget, exhaustive=exhaustive, cancelled=cancelled, parallel=parallel, patience=patience
+        budget,
+        exhaustive=exhaustive,
+        cancelled=cancelled,
+        parallel=parallel,
+        patience=patience,
+        parallel_if_unset=1,
     )

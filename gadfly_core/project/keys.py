@@ -14,6 +14,7 @@ from gadfly_core.documents.text import read_text
 from gadfly_core.errors import UsageError, brief, quoted, suggestion
 from gadfly_core.labellers.reading import comma_separated
 from gadfly_core.providers import merged
+from gadfly_core.types import Battery
 
 FILE_NAME = "gadfly.toml"
 ANSWERERS = ("model", "app", "command", "reader")
@@ -32,7 +33,7 @@ class Keys(TypedDict, total=False):
     options: Mapping[str, Any] | None
     app: str | Callable[[str, Any], object] | None
     command: str | None
-    grader: str | Mapping[str, Any] | None
+    grader: str | Mapping[str, Any] | Battery | None
     labels: str | Sequence[str] | None
     instruction: str | None
     reader: str | Mapping[str, Any] | None

@@ -19,6 +19,7 @@ from gadfly_core.documents.sources import files_of, read_source
 from gadfly_core.documents.spans import PASSAGE, Document, document_of
 from gadfly_core.documents.tools import Tools, read_tools, tools_of
 from gadfly_core.errors import UsageError, brief
+from gadfly_core.execution.code import Code
 from gadfly_core.frame import Body, Frame
 from gadfly_core.interventions import plan, prompt_of
 from gadfly_core.labellers import FAIL, PASS
@@ -26,7 +27,7 @@ from gadfly_core.labellers.usual import MEANING, check_outcome, has_check
 from gadfly_core.project import keys as project_keys
 from gadfly_core.project.keys import ANSWERERS, FILE_NAME, File, Keys, listed
 from gadfly_core.providers import battery_for
-from gadfly_core.types import Budget
+from gadfly_core.types import Battery, Budget
 from gadfly_core.verdict.standing import standing_for
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ _READ_BY_DEPLOYMENT = {
     *("document", "text", "inputs", "cases", "tools"),
     *("grain", "column", "expected", "encoding", "literal"),
 }
+_CODE = {"app", "command"}
 _NEEDS_NO_LABELS = ("app", "command", "tools", "outcome")
 
 
@@ -52,6 +54,7 @@ class Project:
     def __init__(self, *, folder: File = ".", **keys: Unpack[Keys]) -> None:
         self.folder, self.keys = Path(folder), project_keys.given(keys)
         self.file: Path | None = None
+        self._code_folder = self.folder
         self._check_keys()
 
     @classmethod
@@ -68,13 +71,14 @@ class Project:
         both = project_keys.overridden(project_keys.read_keys(file), over)
         project = cls(folder=file.parent, **both)
         project.file = file
+        project._code_folder = Path() if over.keys() & _CODE else file.parent
         return project
 
     def with_(self, **keys: Unpack[Keys]) -> "Project":
         """The project with these keys in place of its own."""
         both = project_keys.overridden(self.keys, project_keys.given(keys))
         project = Project(folder=self.folder, **both)
-        project.file = self.file
+        project.file, project._code_folder = self.file, self._code_folder
         if project._sender == self._sender and not keys.keys() & _READ_BY_DEPLOYMENT:
             project._deployment = self._deployment  # standard input cannot be read again
         return project
@@ -125,6 +129,8 @@ class Project:
         """Who grades: by default the model, with none of its options."""
         if isinstance(named := self.keys.get("grader"), str) and not named.startswith("{"):
             return battery_for(named)
+        if isinstance(named, Battery):
+            return {"kind": named.name}
         if named is not None:
             return self._battery_object(named)
         is_model = self.battery["kind"] in ("chat", "embedded")
@@ -133,6 +139,12 @@ class Project:
             if is_model
             else None
         )
+
+    @property
+    def code(self) -> Code:
+        """The user's own code that may be run. A frame can name none that this does not."""
+        checks = sorted({check["value"] for check in self._checks("python")})
+        return Code(self.keys.get("app"), self.keys.get("command"), checks, self._code_folder)
 
     def frame(self) -> Frame:
         """The whole document with every case. Each probe and each drafted frame comes from it."""
@@ -183,7 +195,9 @@ class Project:
                 "the library loads no battery by name", "Pass the object: battery=Reader()."
             )
         budget = Budget(budget) if isinstance(budget, int) else budget
-        return InProcess(budget, *own, **running)
+        others = [one for one in [self.keys.get("grader")] if isinstance(one, Battery)]
+        running.setdefault("parallel_if_unset", "auto")
+        return InProcess(budget, *own, code=self.code, others=others, **running)
 
     def notes(self) -> list[str]:
         """What is given and has no effect, which is most often a slip."""
@@ -285,7 +299,7 @@ class Project:
     def _sender(self) -> str:
         if "labels" in self.keys:
             return LABELS
-        return OWN_CODE if self.keys.keys() & {"app", "command"} else MODEL
+        return OWN_CODE if self.keys.keys() & _CODE else MODEL
 
     def _battery_object(self, given: str | Mapping[str, Any]) -> dict[str, Any]:
         return load_reader(given, self.folder) if isinstance(given, str) else dict(given)

@@ -70,7 +70,9 @@ def command(
     if not as_json:
         run = [terminal.program(), "run", str(out), "--calls", "auto"]
         run += run_flags(project, PoolOptions(config=config), with_document=False)
-        is_unnamed = whole.battery_kind not in (*SHIPPED, *OWN_CODE) and "--battery" not in run
+        is_unnamed = (
+            whole.battery_kind not in (*SHIPPED, *OWN_CODE) and "battery" not in project.keys
+        )
         run += ["--battery", "module:Class"] if is_unnamed else []
         terminal.show(draft_text(written, whole, shlex.join(run), terminal.width()))
 

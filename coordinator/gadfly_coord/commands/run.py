@@ -36,6 +36,9 @@ Checks = Annotated[
     list[str] | None,
     flag("--python-check", "module:function", "Let cases run this check. Repeatable."),
 ]
+ProjectFile = Annotated[
+    Path | None, flag("--project", "FILE", "Take the app, checks and battery that it names.")
+]
 
 
 def command(
@@ -52,6 +55,7 @@ def command(
     app: App = None,
     program: Command = None,
     checks: Checks = None,
+    project: ProjectFile = None,
     *,
     changes: options.SuiteOptions,
     pool: options.PoolOptions,
@@ -67,7 +71,12 @@ def command(
         raise UsageError("--retry-openings needs --kept", "Use --kept OLD.jsonl --out NEW.jsonl.")
     if retry_openings and out and out.resolve() in (path.resolve() for path in kept or ()):
         raise UsageError("--retry-openings needs a new --out", "A record is never written over.")
-    with open_pool(pool, pool.budget(calls), Code(app, program, checks or ())) as executor:
+    code = Code(app, program, checks or ())
+    if project:
+        from gadfly_coord.project_options import code_of
+
+        code, pool = code_of(project, code, pool)
+    with open_pool(pool, pool.budget(calls), code) as executor:
         # Imported only now, so that the workers start meanwhile.
         from gadfly_coord import running, verdicts
         from gadfly_coord.store.kept import count_kept
