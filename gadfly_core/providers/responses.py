@@ -40,6 +40,9 @@ class Responses(Provider):
             "cache_write_tokens": member(usage, "input_tokens_details", "cache_write_tokens"),
             "reasoning_tokens": member(usage, "output_tokens_details", "reasoning_tokens"),
         }
+        # llama-server and Ollama call a reply completed even where the cap cut it.
+        if ending == "completed" and counts_in(counts).get("output_tokens", 0) >= self.cap:
+            ending = "max_output_tokens"
         return Completion(
             refusal or text_of(parts, "output_text"),
             tuple(

@@ -1,6 +1,4 @@
-"""Writes a dense Granite model as a GGUF file: python -m tests.servers.granite NAME OUT"""
-
-import sys
+"""Writes a dense Granite model from the Hugging Face hub as a GGUF file."""
 
 import gguf
 import numpy as np
@@ -85,7 +83,3 @@ def interleaved(rows, heads):
     """llama.cpp rotates neighbouring pairs of a head's values, and a checkpoint its two halves."""
     halves = rows.reshape(heads, 2, -1, rows.shape[1])
     return np.ascontiguousarray(halves.swapaxes(1, 2)).reshape(rows.shape)
-
-
-if __name__ == "__main__":
-    write_gguf(*sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Ollama and llama-server with one small model: installed once into .cache/, then run."""
+"""Ollama and llama-server with two small models: installed once into .cache/, then run."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from gadfly_core.calls.address import Address
 from gadfly_core.calls.questions import ask
+from tests.servers.granite import write_gguf
 
 CACHE = Path(__file__).parents[2] / ".cache" / "servers"
 PACKAGES = {"ollama": "ollama=0.24.0=cpu*", "llama-server": "llama.cpp=9222=cpu*"}
@@ -30,6 +31,29 @@ CHAT_TEMPLATE = """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
+# A model that can call tools, and its chat template in Ollama's language.
+GRANITE, GRANITE_CONTEXT = "granite", 512
+GRANITE_TEMPLATE = """<|start_of_role|>system<|end_of_role|>{{ .System }}
+{{- if .Tools }}
+
+You may call these functions:
+<tools>{{ range .Tools }}
+{{ . }}{{ end }}
+</tools>
+
+For each tool call, return a json object within <tool_call></tool_call> XML tags:
+<tool_call>
+{"name": <function-name>, "arguments": <args-json-object>}
+</tool_call>{{ end }}<|end_of_text|>
+{{ range .Messages }}{{ if eq .Role "tool" }}<|start_of_role|>user<|end_of_role|>
+<tool_response>
+{{ .Content }}
+</tool_response><|end_of_text|>
+{{ else if ne .Role "system" }}<|start_of_role|>{{ .Role }}<|end_of_role|>{{ .Content }}
+{{- if .ToolCalls }}<tool_call>
+{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
+{{ end }}</tool_call>{{ end }}<|end_of_text|>
+{{ end }}{{ end }}<|start_of_role|>assistant<|end_of_role|>"""
 
 
 def program(name):
@@ -51,6 +75,18 @@ def weights():
         if not (folder / name).exists():
             hf_hub_download(REPOSITORY, name, local_dir=folder)
     return folder
+
+
+def granite():
+    path = CACHE / "granite-4.0-350m.gguf"
+    if not path.exists():
+        quantize = program("llama-server").with_name("llama-quantize")
+        whole, small = path.with_suffix(".f16"), path.with_suffix(".q8")
+        write_gguf("ibm-granite/granite-4.0-350m", whole)
+        subprocess.run([quantize, whole, small, "Q8_0"], check=True, capture_output=True)
+        whole.unlink()
+        small.rename(path)
+    return path
 
 
 def free_port():
@@ -79,7 +115,7 @@ def serving(command, ready_url, log, env=None):
 
 @contextmanager
 def ollama(scratch):
-    """Gives the address of an Ollama that has MODEL."""
+    """Gives the address of an Ollama that has MODEL and GRANITE."""
     url = f"http://127.0.0.1:{free_port()}"
     env = os.environ | {
         "HOME": str(scratch),
@@ -89,31 +125,46 @@ def ollama(scratch):
         "OLLAMA_NO_CLOUD": "1",
     }
     with serving([program("ollama"), "serve"], f"{url}/api/version", scratch / "ollama.log", env):
-        if not _manifest().exists():
-            recipe = scratch / "Modelfile"
-            recipe.write_text(
-                f'FROM {weights()}\nTEMPLATE """{CHAT_TEMPLATE}"""\nPARAMETER num_thread 1\n'
-            )
-            subprocess.run([program("ollama"), "create", MODEL, "-f", recipe], env=env, check=True)
+        for name, source, template, context in [
+            (MODEL, weights, CHAT_TEMPLATE, ""),
+            (GRANITE, granite, GRANITE_TEMPLATE, f"PARAMETER num_ctx {GRANITE_CONTEXT}"),
+        ]:
+            if not _manifest(name).exists():
+                (recipe := scratch / "Modelfile").write_text(
+                    f'FROM {source()}\nTEMPLATE """{template}"""\nPARAMETER num_thread 1\n{context}'
+                )
+                create = [program("ollama"), "create", name, "-f", recipe]
+                subprocess.run(create, env=env, check=True)
         yield url
 
 
-@contextmanager
 def llama_server(scratch, *flags):
-    """Gives the address of a llama-server with the GGUF file that Ollama made."""
+    """A llama-server with MODEL, in the GGUF file that Ollama made."""
     if not _manifest().exists():
         with ollama(scratch):
             pass
     layers = json.loads(_manifest().read_text())["layers"]
     (digest,) = (one["digest"] for one in layers if one["mediaType"].endswith(".model"))
-    gguf, port = CACHE / "models" / "blobs" / digest.replace(":", "-"), free_port()
+    gguf = CACHE / "models" / "blobs" / digest.replace(":", "-")
+    return _llama_server(scratch, gguf, MODEL, CONTEXT, "--chat-template", "chatml", *flags)
+
+
+def granite_server(scratch):
+    """A llama-server with GRANITE, which reads the model's own chat template."""
+    return _llama_server(scratch, granite(), GRANITE, GRANITE_CONTEXT, "--jinja")
+
+
+@contextmanager
+def _llama_server(scratch, gguf, name, context, *flags):
+    """Gives its address."""
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
-    options = f"--host 127.0.0.1 --port {port} --ctx-size {CONTEXT} --parallel 1 --threads 1"
-    options += f" --alias {MODEL} --chat-template chatml --offline"
+    options = f"--host 127.0.0.1 --port {port} --ctx-size {context} --parallel 1 --threads 1"
+    options += f" --alias {name} --offline"
     command = [program("llama-server"), "--model", gguf, *options.split(), *flags]
     with serving(command, f"{url}/health", scratch / "llama-server.log"):
         yield url
 
 
-def _manifest():
-    return CACHE / "models" / "manifests" / "registry.ollama.ai" / "library" / MODEL / "latest"
+def _manifest(name=MODEL):
+    return CACHE / "models" / "manifests" / "registry.ollama.ai" / "library" / name / "latest"

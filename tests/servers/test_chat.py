@@ -18,12 +18,6 @@ TOO_LONG = f"{RULE}\n{'word ' * 2 * programs.CONTEXT}"
 
 
 @pytest.fixture(scope="module")
-def ollama(tmp_path_factory):
-    with programs.ollama(tmp_path_factory.mktemp("ollama")) as url:
-        yield url
-
-
-@pytest.fixture(scope="module")
 def llama(tmp_path_factory):
     with programs.llama_server(tmp_path_factory.mktemp("llama"), "--cache-reuse", "4") as url:
         yield url
