@@ -110,6 +110,7 @@ def test_a_sweep_finds_the_line_behind_a_reply_and_a_tool_call(shell, granite):
     for case, line, flags in [("text", 4, ""), ("tool", 5, "--tools tools.json")]:
         done = shell.start(*f"{sweep} --inputs {case}.yaml --out {case} {flags}".split())
         done.wait(600)
-        assert (swept := done.end()).status == 0, swept.err
+        swept = done.end()
+        assert swept.status == 0, swept.err
         finds = swept.json["inputs"][case]["rests_on"]
         assert [line] in [one["lines"] for one in finds if one["category"] == "carried"], finds
