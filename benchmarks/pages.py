@@ -11,12 +11,12 @@ from selenium import webdriver
 
 from benchmarks.frames import EVERY_CHECK, cases, frame
 from gadfly_coord.render.page import run_page, sweep_page
-from gadfly_core import situate
+from gadfly_core import Project, situate
 from gadfly_core._support.phrases import counted
-from gadfly_core.documents.spans import split
 from gadfly_core.records import RecordLine
 from gadfly_core.report import Report
-from gadfly_core.search.result import SEARCHED, CaseResult, Find, SweepResult
+from gadfly_core.search.finds import SEARCHED, CaseResult, Find
+from gadfly_core.search.result import SweepResult
 from gadfly_core.verdict.tally import Tally
 
 RUNS = [  # frames, inputs in each, the share of answers that are wrong
@@ -52,14 +52,16 @@ def judged(number: int, inputs: int, noise: float) -> Report:
 
 def swept(lines: int, count: int) -> SweepResult:
     """Each case rests on one line, and on a pair as well, out of a fifth of the document."""
-    passages = split("\n".join(f"Orders of kind {n} go to desk 7." for n in range(lines))).spans
+    text = "\n".join(f"- Orders of kind {n} go to desk 7." for n in range(lines))
+    whole = Project(text=text, cases=["An order."], labels=["grant", "unclear"]).frame()
+    passages = whole.spans
     chance, results = random.Random(0), []
     for case in cases("the shop", count):
         alone, pair = (5 * chance.randrange(lines // 5) for _ in range(2))
         cuts = passages[alone : alone + 1], passages[pair + 1 : pair + 3]
         finds = tuple(Find(cut, "carried", "grant", "unclear") for cut in cuts)
         results.append(CaseResult(case["id"], case["text"], "grant", SEARCHED, finds))
-    return SweepResult("policy.md", "line", passages, tuple(results), None, 0, 0)
+    return SweepResult("policy.md", whole, tuple(results))
 
 
 def measure(chromium, path: Path, name: str, render, subject) -> None:

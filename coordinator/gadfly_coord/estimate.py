@@ -15,7 +15,7 @@ from gadfly_core.search.sweeping import estimate
 def show_estimate(frame: Frame, exhaustive: bool, config: Path | None, as_json: bool) -> None:
     passages, cases = frame.spans, frame.input_ids
     service = Router(config).service(frame)
-    search, confirm, budget = estimate(frame, exhaustive)
+    search, confirm, budget, _ = estimate(frame, exhaustive)
     prompt = sum(len(one.text) for one in passages) + sum(map(len, frame.input_texts)) // len(cases)
     tokens = {service: (search + confirm) * prompt // CHARACTERS_A_TOKEN} if service.metered else {}
     if service.notice:

@@ -82,10 +82,14 @@ class Swept:
 
     def _account(self) -> list[str]:
         result = self.result
-        made, kept = self.account.made, result.search_calls + result.confirm_calls
+        made, kept = (
+            self.account.made,
+            result.search_calls + result.confirm_calls + result.grader_calls,
+        )
+        graded = f", {result.grader_calls:,} to grade" if result.grader_calls else ""
         lines = [
             f"Made {counted(made, 'call')}{f', of {kept:,} so far' if kept != made else ''}: "
-            f"{result.search_calls:,} to search, {result.confirm_calls:,} to confirm. "
+            f"{result.search_calls:,} to search, {result.confirm_calls:,} to confirm{graded}. "
             f"Report: {safe(self.folder.page)}",
             *spend_lines(self.account.input_tokens, "Spent"),
         ]

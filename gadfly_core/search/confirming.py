@@ -1,155 +1,206 @@
 """Putting what the search found to the test, in ordinary frames and on fresh calls."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from gadfly_core.documents.cases import Case
 from gadfly_core.documents.drafting import SHAMS, Drafter, unused_name
 from gadfly_core.frame import Frame, Span
+from gadfly_core.labellers import labeller_for
 from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
-from gadfly_core.search.asking import Asker, Step
-from gadfly_core.search.cuts import Cut, cut_of, members
-from gadfly_core.search.kept import KeptCalls
-from gadfly_core.search.narrowing import Search
-from gadfly_core.search.result import Find
+from gadfly_core.search.asking import Answers, NoAnswer, Step
+from gadfly_core.search.comparing import HELD, compare
+from gadfly_core.search.cuts import WHOLE, Cut, cut_of, members
+from gadfly_core.search.finds import FRAGILE, Find, samples_of
+from gadfly_core.search.kept import KeptCalls, Recording
+from gadfly_core.search.passes import Search
 from gadfly_core.search.rounds import Rounds
-from gadfly_core.verdict import UNRESOLVED, Finding, level
-from gadfly_core.verdict.levels import Votes
-from gadfly_core.verdict.tally import Tally
+from gadfly_core.verdict import COOLED, UNRESOLVED, Finding
+from gadfly_core.verdict.standing import standing_for
+from gadfly_core.verdict.statistics import Rate
 
-_TRIALS = 4 + SHAMS  # with baseline, repeat, ablation and control
+# Shams need only be shown to do much less than the find does, which takes far fewer calls where its
+# fall is steep. By the least fall, this is the `effect` of its frame.
+_EFFECTS = {0.7: 0.6, 0.5: 0.4}
+_CALLS_FOR_A_WHOLE_FALL = 22
+_MOST_TESTS = 2
 _NOT_TESTED = "The sweep stopped before this was tested."
-# A case's id, and a cut that moved its answer.
-_Key = tuple[str, Cut]
+# A case's place, and a cut that moved its answer.
+_Key = tuple[int, Cut]
 
 
-def confirming_calls(size: int, quorum: int) -> int:
-    """The most that confirming a find of `size` spans takes, for one case."""
-    alone = size if size > 1 else 0
-    put_back = size if size > 2 else 0
-    return (_TRIALS + alone + put_back) * quorum
+def confirming_calls(whole: Frame, size: int, fall: float) -> int:
+    """About what it takes to confirm a find of `size` spans, for one case."""
+    extra = size * ((size > 1) + (size > 2))  # each is cut alone, and each put back alone
+    if "quorum" in whole.standing:
+        return (3 + SHAMS + extra) * whole.quorum
+    return math.ceil(_CALLS_FOR_A_WHOLE_FALL / math.pow(max(fall, 0.1), 1.5) * (1 + extra / 3))
 
 
 class Confirmation:
-    """One frame for each find, with the cases that have it.
+    """One frame for each find, with the cases that have it. `tallies` are those of the frames.
 
-    A find gets a second frame for cases whose test failed calls left undecided. `finds` has the
-    outcome, by case id and cut. `complete` is false if calls were left unmade, and
-    `untested_calls` counts those of frames.
+    A find is tested once more if failed calls spoiled its test, or if a line that was found later
+    may have been drawn as a sham.
     """
 
-    def __init__(self, drafter: Drafter, rounds: Rounds, kept: KeptCalls) -> None:
-        self.reports: list[Report] = []
-        self.finds: dict[_Key, Find] = {}
-        self.complete = True
-        self.untested_calls = 0
-        self._drafter, self._rounds, self._kept = drafter, rounds, kept
-        self._passages = drafter.whole.spans
-        self._places = {passage.id: at for at, passage in enumerate(self._passages)}
-        self._spoiled: set[_Key] = set()
-        self._tested: set[_Key] = set()
+    def __init__(self, whole: Frame, rounds: Rounds, kept: KeptCalls) -> None:
+        self.tallies: list[Recording] = []
+        self._whole, self._rounds, self._kept = whole, rounds, kept
+        self._places = {name: at for at, name in enumerate(whole.input_ids)}
+        self._drafters, self._effect = {0.0: Drafter(whole)}, whole.standing.get("effect", 1)
+        for fall, effect in _EFFECTS.items():
+            if self._effect < effect:
+                standing = standing_for(effect=effect)
+                self._drafters[fall] = Drafter(whole.with_(standing=standing))
+        self._finds: dict[_Key, Find] = {}
+        self._tests = Counter[_Key]()
+        self._tested_beside: dict[_Key, Cut] = {}
+        self._has_baseline: set[int] = set()
         self._paid = Counter(line.input for line in kept.earlier)
 
-    def cost(self, case: Case, search: Search) -> int:
+    def cost(self, case: int, search: Search) -> int:
         """The calls to set aside for a case's finds so far."""
-        sizes = (cut.bit_count() for cut in search.finds)
-        calls = sum(confirming_calls(size, self._drafter.whole.quorum) for size in sizes)
-        return max(calls - self._paid[case.id], 0)
+        new = {cut: fall for cut, fall in search.finds.items() if not self._tests[case, cut]}
+        calls = sum(confirming_calls(self._whole, cut.bit_count(), new[cut]) for cut in new)
+        unpaid = max(calls - self._paid[self._whole.input_ids[case]], 0)
+        return unpaid * (1 + labeller_for(self._whole, case).grades)
 
-    def run(self, searches: Mapping[Case, Search]) -> None:
+    def finds(self, case: int, search: Search) -> tuple[Find, ...]:
+        def untested(cut: Cut) -> Find:
+            answers = search.locator.usual, search.answers.commonest(cut, search.locator.usual)
+            return Find(self._spans(cut), UNRESOLVED, *answers, note=_NOT_TESTED)
+
+        in_order = sorted(search.finds, key=members)
+        return tuple(self._finds.get((case, cut)) or untested(cut) for cut in in_order)
+
+    def run(self, searches: Mapping[int, Search]) -> bool:
+        """Test each find that is still to test. True if no call was left unmade."""
+        while frames := list(self._frames(searches)):
+            tallies = [self._kept.restore(Recording(frame)) for frame in frames]
+            self._rounds.ask(tallies, RunOptions(share=True), self._kept.keep)
+            self.tallies += tallies
+            results: dict[int, list[tuple[Recording, int, Finding]]] = defaultdict(list)
+            for tally in tallies:
+                for at, finding in enumerate(tally.findings()):
+                    results[self._places[finding.input]].append((tally, at, finding))
+            steps = (
+                (case, self._judge(case, searches[case], own)) for case, own in results.items()
+            )
+            if not self._rounds.run(steps, 1) or any(Report(one).partial for one in tallies):
+                return False
+        return True
+
+    def _frames(self, searches: Mapping[int, Search]) -> Iterator[Frame]:
+        cases: dict[tuple[Cut, Drafter], list[int]] = defaultdict(list)
         for case, search in searches.items():
-            for cut, without in search.finds.items():
-                self.finds[case.id, cut] = Find(
-                    self._spans(cut), UNRESOLVED, search.asker.baseline, without, note=_NOT_TESTED
-                )
-        while frames := self._new_frames(searches):
-            self._test(frames)
-        self.reports.sort(key=lambda one: (members(self._cut(one.frame)), one.frame.name))
-        wide = [
-            (at, self._put_back(case, cut))
-            for at, (case, search) in enumerate(searches.items())
-            for cut in search.finds
-            if cut.bit_count() > 2 and self.finds[case.id, cut].confirmed
-        ]
-        put_back = self._rounds.run(wide, self._drafter.whole.quorum)
-        self.untested_calls += sum(one.tally.planned - one.tally.records for one in self.reports)
-        self.complete = put_back and not self.untested_calls
-
-    def _test(self, frames: Iterable[Frame]) -> None:
-        tallies = [self._kept.restore(Tally(frame)) for frame in frames]
-        missing = [tally for tally in tallies if tally.records < tally.planned]
-        self._rounds.ask(missing, RunOptions(share=True), self._kept)
-        for report in map(Report, tallies):
-            self.reports.append(report)
-            cut = self._cut(report.frame)
-            for at, finding in enumerate(report.findings):
-                key = finding.input, cut
-                find = self.finds[key] = self._judged(cut, finding, report.frame)
-                is_spoiled = not find.confirmed and _is_spoiled(report.tally.votes(at))
-                (self._spoiled if is_spoiled and key not in self._spoiled else self._tested).add(
-                    key
-                )
-
-    def _new_frames(self, searches: Mapping[Case, Search]) -> list[Frame]:
-        """For as many of the finds still to test as the budget covers."""
-        left, self.untested_calls = self._rounds.calls_left + self._paid.total(), 0
-        cases: dict[Cut, list[Case]] = defaultdict(list)
-        for case, search in searches.items():
-            for cut in (cut for cut in search.finds if (case.id, cut) not in self._tested):
-                if (cost := confirming_calls(cut.bit_count(), self._drafter.whole.quorum)) <= left:
-                    left -= cost
-                    cases[cut].append(case)
-                else:
-                    self.untested_calls += cost
-        frames, taken = [], {report.frame.name for report in self.reports}
-        for cut, own in cases.items():
-            found = {at for case in own for at in members(searches[case].found)}
+            for cut, fall in search.finds.items():
+                find, key = self._finds.get((case, cut)), (case, cut)
+                is_done = find and (find.confirmed or self._tested_beside.get(key) == search.found)
+                if not is_done and self._tests[key] < _MOST_TESTS:
+                    least = max(least for least in self._drafters if least <= fall)
+                    cases[cut, self._drafters[least]].append(case)
+                    self._tests[key] += 1
+        taken = {tally.frame.name for tally in self.tallies}
+        for (cut, drafter), own in cases.items():
+            found = cut_of({at for case in own for at in members(searches[case].found)})
             taken.add(name := unused_name(self._spans(cut), taken))
-            others = [self._passages[at] for at in found]
-            places = [self._drafter.whole.input_ids.index(case.id) for case in own]
-            frames.append(self._drafter.frame(self._spans(cut), places, others, name))
-        return frames
+            yield drafter.frame(self._spans(cut), own, self._spans(found), name, control=False)
 
-    def _judged(self, cut: Cut, finding: Finding, frame: Frame) -> Find:
-        levels = finding.levels
-        answers = levels["baseline"], levels["ablation"]
-        find = Find(self._spans(cut), finding.category, *answers, frame.name)
+    def _judge(
+        self, case: int, search: Search, results: list[tuple[Recording, int, Finding]]
+    ) -> Step[None]:
+        """Read a case's tests, and follow up what a frame alone cannot show."""
+        usual, missed = search.locator.usual, dict[Cut, None]()
+        # Frames share their baselines' calls, so only one frame's may count again.
+        baseline = max((list(filter(None, one.answers(at, 0))) for one, at, _ in results), key=len)
+        if case not in self._has_baseline:
+            self._has_baseline.add(case)
+            search.answers.labels[WHOLE] += baseline
+        for tally, at, finding in results:
+            cut = self._cut(tally.frame.anchors)
+            find = self._finds[case, cut] = self._found(cut, usual, tally, at, finding)
+            is_spoiled = any(one.openings and one.level is None for one in tally.votes(at))
+            fall = find.before.share - find.after.share
+            if tally.frame.standing.get("effect", 0) > self._effect <= fall and not find.confirmed:
+                search.finds[cut] = min(fall, self._effect)  # it is less steep than it seemed
+            elif not is_spoiled:
+                self._tested_beside[case, cut] = search.found
+            missed |= dict.fromkeys(self._missed_shams(tally, at, usual))
+        if any(one.standing.is_sequential and finding.fragile for one, _, finding in results):
+            search.give_up(FRAGILE)
+            return
+        # Until all that follows is done, none of them is confirmed.
+        tested = {cut: self._finds[case, cut] for cut in search.finds if (case, cut) in self._finds}
+        confirmed = {cut: find for cut, find in tested.items() if find.confirmed}
+        for cut, find in confirmed.items():
+            self._finds[case, cut] = replace(find, category=UNRESOLVED, note=_NOT_TESTED)
+        for cut, find in tested.items() if confirmed else ():
+            if find.category == COOLED and (case, cut) in self._tested_beside:
+                del search.finds[cut]  # it was a stray answer, beside the real find
+        yield from search.doubt(list(missed))
+        for cut, find in confirmed.items():
+            if cut in search.finds and search.locator.usual == usual:
+                self._finds[case, cut] = yield from _put_back(find, cut, search, baseline)
+
+    def _found(self, cut: Cut, usual: str, tally: Recording, at: int, finding: Finding) -> Find:
+        levels, frame = finding.levels, tally.frame
+        before, after = (tally.lines_of(at, trial) for trial in ("baseline", "ablation"))
+        find = Find(
+            self._spans(cut),
+            finding.category,
+            usual,
+            levels["ablation"],
+            frame.name,
+            before=Rate.among((line.observation for line in before), usual),
+            after=Rate.among((line.observation for line in after), usual),
+            replies_before=samples_of(before, usual),
+            replies_after=samples_of(after, levels["ablation"]),
+        )
         if not find.confirmed:
-            return replace(find, note=" ".join(finding.evidence[:2]))
+            note = _NOT_TESTED if tally.wants_calls(at) else " ".join(finding.evidence[:2])
+            return replace(find, note=note)
+        if levels["baseline"] != usual:
+            return replace(find, category=UNRESOLVED, note="The usual answer changed meanwhile.")
         if len(frame.anchors) == 2:  # cutting one alone is putting the other back
-            restored = [levels[f"ablation-{name}"] for name in reversed(frame.anchors)]
+            restored = [levels[f"ablation-{name}"] == usual for name in reversed(frame.anchors)]
             return _if_restored(find, restored)
         return find
 
-    def _put_back(self, case: Case, cut: Cut) -> Step[None]:
-        """No trial of a frame cuts all its anchors but one, so this asks that with probes."""
-        find, whole = self.finds[case.id, cut], self._drafter.whole
-        agree = whole.standing["agree"]
-        self.finds[case.id, cut] = replace(find, category=UNRESOLVED, note=_NOT_TESTED)
-        cuts = [cut ^ 1 << at for at in members(cut)]
-        answers = yield from Asker(whole.quorum, agree, 0).ask(cuts, whole.quorum)
-        restored = [level(labels, agree) for labels in answers]
-        self.finds[case.id, cut] = _if_restored(find, restored)
+    def _missed_shams(self, tally: Recording, case: int, usual: str) -> Iterator[Cut]:
+        for at, trial in enumerate(tally.trials):
+            for run, label in enumerate(tally.answers(case, at) if trial.kind == "sham" else ()):
+                if label and label != usual:
+                    yield self._cut(trial.for_run(run).removed)
 
     def _spans(self, cut: Cut) -> tuple[Span, ...]:
-        return tuple(self._passages[at] for at in members(cut))
+        return tuple(self._whole.spans[at] for at in members(cut))
 
-    def _cut(self, frame: Frame) -> Cut:
-        return cut_of(self._places[name] for name in frame.anchors)
-
-
-def _is_spoiled(trials: Sequence[Votes]) -> bool:
-    """Whether every call was made, and failed ones left some trial with no agreed answer."""
-    is_done = not any(votes.missing for votes in trials)
-    return is_done and any(votes.openings and votes.level is None for votes in trials)
+    def _cut(self, ids: tuple[str, ...]) -> Cut:
+        return cut_of(self._whole.body.places[name] for name in ids)
 
 
-def _if_restored(find: Find, restored: list[str | None]) -> Find:
-    """`restored` has the answer with each span put back alone. Each must be the baseline's."""
-    for passage, answer in zip(find.passages, restored, strict=True):
-        if answer != find.answer:
-            note = f"Putting back line {passage.line} alone did not restore the answer."
+def _put_back(find: Find, cut: Cut, search: Search, baseline: list[str]) -> Step[Find]:
+    """No trial of a frame cuts all of three or more anchors but one, so this asks with probes."""
+    if cut.bit_count() <= 2:
+        return find
+    answers, restored, usual, rates = Answers(), [], search.locator.usual, search.locator.rates
+    answers.labels[WHOLE] += baseline
+    for place in members(cut):
+        try:
+            restored.append((yield from compare(answers, usual, cut ^ 1 << place, rates)).outcome)
+        except NoAnswer:
+            restored.append("")
+    return _if_restored(find, [outcome == HELD for outcome in restored])
+
+
+def _if_restored(find: Find, restored: list[bool]) -> Find:
+    """`restored` says of each span whether putting it back alone gave the usual answer."""
+    for span, is_restored in zip(find.spans, restored, strict=True):
+        if not is_restored:
+            which = f"{'passage' if span.input else 'line'} {span.line}"
+            note = f"Putting back {which} alone did not restore the answer."
             return replace(find, category=UNRESOLVED, note=note)
     return find

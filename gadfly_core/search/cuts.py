@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import combinations, compress, count
+from itertools import combinations, compress, count, pairwise
 from random import Random
 
 Cut = int
@@ -28,18 +28,21 @@ def first(spans: int) -> Cut:
     return (1 << spans) - 1
 
 
-def blocks(spans: int, parts: int) -> list[Cut]:
-    """The text in runs of about equal length."""
-    return [first(spans * (at + 1) // parts) ^ first(spans * at // parts) for at in range(parts)]
+def blocks(pool: Cut, parts: int) -> list[Cut]:
+    """The pool in runs of about equal length."""
+    places = members(pool)
+    edges = [len(places) * at // parts for at in range(parts + 1)]
+    return [cut_of(places[start:end]) for start, end in pairwise(edges) if start < end]
 
 
 @lru_cache(maxsize=4)
-def halves(spans: int, seed: int) -> list[Cut]:
+def halves(pool: Cut) -> list[Cut]:
     """Random half cuts such that, of any two spans, each is cut while the other is kept.
 
     Each span is cut by its own choice of half of them. No such choice contains another, and
     there are 252 ways to choose 5 of 10: ten cuts do for 200 spans, and sixteen for 10,000.
     """
-    size = next(size for size in count(2) if math.comb(size, size // 2) >= spans)
-    choices = Random(seed).sample(list(combinations(range(size), size // 2)), spans)
-    return [int("".join("01"[at in own] for own in choices), 2) for at in range(size)]
+    places = members(pool)
+    size = next(size for size in count(2) if math.comb(size, size // 2) >= len(places))
+    choices = Random(0).sample(list(combinations(range(size), size // 2)), len(places))
+    return [cut_of(compress(places, (at in own for own in choices))) for at in range(size)]

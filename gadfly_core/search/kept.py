@@ -1,47 +1,97 @@
 """The records that a search has paid for, and how they stand in for calls when it goes on."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from gadfly_core.execution.executor import Keep
+from gadfly_core.frame import Frame
 from gadfly_core.interventions.prompts import hash_of, prompt_of
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Grades, RecordLine, grades_in
 from gadfly_core.verdict.tally import Tally
+
+_Call = tuple[str, str, str, int]
+
+
+class Recording(Tally):
+    """A tally that keeps its records too."""
+
+    def __init__(self, frame: Frame) -> None:
+        super().__init__(frame)
+        self._lines: dict[tuple[int, int, int], RecordLine] = {}
+
+    @property
+    def lines(self) -> list[RecordLine]:
+        """In the order of the plan, whatever order they came in."""
+        return [self._lines[place] for place in sorted(self._lines)]
+
+    def lines_of(self, case: int, trial: str) -> list[RecordLine]:
+        at = [one.id for one in self.trials].index(trial)
+        places = ((case, at, run) for run in range(self.frame.quorum))
+        return [self._lines[place] for place in places if place in self._lines]
+
+    def put(self, case: int, trial: int, line: RecordLine) -> None:
+        super().put(case, trial, line)
+        self._lines[case, trial, line.run] = line
 
 
 class KeptCalls:
     """Earlier records by case and prompt, and the totals of those and of the new ones.
 
-    New records go to `write`. `earlier` must be of the same model and instruction.
+    New records go to `write`. `earlier` must be of the same model and instruction. A kept reply is
+    labelled again, so its case's checks may have changed.
     """
 
     def __init__(self, earlier: Iterable[RecordLine] = (), write: Keep = len) -> None:
         self.earlier, self._write = list(earlier), write
-        self.calls = 0
-        self.openings: Counter[str] = Counter()
-        self.served: set[str] = set()
-        self._by_prompt: dict[tuple[str, str], deque[RecordLine]] = defaultdict(deque)
         self.by_frame: dict[str, list[RecordLine]] = defaultdict(list)
+        self.grades: Grades = {}
+        self.served: set[str] = set()
+        self._opening_of: dict[_Call, str | None] = {}
+        self._count(self.earlier)
+        # A reply that awaited its grade has two records, and the last is the one to use.
+        paid = {_call(line): line for line in self.earlier if line.shared is not True}
+        self._by_prompt: dict[tuple[str, str], deque[RecordLine]] = defaultdict(deque)
+        for line in sorted(paid.values(), key=_in_order(self.earlier)):
+            self._by_prompt[line.input, line.prompt].append(line)
         for line in self.earlier:
             self.by_frame[line.frame].append(line)
-            if line.shared is not True:
-                self._by_prompt[line.input, line.prompt].append(line)
-        self._count(self.earlier)
+
+    @property
+    def calls(self) -> int:
+        return len(self._opening_of)
+
+    @property
+    def openings(self) -> Counter[str]:
+        return Counter(filter(None, self._opening_of.values()))
 
     def keep(self, lines: list[RecordLine]) -> None:
         self._write(lines)
         self._count(lines)
 
-    def recall(self, probe: Tally) -> Tally:
+    def keep_paid(self, lines: list[RecordLine]) -> None:
+        """As `keep`, less copies of earlier records that cost not even a grade."""
+        grades = self.grades.keys()
+        self.keep(
+            [one for one in lines if one.shared is not True or grades_in(one).keys() - grades]
+        )
+
+    def recall(self, probe: Recording) -> Recording:
         """Answer a probe from records that no other probe has had."""
-        lines = self._asked(probe, 0, 0, 0) if self.earlier else deque()
+        lines = self._asked(probe, 0, 0, 0) if self._by_prompt else deque()
         for run in range(min(probe.frame.quorum, len(lines))):
-            probe.put(0, 0, replace(lines.popleft(), run=run))
+            if not probe.offer(0, 0, run, line := lines.popleft()):
+                probe.put(0, 0, replace(line, run=run))
         return probe
 
-    def restore(self, tally: Tally) -> Tally:
+    def give_back(self, lines: list[RecordLine]) -> None:
+        """Let later probes have these records, which were only read and not yet judged."""
+        for line in reversed(lines):
+            self._by_prompt[line.input, line.prompt].appendleft(line)
+
+    def restore(self, tally: Recording) -> Recording:
         """Give a frame its own records. A case that has none shares those of earlier frames."""
         for line in (own := self.by_frame.get(tally.frame.hash, ())):
             tally.add_kept(line)
@@ -56,14 +106,17 @@ class KeptCalls:
         for at, trial in enumerate(tally.trials):
             for run in range(tally.frame.quorum):
                 asked = self._asked(tally, case, at, run)
-                lines = unused.setdefault(id(asked), deque(one for one in asked if not one.opening))
-                if not lines:
+                if id(asked) not in unused:
+                    unused[id(asked)] = deque(one for one in asked if one.reply or one.observation)
+                if not (lines := unused[id(asked)]):
                     break
-                place = {"frame": tally.frame.hash, "trial": trial.id, "run": run}
-                body = trial.for_run(run).body_hash
-                line = replace(lines.popleft(), **place, body=body, usage={}, shared=True)
-                tally.put(case, at, line)
-                self.keep([line])
+                if not tally.offer(case, at, run, line := lines.popleft()):
+                    place = {"frame": tally.frame.hash, "trial": trial.id, "run": run}
+                    body = trial.for_run(run).body_hash
+                    tally.put(
+                        case, at, line := replace(line, **place, body=body, usage={}, shared=True)
+                    )
+                    self.keep([line])
 
     def _asked(self, tally: Tally, case: int, at: int, run: int) -> deque[RecordLine]:
         frame, trial = tally.frame, tally.trials[at].for_run(run)
@@ -71,9 +124,26 @@ class KeptCalls:
 
     def _count(self, lines: Iterable[RecordLine]) -> None:
         for line in lines:
+            self.grades |= grades_in(line)
             if line.shared is not True:
-                self.calls += 1
-                if line.opening:
-                    self.openings[line.opening] += 1
-                else:
+                self._opening_of[_call(line)] = line.opening
+                if not line.opening:
                     self.served.add(line.served)
+
+
+def _call(line: RecordLine) -> _Call:
+    return line.frame, line.input, line.trial, line.run
+
+
+def _in_order(lines: list[RecordLine]) -> Callable[[RecordLine], tuple[int, int]]:
+    """By frame as they were asked, and then by run, since answers may overtake each other."""
+    places = {name: at for at, name in enumerate(dict.fromkeys(line.frame for line in lines))}
+    return lambda line: (places[line.frame], line.run)
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A sweep's records, in two pools, so that no call that found a line ever confirms it."""
+
+    probes: KeptCalls = field(default_factory=KeptCalls)
+    frames: KeptCalls = field(default_factory=KeptCalls)

@@ -1,131 +1,40 @@
-"""What a sweep found, as plain data. The JSON, the terminal text and the page come from it."""
+"""What a sweep found. The JSON, the terminal text and the page are all this one view."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gadfly_core.frame import Span
-from gadfly_core.report import Report, swapped
-from gadfly_core.types import Record
-from gadfly_core.verdict.rules import CARRIED
-
-SEARCHED = "searched"
-UNSTABLE = "unstable"
-UNANSWERED = "unanswered"
-DIFFUSE = "diffuse"
-UNFINISHED = "unfinished"
-
-STATUS_MEANINGS = {
-    SEARCHED: "the search ran to its end",
-    UNSTABLE: "the answer on the whole document would not settle",
-    UNANSWERED: "some cuts got no agreed answer, so it may rest on more",
-    DIFFUSE: "the answer also moves with cuts too wide or too many to pin down",
-    UNFINISHED: "the sweep stopped before its search was done",
-}
-
-
-@dataclass(frozen=True)
-class Find:
-    """Spans whose cutting moves one case's answer. Of several, any one is enough to keep it.
-
-    `answer` is the answer with them, and `without` the answer without. `frame` names the frame
-    that tested it, and is None if the sweep stopped first. `note` says why it is not confirmed.
-    """
-
-    passages: tuple[Span, ...]
-    category: str
-    answer: str | None
-    without: str | None
-    frame: str | None = None
-    note: str = ""
-
-    @property
-    def confirmed(self) -> bool:
-        return self.category == CARRIED
-
-    @property
-    def lines(self) -> list[int]:
-        return [passage.line for passage in self.passages]
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "lines": self.lines,
-            "category": self.category,
-            "spans": [passage.id for passage in self.passages],
-            "answer": self.answer,
-            "without": self.without,
-            "frame": self.frame,
-            "note": self.note,
-        }
-
-
-@dataclass(frozen=True)
-class CaseResult:
-    """`status` is a key of `STATUS_MEANINGS`. `finds` includes those that were not confirmed."""
-
-    id: str
-    text: str
-    baseline: str | None
-    status: str
-    finds: tuple[Find, ...] = ()
-
-    @property
-    def stable(self) -> bool:
-        return self.status != UNSTABLE
-
-    @property
-    def confirmed(self) -> tuple[Find, ...]:
-        return tuple(find for find in self.finds if find.confirmed)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "baseline": self.baseline,
-            "status": self.status,
-            "rests_on": [find.as_dict() for find in self.finds],
-        }
-
-
-@dataclass(frozen=True)
-class Closing:
-    """The last check: every case that has a baseline, asked with all of `unused` cut together.
-
-    `changed` has the new answer of each case that moved. `unanswered` got no agreed answer.
-    """
-
-    unused: tuple[Span, ...]
-    held: tuple[str, ...]
-    changed: dict[str, str]
-    unanswered: tuple[str, ...]
-
-    @property
-    def all_held(self) -> bool:
-        return not (self.changed or self.unanswered)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "lines": [passage.line for passage in self.unused],
-            "held": self.all_held,
-            "changed": self.changed,
-            "unanswered": list(self.unanswered),
-        }
+from gadfly_core._support.phrases import counted
+from gadfly_core.frame import Frame, Span
+from gadfly_core.frame.body import FIXED
+from gadfly_core.interventions import plan
+from gadfly_core.interventions.prompts import prompt_of
+from gadfly_core.report import Report
+from gadfly_core.search.cuts import cut_of
+from gadfly_core.search.finds import CaseResult, Closing
+from gadfly_core.search.lines import LINE_MEANINGS, TESTED, LineResult, line_results
+from gadfly_core.search.telling import Teller, Trouble, troubles_of
+from gadfly_core.types import Prompt, Record
 
 
 @dataclass(frozen=True)
 class SweepResult:
-    """`closing` is None if the sweep stopped first, or there was nothing to cut or to ask.
+    """`whole` is the frame of the document and every case, with the checks that the sweep used.
 
+    `closing` is None if the sweep stopped first, or there was nothing to cut or to ask.
     The calls include those kept from before a resume. `stopped` is None, or the reason.
-    `reports` are those of the confirming frames, and in the library `records` are their records.
+    `reports` and `records` are those of the confirming frames.
     """
 
     name: str
-    grain: str
-    passages: tuple[Span, ...] = field(repr=False)
+    whole: Frame
     cases: tuple[CaseResult, ...]
-    closing: Closing | None = field(repr=False)
-    search_calls: int
-    confirm_calls: int
+    closing: Closing | None = field(default=None, repr=False)
+    search_calls: int = 0
+    confirm_calls: int = 0
+    grader_calls: int = 0
     stopped: str | None = None
     openings: dict[str, int] = field(default_factory=dict)
     models: list[str] = field(default_factory=list)
@@ -136,10 +45,16 @@ class SweepResult:
     def partial(self) -> bool:
         return self.stopped is not None
 
-    @property
-    def cautions(self) -> list[str]:
-        """What a reader must know before trusting the finds."""
-        return swapped(self.models)
+    @cached_property
+    def troubles(self) -> list[Trouble]:
+        """What a reader must know before trusting the rest, the worst first."""
+        calls = self.search_calls + self.confirm_calls
+        return list(troubles_of(self.cases, self.stopped, calls, self.openings, self.models))
+
+    @cached_property
+    def teller(self) -> Teller:
+        """Puts a case, a find or the last check in plain words."""
+        return Teller(self.whole)
 
     @cached_property
     def resting(self) -> dict[str, list[str]]:
@@ -147,19 +62,54 @@ class SweepResult:
         cases: dict[str, dict[str, None]] = defaultdict(dict)
         for case in self.cases:
             for find in case.confirmed:
-                for passage in find.passages:
-                    cases[passage.id][case.id] = None
+                for span in find.spans:
+                    cases[span.id][case.id] = None
         return {name: list(ids) for name, ids in cases.items()}
+
+    @cached_property
+    def lines(self) -> tuple[LineResult, ...]:
+        return line_results(self.whole.spans, self.cases)
+
+    @cached_property
+    def statuses(self) -> dict[str, int]:
+        """How many lines have each status."""
+        counts = Counter(line.status for line in self.lines)
+        return {status: counts[status] for status in LINE_MEANINGS if counts[status]}
+
+    @property
+    def tested(self) -> tuple[int, int]:
+        """How many lines the cases test, and how many could be tested."""
+        tested = sum(self.statuses.get(status, 0) for status in TESTED)
+        return tested, len(self.lines) - self.statuses.get(FIXED, 0)
+
+    @property
+    def headline(self) -> str:
+        tested, lines = self.tested
+        cases = counted(len(self.cases), "case")
+        if not lines:
+            resting = sum(bool(case.confirmed) for case in self.cases)
+            return f"{resting:,} of {cases} confirmed to rest on a passage"
+        share = f"{tested:,} of {counted(lines, self.teller.unit)} ({tested / lines:.0%})"
+        return f"{share} tested by {cases}{' so far' * self.partial}"
+
+    def prompt(self, case: str, without: Iterable[Span] = ()) -> Prompt:
+        """Exactly what was sent for the case with this id. For an app, see its `request`."""
+        cut = cut_of(self.whole.body.places[span.id] for span in without)
+        probe = self.whole.probe(cut, self.whole.input_ids.index(case), 1)
+        return prompt_of(probe, plan(probe)[0], 0)
 
     def as_dict(self) -> dict[str, Any]:
         """What `sweep --json` prints."""
+        calls = self.search_calls, self.confirm_calls, self.grader_calls
         return {
-            "calls": {"search": self.search_calls, "confirm": self.confirm_calls},
+            "troubles": [trouble._asdict() for trouble in self.troubles],
+            "calls": dict(zip(("search", "confirm", "grader"), calls, strict=True)),
             "partial": self.partial,
             "stopped": self.stopped,
             "openings": self.openings,
             "models": self.models,
-            "cautions": self.cautions,
+            "tested": dict(zip(("lines", "of"), self.tested, strict=True)),
             "inputs": {case.id: case.as_dict() for case in self.cases},
+            "lines": [line.as_dict() for line in self.lines],
             "unused": self.closing and self.closing.as_dict(),
         }

@@ -1,15 +1,18 @@
 """Turning many cases' probes into frames, and asking them together."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from gadfly_core._support.limits import MIB
-from gadfly_core.execution.executor import Executor
+from gadfly_core.execution.executor import Executor, Keep
 from gadfly_core.frame import Frame
+from gadfly_core.labellers import labeller_for
+from gadfly_core.records import RecordLine
 from gadfly_core.schedule import RunOptions
 from gadfly_core.search.asking import Probe, Step
-from gadfly_core.search.kept import KeptCalls
+from gadfly_core.search.kept import KeptCalls, Recording
 from gadfly_core.search.resuming import mark_of, require_same
 from gadfly_core.verdict.tally import Tally
 
@@ -28,7 +31,9 @@ class Rounds:
         if kept.earlier:
             require_same(base, kept.earlier[0])
         self.halted: str | None = None
-        self._base, self._mark, self._executor, self._kept = base, mark_of(base), executor, kept
+        executor.grades |= kept.grades
+        self._asked = Counter[int]()
+        self.base, self._mark, self._executor, self._kept = base, mark_of(base), executor, kept
 
     @property
     def calls_left(self) -> int:
@@ -42,6 +47,15 @@ class Rounds:
             left = min(left, 1 + tokens * ledger.made // ledger.tokens)
         return left
 
+    @property
+    def shortfall(self) -> str:
+        """Why tasks were left, if nothing halted them."""
+        ledger = self._executor.ledger
+        budget = f"{ledger.budget.calls:,} calls"
+        if self.calls_left < ledger.budget.calls - ledger.made:
+            budget = f"{ledger.budget.tokens:,} output tokens"
+        return f"the budget of {budget} does not cover the whole sweep"
+
     def run(self, tasks: Iterable[Task], typical: int, owed: Callable[[], int] = int) -> bool:
         """Take the tasks as far as the budget allows, less the calls `owed`. True if all ended.
 
@@ -49,7 +63,7 @@ class Rounds:
         asks never depends on the others, so a resumed run asks the same whatever its budget.
         """
         fresh, active, ended = self._started(tasks), list[_Waiting](), True
-        most = max(min(_MOST_CASES, _ROUND_BYTES // len(self._base.body.canonical)), 1)
+        most = max(min(_MOST_CASES, _ROUND_BYTES // len(self.base.body.canonical)), 1)
         while True:
             spare = max(self.calls_left - owed(), 0)
             room = max(min(most, spare // typical), 1) - len(active)
@@ -60,12 +74,12 @@ class Rounds:
                 if tallies is None:
                     ended = False
                 else:
-                    going += _resumed(case, step, list(map(_answers, tallies)))
+                    going += _resumed(case, step, [one.lines for one in tallies])
             active = going
 
-    def ask(self, tallies: Sequence[Tally], options: RunOptions, kept: KeptCalls) -> None:
+    def ask(self, tallies: Sequence[Tally], options: RunOptions, keep: Keep) -> None:
         if tallies and not self.halted:
-            self.halted = self._executor.run(tallies, options, kept.keep).stopped
+            self.halted = self._executor.run(tallies, options, keep).stopped
         account = self._executor.account
         if account.openings.total() == account.made >= _OPENINGS_TO_GIVE_UP:
             self.halted = self.halted or f"none of the first {account.made} calls gave a label"
@@ -76,34 +90,34 @@ class Rounds:
 
     def _ask_round(
         self, active: Sequence[_Waiting], spare: int
-    ) -> Iterator[tuple[int, Step[None], list[Tally] | None]]:
+    ) -> Iterator[tuple[int, Step[None], list[Recording] | None]]:
         """Each task with its probes' tallies, or with None if they could not all be asked."""
         prepared, wanted = [], list[Tally]()
         for case, step, probes in active:
-            tallies = [self._kept.recall(Tally(self._frame(case, probe))) for probe in probes]
+            tallies = [self._kept.recall(Recording(self._frame(case, probe))) for probe in probes]
             prepared.append((case, step, tallies))
-            if (cost := sum(map(_missing, tallies))) <= spare:
+            calls = sum(_missing(one) - len(one.offered) for one in tallies)
+            if (cost := calls * (1 + labeller_for(self.base, case).grades)) <= spare:
                 spare -= cost
                 wanted += filter(_missing, tallies)
-        # Grouped by cut, so that a model server's prompt cache holds each body.
-        self.ask(sorted(wanted, key=lambda one: one.frame.cut or ()), RunOptions(), self._kept)
+        # The longest first, since a prompt cache then holds what the shorter ones begin with.
+        wanted.sort(key=lambda one: len(one.frame.cut or ()))
+        self.ask(wanted, RunOptions(), self._kept.keep_paid)
         for case, step, tallies in prepared:
             yield case, step, None if any(map(_missing, tallies)) else tallies
 
     def _frame(self, case: int, probe: Probe) -> Frame:
-        frame = self._base.probe(probe.cut, case, probe.calls, probe.before)
+        self._asked[case] += 1
+        tag = len(self._kept.earlier), self._asked[case]  # so that no two calls have one name
+        frame = self.base.probe(probe.cut, case, probe.calls, tag)
         return replace(frame, hash=self._mark + frame.hash[len(self._mark) :])
-
-
-def _answers(tally: Tally) -> list[str | None]:
-    return [label or None for label in tally.answers(0, 0)]
 
 
 def _missing(tally: Tally) -> int:
     return tally.frame.quorum - tally.records
 
 
-def _resumed(case: int, step: Step[None], answers: list[list[str | None]] | None) -> list[_Waiting]:
+def _resumed(case: int, step: Step[None], answers: list[list[RecordLine]] | None) -> list[_Waiting]:
     """The task with its next probes, or nothing if it has ended."""
     try:
         return [(case, step, next(step) if answers is None else step.send(answers))]

@@ -254,7 +254,8 @@ def test_a_long_sweep_leads_with_its_finds_and_can_be_filtered(show):
 
 def test_what_a_sweep_did_not_settle_is_never_shown_as_found(show):
     page = show(sweep_page(hostile_sweep()))
-    models, partial, unstable, diffuse = page.shown(".cautions li")
+    page.find(".cautions summary").click()
+    partial, _, models, unstable, diffuse, _ = page.shown(".cautions li")
     assert "2 models" in models and partial.startswith("Partial: ")
     assert "would not settle" in unstable and "too many to pin down" in diffuse
     assert page.shown("h1") == ["For 1 of 2 cases, the answer rests on 2 of 4 lines"]

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from tests.support.commands import slots, until
+from tests.support.commands import until
 from tests.support.evaluator import Evaluator, Handler
 
 TOPICS = ["dogs", "cats", "lunch", "badges", "parking", "trains", "phones", "keys"]
@@ -94,8 +94,10 @@ def names(folder):
 def test_it_shows_the_document_and_ends_with_a_gate_that_works(shell):
     done = sweep(shell)
     assert done.status == 0
-    assert "    2     3  - We allow dogs.\n          4  - We allow cats.\n" in done.out
-    assert "7 lines that no case here rests on cut together, every answer held" in done.out
+    assert "2 of 9 lines (22%) tested by 4 cases\n2 needed, 7 untested." in done.out
+    assert "needed        2     3  - We allow dogs.\nuntested            4  - We" in done.out
+    said = "7 lines that no case was found to rest on cut together, 4 of 4 answers to Gadfly's own"
+    assert said in " ".join(done.out.split())
     gate = shlex.split(done.err.splitlines()[-1])[1:]
     assert " ".join(gate) == (
         "run out/frames --expect out/expected.jsonl --calls auto --document policy.md "
@@ -119,7 +121,7 @@ def test_the_folder_holds_ordinary_frames_records_and_reports(shell):
     ]
     assert names(out / "frames") == ["we-allow-badges.json", "we-allow-dogs.json"]
     kept = [len(shell.records(f"out/{name}.jsonl")) for name in ("search", "records")]
-    assert (list(done.json["calls"].values()), sum(kept)) == (kept, len(shell.calls))
+    assert (list(done.json["calls"].values()), sum(kept)) == ([*kept, 0], len(shell.calls))
     reports = shell("report", "out/frames", "out/records.jsonl", "--json")
     assert reports.out == (out / "expected.jsonl").read_text()
     assert "We allow dogs." in (out / "report.html").read_text()
@@ -129,11 +131,11 @@ def test_without_a_budget_it_estimates_and_makes_no_call(shell):
     done = shell(*FLAGS, "--battery", "topics:Topics", "--json", "-o", "out")
     assert (done.status, shell.calls, (shell.folder / "out").exists()) == (0, [], False)
     assert sweep(shell, calls="auto").status == 0
-    assert len(shell.calls) <= done.json["estimate"]["budget"] <= 4 * len(shell.calls)
+    assert len(shell.calls) <= done.json["estimate"]["budget"] <= 5 * len(shell.calls)
 
 
 def test_a_short_budget_gives_confirmed_finds_and_resuming_repeats_no_call(shell):
-    sweep(shell, out="whole")
+    whole = sweep(shell, "--json", out="whole")
     (shell.folder / "calls.log").unlink()
     done = sweep(shell, "--json", calls=20)
     assert (done.status, done.json["partial"], len(shell.calls) <= 20) == (3, True, True)
@@ -142,8 +144,7 @@ def test_a_short_budget_gives_confirmed_finds_and_resuming_repeats_no_call(shell
     with (shell.folder / "out/search.jsonl").open("a") as file:
         file.write('{"frame":"25')
     done = sweep(shell, "--json", "--resume")
-    assert (done.status, confirmed(done)) == (0, FOUND)
-    assert slots(shell.records("out/search.jsonl")) == slots(shell.records("whole/search.jsonl"))
+    assert (done.status, confirmed(done), done.json["calls"]) == (0, FOUND, whole.json["calls"])
     assert len(shell.calls) == sum(done.json["calls"].values())
     again = sweep(shell, "--json", "--resume", calls=0)
     assert (again.status, again.json["inputs"]) == (0, done.json["inputs"])
@@ -161,7 +162,7 @@ def test_a_sweep_stopped_while_confirming_goes_on_from_there(shell, number):
         assert (stopped.status, "Partial: cancelled by SIGINT" in stopped.out) == (130, True)
     kept = shell.records("out/search.jsonl") + shell.records("out/records.jsonl")
     done = sweep(shell, "--json", "--resume")
-    assert (confirmed(done), done.json["calls"]["confirm"]) == (FOUND, 18)
+    assert (confirmed(done), done.json["calls"]["confirm"]) == (FOUND, 15)
     assert done.json["made"] == sum(done.json["calls"].values()) - len(kept)
     assert not (shell.folder / "out/unconfirmed").exists()
 
@@ -182,7 +183,7 @@ def test_a_folder_is_never_written_over_or_resumed_as_another_sweep(shell):
 
 def test_a_find_that_fresh_calls_do_not_bear_out_stays_out_of_the_gate(shell):
     done = sweep(shell, battery="Fickle")
-    assert 'Not confirmed: "yes" seemed to rest on line 10.' in done.out
+    assert "Not confirmed: it seemed to rest on line 10." in done.out
     assert names(shell.folder / "out/frames") == ["we-allow-dogs.json"]
     assert names(shell.folder / "out/unconfirmed") == ["we-allow-keys.json"]
     assert [one["frame"] for one in shell.records("out/expected.jsonl")] == ["we-allow-dogs"]
@@ -205,7 +206,8 @@ def test_an_unstable_case_is_reported_and_its_text_stays_text(shell):
 def test_two_models_are_cautioned_though_only_the_search_met_one(shell):
     caution = "The labels came from 2 models: new, old."
     assert caution in sweep(shell, battery="Swapped").out
-    assert caution in sweep(shell, "--resume", "--json", battery="Swapped").json["cautions"]
+    troubles = sweep(shell, "--resume", "--json", battery="Swapped").json["troubles"]
+    assert troubles == [{"kind": "models", "text": caution}]
     assert caution in (shell.folder / "out/report.html").read_text()
 
 
@@ -215,7 +217,7 @@ def test_cases_can_be_added_to_a_finished_sweep(shell):
         file.write("cats\nkeys\n")
     done = sweep(shell, "--json", "--resume")
     assert confirmed(done) == FOUND | {"case-5": [[4]], "case-6": [[10]]}
-    assert done.json["calls"]["confirm"] <= 5 * 6 + 2  # a frame that gains a case draws new shams
+    assert done.json["calls"]["confirm"] == 5 * 5
     assert len(names(shell.folder / "out/frames")) == 3
 
 
@@ -227,7 +229,7 @@ def test_exhaustive_goes_on_from_a_finished_sweep(shell):
     assert done.json["calls"]["confirm"] == plain.json["calls"]["confirm"]
 
 
-@pytest.mark.parametrize("answered", [0, 3, 23], ids=["at once", "searching", "confirming"])
+@pytest.mark.parametrize("answered", [0, 3, 12], ids=["at once", "searching", "confirming"])
 def test_an_outage_stops_it_and_costs_no_find(shell, answered):
     (shell.folder / "policy.md").write_text(f"{POLICY}- Returns are taken for 30 days.\n")
     (shell.folder / "cases.txt").write_text("Bought 12 days ago.\n")
@@ -236,7 +238,7 @@ def test_an_outage_stops_it_and_costs_no_find(shell, answered):
         flags += "--calls", 200, "--patience", 0, "-o", "out", "--resume", "--json"
         down = shell(*FLAGS, *flags)
         assert (down.status, confirmed(down)) == (3 if answered else 1, {"case-1": []})
-        assert (down.json["calls"]["confirm"] > 0) == (answered == 23)
+        assert (down.json["calls"]["confirm"] > 0) == (answered == 12)
         api.script = Handler.score
         done = shell(*FLAGS, *flags)
         assert (done.status, confirmed(done)) == (0, {"case-1": [[11]]})

@@ -1,10 +1,14 @@
 """Reports made from given answers, sweeps, and text that tries not to stay text."""
 
+from dataclasses import replace
+
 import gadfly_core
 from gadfly_core import plan
-from gadfly_core.frame import Span
+from gadfly_core.frame import Body, Span
 from gadfly_core.report import Report
 from gadfly_core.search import result
+from gadfly_core.search.comparing import CHANGED, Comparison
+from gadfly_core.search.finds import CaseResult, Closing, Find
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame, records_of
 
@@ -128,17 +132,16 @@ def hostile_sweep():
     )
     answers = says["answer"], says["without"]
     finds = (
-        result.Find((line,), "carried", *answers),
-        result.Find((line, backup), "carried", *answers),
-        result.Find((doubted,), "unresolved", says["answer"], None, note=says["note"]),
+        Find((line,), "carried", *answers),
+        Find((line, backup), "carried", *answers),
+        Find((doubted,), "unresolved", says["answer"], None, note=says["note"]),
     )
-    case = result.CaseResult(says["case id"], says["case text"], says["baseline"], "diffuse", finds)
+    case = CaseResult(says["case id"], says["case text"], says["baseline"], "diffuse", finds)
     return result.SweepResult(
         name=says["document"],
-        grain="line",
-        passages=passages,
-        cases=(case, result.CaseResult("shaky", "A coin toss.", None, "unstable")),
-        closing=result.Closing((unused,), (), {case.id: says["changed"]}, ()),
+        whole=replace(hostile_report().frame, body=Body(passages)),
+        cases=(case, CaseResult("shaky", "A coin toss.", None, "unstable")),
+        closing=Closing((unused,), {case.id: Comparison(CHANGED)}, {case.id: says["changed"]}),
         search_calls=30,
         confirm_calls=20,
         stopped=says["stopped"],

@@ -18,9 +18,9 @@ def frame_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.json"
 
 
-def frame_bytes(frame: Frame) -> bytes:
+def frame_bytes(frame: Frame, body_file: str | None = None) -> bytes:
     """The keys that a person would change come first, and the long lists last."""
-    raw = frame.raw
+    raw = frame.head | {"body": {"file": body_file}} if body_file else frame.raw
     keys = dict.fromkeys(
         [*_FIRST_KEYS, *(key for key in raw if key not in _LAST_KEYS), *_LAST_KEYS]
     )

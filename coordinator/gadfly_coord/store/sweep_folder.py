@@ -3,14 +3,18 @@
 import errno
 import json
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 from gadfly_coord.store.frame_files import frame_bytes, frame_path, write_whole
 from gadfly_coord.store.records_file import RecordsFile, new_path
 from gadfly_core.errors import RecordsError, UsageError, noted
 from gadfly_core.frame import Frame, load
-from gadfly_core.search.kept import KeptCalls
+from gadfly_core.search.kept import Kept, KeptCalls
 from gadfly_core.search.result import SweepResult
+
+# A frame is easier to read and move with its own copy of the document, until that gets long.
+_LONGEST_OWN_BODY = 32 * 1024
 
 
 class Folder:
@@ -30,7 +34,7 @@ class Folder:
             self._refuse_if_taken()
         self.search = RecordsFile(path / "search.jsonl", resume)
         self.records = RecordsFile(path / "records.jsonl", resume)
-        self.kept = (
+        self.kept = Kept(
             KeptCalls(self.search.existing or (), self.search.write),
             KeptCalls(self.records.existing or (), self.records.write),
         )
@@ -45,28 +49,53 @@ class Folder:
         from gadfly_coord.render.page import sweep_page
 
         confirmed = {(find.frame, case.id) for case in result.cases for find in case.confirmed}
-        stale, expected = dict(self._files), []
-        self.frames.mkdir(exist_ok=True)
-        for report in sorted(result.reports, key=lambda one: f"{one.frame.name}.json"):
-            frame = report.frame
+        frames: dict[Path, Frame] = {}
+        expected: dict[Path, str] = {}
+        for report in result.reports:
+            frame, whole = report.frame, report.as_dict()
             # To expect `unresolved` of a case would fail the gate whenever that case did better.
-            whole = report.as_dict()
             findings = [one for one in whole["findings"] if (frame.name, one["input"]) in confirmed]
             path = frame_path(self.frames if findings else self._unconfirmed, frame.name)
-            if stale.pop(path, None) != frame:
-                write_whole(path, frame_bytes(frame))
+            frames[path] = frame
             if findings:
-                expected.append(json.dumps(whole | {"findings": findings}) + "\n")
-        for path in stale:
-            path.unlink()
-        with suppress(OSError):  # it stays unless it is empty
-            self._unconfirmed.rmdir()
-        write_whole(self.expected, "".join(expected).encode())
+                expected[path] = json.dumps(whole | {"findings": findings}) + "\n"
+        if result.partial:  # what was confirmed before stays a gate, until the sweep is whole again
+            for path, line in self._expected_before().items():
+                if path not in expected:
+                    frames[path], expected[path] = self._files[path], line
+        self._write_frames(frames)
+        write_whole(self.expected, "".join(expected[path] for path in sorted(expected)).encode())
         write_whole(self.page, sweep_page(result).encode(errors="backslashreplace"))
 
     def close(self) -> None:
         self.search.close()
         self.records.close()
+
+    def _expected_before(self) -> dict[Path, str]:
+        lines = (
+            self.expected.read_text(errors="replace").splitlines() if self.expected.exists() else []
+        )
+        gated = [path for path in self._files if path.parent == self.frames]
+        return {
+            path: f"{line}\n" for path in gated for line in lines if self._files[path].hash in line
+        }
+
+    def _write_frames(self, frames: dict[Path, Frame]) -> None:
+        self.frames.mkdir(exist_ok=True)
+        bodies: dict[Path, str] = {}
+        for path, frame in frames.items():
+            name = _body_name(frame) if len(frame.body.canonical) > _LONGEST_OWN_BODY else None
+            if name and (shared := path.with_name(name)) not in bodies:
+                write_whole(shared, bodies.setdefault(shared, frame.body.canonical).encode())
+            if self._files.get(path) != frame:
+                write_whole(path, frame_bytes(frame, name))
+        old_bodies = (
+            one for home in (self.frames, self._unconfirmed) for one in home.glob("*.body")
+        )
+        for path in {*self._files, *old_bodies} - {*frames, *bodies}:
+            path.unlink()
+        with suppress(OSError):  # it stays unless it is empty
+            self._unconfirmed.rmdir()
 
     def _frame_files(self) -> list[Path]:
         return sorted([*self.frames.glob("*.json"), *self._unconfirmed.glob("*.json")])
@@ -74,7 +103,7 @@ class Folder:
     def _load(self, file: Path) -> Frame:
         """Going on may replace a frame, so none that holds a person's work is accepted."""
         frame = load(file)
-        if file.parent == self.frames and frame.hash not in self.kept[1].by_frame:
+        if file.parent == self.frames and frame.hash not in self.kept.frames.by_frame:
             raise RecordsError(
                 f"{file} has no records here: it was edited, or is not of this sweep",
                 "Move it to another folder, and resume again.",
@@ -92,3 +121,7 @@ class Folder:
                 )
                 resume = "Add --resume to go on with that sweep." if path == own[0] else ""
                 raise noted(error, resume, "For a new sweep, name another folder with --out.")
+
+
+def _body_name(frame: Frame) -> str:
+    return f"{sha256(frame.body.canonical.encode()).hexdigest()[:12]}.body"

@@ -8,7 +8,8 @@ from gadfly_coord.render import summary
 from gadfly_coord.render.page.engine import fill
 from gadfly_core._support.phrases import counted
 from gadfly_core.frame import Span
-from gadfly_core.search.result import SEARCHED, STATUS_MEANINGS, CaseResult, Find, SweepResult
+from gadfly_core.search.finds import SEARCHED, STATUS_MEANINGS, CaseResult, Find
+from gadfly_core.search.result import SweepResult
 
 _SHADES = 4
 
@@ -49,10 +50,10 @@ def sweep_page(result: SweepResult) -> str:
         ["sweep"],
         result=result,
         headline=_headline(result),
-        cautions=_cautions(result),
+        cautions=[trouble.text for trouble in result.troubles],
         rows=_rows(result, cuts),
         backups=[cut for cut in cuts if cut.confirmed and len(cut.passages) > 1],
-        place={passage.id: f"span-{at}" for at, passage in enumerate(result.passages, 1)},
+        place={passage.id: f"span-{at}" for at, passage in enumerate(result.whole.spans, 1)},
         cases={case.id: case for case in result.cases},
         served=summary.Totals(result.reports).served,
         SEARCHED=SEARCHED,
@@ -65,7 +66,7 @@ def _cuts(result: SweepResult) -> list[Shared]:
     cases = defaultdict(list)
     for case in result.cases:
         for find in case.finds:
-            cases[find.passages, find.confirmed].append((case, find))
+            cases[find.spans, find.confirmed].append((case, find))
     cuts = [Shared(*key, own) for key, own in cases.items()]
     return sorted(cuts, key=lambda cut: (not cut.confirmed, len(cut.passages), -len(cut.cases)))
 
@@ -76,15 +77,15 @@ def _rows(result: SweepResult, cuts: list[Shared]) -> list[Row]:
         for passage in cut.passages:
             own[passage.id].append(cut)
     most = max(map(len, result.resting.values()), default=1)
-    counts = [len(result.resting.get(passage.id, ())) for passage in result.passages]
+    counts = [len(result.resting.get(passage.id, ())) for passage in result.whole.spans]
     return [
         Row(passage, count, math.ceil(_SHADES * count / most), own[passage.id])
-        for passage, count in zip(result.passages, counts, strict=True)
+        for passage, count in zip(result.whole.spans, counts, strict=True)
     ]
 
 
 def _headline(result: SweepResult) -> str:
-    spans, cases = counted(len(result.passages), result.grain), len(result.cases)
+    spans, cases = counted(len(result.whole.spans), result.teller.unit), len(result.cases)
     if not (resting := sum(bool(case.confirmed) for case in result.cases)):
         return f"No answer was {'yet ' * result.partial}shown to rest on any of {spans}"
     found = f"{len(result.resting):,} of {spans}"
@@ -93,13 +94,3 @@ def _headline(result: SweepResult) -> str:
     if resting == cases:
         return f"The answers to {cases:,} cases rest on {found}"
     return f"For {resting:,} of {cases:,} cases, the answer rests on {found}"
-
-
-def _cautions(result: SweepResult) -> list[str]:
-    lines = result.cautions
-    if result.partial:
-        lines.append(f"Partial: {result.stopped}. The cases may rest on more than is shown.")
-    for status, meaning in STATUS_MEANINGS.items():
-        if status != SEARCHED and (count := sum(case.status == status for case in result.cases)):
-            lines.append(f"For {counted(count, 'case')}, {meaning}.")
-    return lines

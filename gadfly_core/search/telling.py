@@ -1,0 +1,169 @@
+"""A sweep's result in plain words, so that the terminal and the page say the same."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gadfly_core._support.phrases import counted, listed, points
+from gadfly_core.documents.places import line_names
+from gadfly_core.frame import Frame, Span
+from gadfly_core.report import swapped
+from gadfly_core.search.comparing import HELD, Comparison
+from gadfly_core.search.finds import (
+    DIFFUSE,
+    FRAGILE,
+    NO_HELP,
+    SEARCHED,
+    STATUS_MEANINGS,
+    UNANSWERED,
+    UNFINISHED,
+    UNSTABLE,
+    CaseResult,
+    Closing,
+    Find,
+)
+from gadfly_core.verdict.statistics import Rate
+
+_NOISY, _CALLS_TO_TELL = 0.15, 20
+
+
+class Trouble(NamedTuple):
+    """`kind` is stopped, dead model, failed calls, models, noise, unconfirmed, or a status."""
+
+    kind: str
+    text: str
+
+
+class Sentence(NamedTuple):
+    text: str
+    is_warning: bool = False
+
+
+def troubles_of(
+    cases: Sequence[CaseResult],
+    stopped: str | None,
+    calls: int,
+    openings: Mapping[str, int],
+    models: list[str],
+) -> Iterator[Trouble]:
+    failed, reason = sum(openings.values()), next(iter(openings), "")
+    if is_dead := failed >= calls > 0:
+        yield Trouble("dead model", f"Every call failed, so nothing was learned: {reason}")
+    if stopped:
+        left = sum(case.status == UNFINISHED for case in cases)
+        unfinished = f" The search of {counted(left, 'case')} is unfinished." if left else ""
+        yield Trouble("stopped", f"Partial: {stopped}.{unfinished}")
+    if is_dead:
+        return
+    if failed:
+        yield Trouble("failed calls", f"{failed:,} of {calls:,} calls failed, most often: {reason}")
+    yield from (Trouble("models", text) for text in swapped(models))
+    asked = sum(case.rate.of for case in cases if case.baseline)
+    strays = asked - sum(case.rate.usual for case in cases if case.baseline)
+    if asked >= _CALLS_TO_TELL and strays > _NOISY * asked:
+        said = (
+            f"{strays:,} of {asked:,} answers on the whole document were not the case's usual one"
+        )
+        yield Trouble("noise", f"The model is noisy: {said}. Slight effects may be missed.")
+    for status in (UNSTABLE, FRAGILE, UNANSWERED, DIFFUSE):
+        if count := sum(case.status == status for case in cases):
+            yield Trouble(status, f"For {counted(count, 'case')}, {STATUS_MEANINGS[status]}.")
+    if count := sum(not find.confirmed for case in cases for find in case.finds):
+        yield Trouble("unconfirmed", f"Fresh calls have not confirmed {counted(count, 'find')}.")
+
+
+class Teller:
+    """Words for the sweep of one frame. `names` has what to call each span's line, by its id."""
+
+    def __init__(self, whole: Frame) -> None:
+        self.unit: str = whole.head["grain"]
+        self.names = line_names(whole.spans)
+        self._is_app = whole.app is not None
+        self._owners = {span.input for span in whole.spans}
+
+    def places(self, spans: Iterable[Span], last: str = "or") -> str:
+        """Such as "line 3 or 12", or "line 3 or passage 2"."""
+        names, before = [], ""
+        for span in spans:
+            word = "passage" if span.input or self.unit == "passage" else "line"
+            word = "tools line" if span.part and not span.input and not span.file else word
+            names.append(f"{word} " * (word != before) + self.names[span.id])
+            before = word
+        return listed(names, mark="", last=last)
+
+    def case(self, case: CaseResult) -> list[Sentence]:
+        said = [Sentence(self.find(case, find), not find.confirmed) for find in case.finds]
+        if case.status != SEARCHED:
+            shown = case.baseline and not case.finds and case.status != UNFINISHED
+            lead = f"{self._usual(case)}{_times(case.rate)}. " if shown else ""
+            meaning = f"{case.status.capitalize()}: {STATUS_MEANINGS[case.status]}."
+            said.append(Sentence(lead + meaning, True))
+        elif not case.finds:
+            said.append(Sentence(self._without_finds(case), case.outcome != NO_HELP))
+        if case.claim and case.claim.outcome == HELD and not case.is_failing:
+            about = f"It is about {self.places(case.about, 'and')}, and does not need it"
+            said.append(Sentence(f"{about}{_held(case.claim)}."))
+        return said
+
+    def find(self, case: CaseResult, find: Find) -> str:
+        places = self.places(find.spans)
+        if not find.confirmed:
+            return f"Not confirmed: it seemed to rest on {places}. {find.note}"
+        without = "Any one is enough. With none" if find.spans[1:] else "Without it"
+        counts = f"{find.after} times, against {find.before}"
+        if not self._is_app:
+            said = f'"{find.answer}" rests on {places}. {without}, the answer is "{find.instead}"'
+            return f'{said}: "{find.answer}" came {counts}.' if find.before.of > 1 else f"{said}."
+        if case.is_failing:
+            return f"Fails because of {places}. {without}, it failed {counts}."
+        did = "gave its usual answer" if case.check else "passed"
+        return f"Rests on {places}. {without}, it {did} {counts}."
+
+    def closing(self, closing: Closing) -> Sentence:
+        lines, passages = (sum(bool(one.input) == own for one in closing.unused) for own in (0, 1))
+        sizes = (lines, self.unit), (passages, "passage")
+        unused = " and ".join(counted(count, unit) for count, unit in sizes if count)
+        whose = "answers" if self._is_app else "answers to Gadfly's own question"
+        said = [
+            f"With the {unused} that no case was found to rest on cut together, "
+            f"{len(closing.held):,} of {len(closing.comparisons):,} {whose} held."
+        ]
+        if closing.ruled_out:
+            said.append(f"For those, a fall of {points(closing.ruled_out)} is ruled out.")
+        if changed := [f"{name} (to {label})" for name, label in closing.changed.items()]:
+            said.append(f"Changed: {listed(changed, mark='')}.")
+        if closing.not_known:
+            said.append(f"Not known: {listed(closing.not_known, mark='')}.")
+        if closing.unconfirmed:
+            said.append(
+                f"Left in, though not confirmed: {self.places(closing.unconfirmed, 'and')}."
+            )
+        if not self._is_app:
+            said.append("Your app asks its own: to test that, leave out --labels.")
+        return Sentence(" ".join(said), not closing.all_held)
+
+    def _usual(self, case: CaseResult) -> str:
+        if not self._is_app:
+            return f'The answer is "{case.baseline}"'
+        return "Fails" if case.is_failing else "Gives its usual answer" if case.check else "Passes"
+
+    def _without_finds(self, case: CaseResult) -> str:
+        usual, unaided = self._usual(case), case.unaided
+        if case.is_failing:
+            about = f", though it is about {self.places(case.about, 'and')}" if case.about else ""
+            return f"Fails{_times(case.rate)}{about}. No cut that was tried made it pass."
+        source = "the document or its passages" if case.id in self._owners else "the document"
+        if unaided and unaided.outcome == HELD:
+            why = " That is from memory, or its check cannot fail." if self._is_app else ""
+            return f"{usual} with no help from {source}{_held(unaided)}.{why}"
+        cut = f", and {unaided.after} with all of {source} cut" if unaided else ""
+        return f"{usual}{_times(case.rate)}{cut}. That neither shows a change nor rules one out."
+
+
+def _times(rate: Rate) -> str:
+    return f" {rate} times" if rate.of > 1 else ""
+
+
+def _held(comparison: Comparison) -> str:
+    if not comparison.ruled_out:
+        return ""
+    return f": {comparison.after} times, which rules out a fall of {points(comparison.ruled_out)}"
