@@ -139,7 +139,7 @@ def hostile_sweep():
     case = CaseResult(says["case id"], says["case text"], says["baseline"], "diffuse", finds)
     return result.SweepResult(
         name=says["document"],
-        whole=replace(hostile_report().frame, body=Body(passages)),
+        whole=replace(hostile_report().frame.with_(grain="line"), body=Body(passages)),
         cases=(case, CaseResult("shaky", "A coin toss.", None, "unstable")),
         closing=Closing((unused,), {case.id: Comparison(CHANGED)}, {case.id: says["changed"]}),
         search_calls=30,
