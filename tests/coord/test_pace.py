@@ -21,12 +21,11 @@ def test_the_settings_file_paces_each_service(shell):
     with Evaluator() as limited, Evaluator(slowly) as narrow:
         shell.frame("a", battery=limited.battery), shell.frame("b", battery=narrow.battery)
         (shell.folder / "my.toml").write_text(
-            f'[services."localhost:{limited.port}"]\nrate = "20/s"\n'
+            f'[services."localhost:{limited.port}"]\nrate = "20/s"\nparallel = 1\n'
             f'[services."{narrow.name}"]\nparallel = 3\n'
         )
         assert shell.run("--config", "my.toml", "--rate", "100/s").status == 0
-    times = limited.arrivals
-    assert min(late - early for early, late in zip(times, times[20:], strict=False)) > 0.9
+    assert limited.shortest_time_for(20) >= 1
     assert narrow.most_at_once == 3
 
 

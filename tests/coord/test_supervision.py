@@ -115,8 +115,7 @@ def test_a_replacement_inherits_the_rate_window(shell):
         until(lambda: len(shell.records()) >= 4)
         running.workers[0].kill()
         assert running.end().status == 0
-    times = service.arrivals
-    assert min(late - early for early, late in zip(times, times[4:], strict=False)) > 0.75
+    assert service.shortest_time_for(4) > 0.8
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,15 @@ class Evaluator:
         self.battery = {"kind": "local-json", "url": f"http://{self.name}/judge"}
         self._server = None
 
+    def shortest_time_for(self, calls):
+        """At least the time from any call's start to that of the one `calls` later.
+
+        Calls must come one at a time. An arrival may be noted late, so this counts from the
+        arrival before, which no load can make too short.
+        """
+        pairs = zip(self.arrivals, self.arrivals[calls + 1 :], strict=False)
+        return min(late - early for early, late in pairs)
+
     def start(self):
         server = self._server_class(("127.0.0.1", self.port), Handler, bind_and_activate=False)
         server.evaluator, server.request_queue_size, server.allow_reuse_port = self, 256, True
