@@ -18,12 +18,13 @@ if TYPE_CHECKING:
         UsageError,
     )
     from gadfly_core.frame import Frame, Span, canonical, digest, load, parse, schema
+    from gadfly_core.gate.result import CheckResult
     from gadfly_core.interventions import Trial, plan
     from gadfly_core.pipeline import RunResult, calls_needed, run, situate
     from gadfly_core.project import Project, draft, sweep
     from gadfly_core.records import load_records
     from gadfly_core.search.result import SweepResult
-    from gadfly_core.testing import assert_verdict
+    from gadfly_core.testing import assert_check, assert_verdict
     from gadfly_core.types import (
         Battery,
         Budget,
@@ -40,6 +41,7 @@ __all__ = [
     "Battery",
     "BatteryError",
     "Budget",
+    "CheckResult",
     "Completion",
     "Finding",
     "Frame",
@@ -61,6 +63,7 @@ __all__ = [
     "ToolCall",
     "Trial",
     "UsageError",
+    "assert_check",
     "assert_verdict",
     "calls_needed",
     "canonical",
@@ -95,7 +98,7 @@ def __getattr__(name: str) -> object:
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
     if name in __all__:
-        for module in (*_MODULES, "project", "search.result"):
+        for module in (*_MODULES, "project", "search.result", "gate.result"):
             if found := getattr(import_module(f"{__name__}.{module}"), name, None):
                 globals()[name] = found
                 return found

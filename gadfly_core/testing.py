@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gadfly_core.errors import UsageError, brief, one_line, suggestion
 from gadfly_core.execution.in_process import InProcess, Parallel, Scorer
@@ -19,6 +19,10 @@ from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
 from gadfly_core.types import Budget
 from gadfly_core.verdict import CARRIED
+
+if TYPE_CHECKING:
+    from gadfly_core.gate.result import CheckResult
+    from gadfly_core.project import Project
 
 File: TypeAlias = str | PathLike[str]
 _MOST_INPUTS = 20
@@ -56,6 +60,20 @@ def assert_verdict(
     if not is_met(compared := gate.compare(reports := suite.reports())):
         raise AssertionError(_failure(compared, expectation))
     return reports
+
+
+def assert_check(project: "Project | File | None" = None, **options: Any) -> "CheckResult":
+    """`Project.check`, which raises AssertionError with what `gadfly check` prints if it fails.
+
+    `project` may be a project file or its folder, and is by default `gadfly.toml` here.
+    """
+    from gadfly_core.project import Project  # frames alone need none of its libraries
+
+    __tracebackhide__ = True
+    loaded = project if isinstance(project, Project) else Project.load(project)
+    if not (result := loaded.check(**options)):
+        raise AssertionError(str(result))
+    return result
 
 
 def _with_answer(expectation: Expectation, answer: str | None, frames: list[Frame]) -> Expectation:

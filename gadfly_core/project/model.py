@@ -1,5 +1,6 @@
 """What `gadfly.toml`, the flags and a program's arguments all build."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -32,9 +33,10 @@ from gadfly_core.verdict.standing import standing_for
 
 if TYPE_CHECKING:
     from gadfly_core.execution.in_process import InProcess
+    from gadfly_core.gate.result import CheckResult
     from gadfly_core.search.result import SweepResult
 
-FUNCTION = "function"
+FUNCTION, LOCK_NAME = "function", "gadfly.lock"
 _AS_DEPLOYED = "The app's own request is sent, and the case's checks judge the reply."
 _READ_BY_DEPLOYMENT = {
     *("document", "text", "inputs", "cases", "tools"),
@@ -91,6 +93,19 @@ class Project:
     @property
     def cases(self) -> list[Case]:
         return self._deployment.cases
+
+    @property
+    def lock_path(self) -> Path:
+        return self.folder / LOCK_NAME
+
+    @property
+    def wants_lock(self) -> bool:
+        """Whether it is the one in a project file, with no key changed, and has no lock yet."""
+        if self.file is None or self.lock_path.exists():
+            return False
+        return all(
+            self.keys.get(key) == one for key, one in project_keys.read_keys(self.file).items()
+        )
 
     @property
     def files(self) -> list[Path]:
@@ -174,13 +189,39 @@ class Project:
     ) -> "SweepResult":
         """Find the lines that each case's answer rests on, and confirm them on fresh calls.
 
-        `budget` may be a number of calls. The other arguments are those of `executor`.
+        `budget` may be a number of calls. The other arguments are those of `executor`. A whole
+        sweep of a project file writes its lock, if there is none.
         """
+        from gadfly_core.gate.locking import write_first_lock
+        from gadfly_core.search.kept import KeptCalls
         from gadfly_core.search.sweeping import Sweep
 
         whole = self.frame()
         with self.executor(budget, **running) as executor:
             result = Sweep(whole, executor, name=self.document.name, exhaustive=exhaustive).run()
+            if self.wants_lock:
+                write_first_lock(result, whole, executor, KeptCalls(), self.lock_path)
+        replace(executor.account, stopped=result.stopped).warn()
+        return result
+
+    def check(
+        self,
+        budget: Budget | int | None = None,
+        *,
+        update: bool = False,
+        lock: File | None = None,
+        shard: str = "1/1",
+        **running: Any,
+    ) -> "CheckResult":
+        """Hold every case to the lock, or `update` that. By default it takes the calls it needs.
+
+        The other arguments are those of `executor`.
+        """
+        from gadfly_core.gate.checking import Check, Gating
+
+        asked = Gating.of(Path(lock or self.lock_path), update, shard)
+        with self.executor(sys.maxsize if budget is None else budget, **running) as executor:
+            result = Check(self.frame(), asked, executor).run()
         replace(executor.account, stopped=result.stopped).warn()
         return result
 

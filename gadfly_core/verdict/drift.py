@@ -17,6 +17,7 @@ FALL = 0.4  # the fall in a rate that passing rules out
 MOST_CALLS, _MOST_KEPT = 128, 60
 # A cut matters if it leaves less than this share of the rate.
 _NEARLY_ALL = 0.9
+_ABOUT_HALF = 0.53
 
 
 class Drift(Enum):
@@ -58,11 +59,12 @@ def calls_to_hold(kept: Rate) -> int:
 
 
 def calls_to_keep(rate: Rate, risk: float) -> int:
-    """The fewest more calls to make now, so that a later gate could show the rate to be halved."""
+    """The fewest more calls to make now, for a later gate to show a fall of `FALL`, or to half."""
 
     def is_enough(kept: Rate) -> bool:
-        halved = Rate(round(kept.share * 0.55 * MOST_CALLS), MOST_CALLS)
-        return kept.of >= _MOST_KEPT or chance_of_fall(kept, halved) <= risk
+        share = min(max(kept.share - FALL + 0.05, 0), _ABOUT_HALF)
+        fallen = Rate(round(share * MOST_CALLS), MOST_CALLS)
+        return kept.of >= _MOST_KEPT or chance_of_fall(kept, fallen) <= risk
 
     return next(n for n in count() if is_enough(rate.plus(Rate(n, n))))
 

@@ -1,0 +1,144 @@
+"""The calls that hold one case to its lock, and those that find the edit to blame."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from gadfly_core.documents.following import Followed
+from gadfly_core.frame import Frame, Span
+from gadfly_core.gate.edits import Edits, cuttable
+from gadfly_core.gate.expectation import Counts
+from gadfly_core.gate.lock import LockedCase, Resting
+from gadfly_core.search.asking import Answers, NoAnswer, Step
+from gadfly_core.search.cuts import WHOLE, Cut, cut_of
+from gadfly_core.verdict.drift import (
+    MOST_CALLS,
+    Drift,
+    answer_drift,
+    calls_to_hold,
+    resting_drift,
+)
+from gadfly_core.verdict.levels import slots
+from gadfly_core.verdict.standing import RATES, standing_of
+from gadfly_core.verdict.statistics import RULED_OUT, Rate, evidence_above, evidence_below, shown
+
+_FIRST_WITHOUT, _MOST_WITHOUT = 2, 64
+_FIRST_TO_BLAME, _MOST_TO_BLAME = 4, 32
+_STEADY_WEIGHT = 20
+
+
+class Guard:
+    """One case. `drift` is of its answer, and `rests` of its lines; each is None until known.
+
+    With no `locked` entry it only learns the `usual` answer.
+    """
+
+    def __init__(
+        self, whole: Frame, name: str, locked: LockedCase | None, edits: Edits, risk: float
+    ) -> None:
+        self.name, self.locked, self.answers = name, locked, Answers()
+        self.drift: Drift | None = None
+        self.rests: bool | None = None
+        self.usual: str | None = None
+        self.is_ended = self.is_unanswered = False
+        self.culprit: Span | None = None
+        self.suspects = edits.new_for(name)
+        self.lines = {
+            resting: edits.follow(resting.lines, name)
+            for resting in (locked.rests_on if locked else ())
+        }
+        self._places, self._risk, self._is_steady = whole.body.places, risk, whole.quorum == 1
+
+    @property
+    def followed(self) -> list[Followed]:
+        return list(dict.fromkeys(one for own in self.lines.values() for one in own))
+
+    def rate(self, cut: Cut = WHOLE) -> Rate:
+        return self.answers.rate(cut, self.locked.answer if self.locked else self.usual)
+
+    def hold(self, with_lines: bool) -> Step[None]:
+        try:
+            yield from self._hold(self.locked, with_lines) if self.locked else self._learn()
+        except NoAnswer:
+            self.is_unanswered = True
+        self.is_ended = True
+
+    def blame(self) -> Step[None]:
+        """Halve the new lines, down to one whose cutting brings the answer back."""
+        suspects = cuttable(self.suspects)
+        try:
+            if not suspects or not (yield from self._restores(suspects)):
+                return
+            while len(suspects) > 1:
+                first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+                suspects = first if (yield from self._restores(first)) else second
+            if (yield from self._restores(suspects)):
+                self.culprit = suspects[0]
+        except NoAnswer:
+            return
+
+    def _hold(self, locked: LockedCase, with_lines: bool) -> Step[None]:
+        kept = _weighed(locked.rate)
+        test = partial(answer_drift, kept, risk=self._risk)
+        self.drift = yield from self._until(WHOLE, test, calls_to_hold(kept), MOST_CALLS)
+        if self.drift is not Drift.CHANGED and with_lines and self.lines:
+            self.rests = yield from self._rests(min(kept.share, self.rate().share))
+
+    def _rests(self, share: float) -> Step[bool]:
+        """On any of its lines, of which those that mattered most are tried first."""
+        for resting in sorted(self.lines, key=lambda one: one.without.rate.share):
+            if cut := self._cut(span for one in self.lines[resting] for span in one.now):
+                drift = yield from self._without(cut, resting, share)
+                is_edited = any(one.is_edited or not one.now for one in self.lines[resting])
+                if drift is Drift.HELD or (drift is Drift.OPEN and not is_edited):
+                    return True
+        return False
+
+    def _without(self, cut: Cut, resting: Resting, share: float) -> Step[Drift]:
+        test = partial(resting_drift, share, _weighed(resting.without), risk=self._risk)
+        return self._until(cut, test, _FIRST_WITHOUT, _MOST_WITHOUT, holds_if_usual=False)
+
+    def _restores(self, spans: Sequence[Span]) -> Step[bool]:
+        before = self.locked.rate.rate.share if self.locked else 1
+        halfway = (before + self.rate().share) / 2
+
+        def test(rate: Rate) -> Drift:
+            if shown(evidence_above(rate, halfway), RULED_OUT):
+                return Drift.HELD
+            return Drift.CHANGED if shown(evidence_below(rate, halfway), RULED_OUT) else Drift.OPEN
+
+        drift = yield from self._until(self._cut(spans), test, _FIRST_TO_BLAME, _MOST_TO_BLAME)
+        return drift is Drift.HELD
+
+    def _until(
+        self,
+        cut: Cut,
+        test: Callable[[Rate], Drift],
+        first: int,
+        most: int,
+        holds_if_usual: bool = True,
+    ) -> Step[Drift]:
+        """Double the calls until the test decides. A model that never varies is asked once."""
+        while True:
+            rate = self.rate(cut)
+            if rate.of and self._is_steady:
+                return Drift.HELD if bool(rate.usual) == holds_if_usual else Drift.CHANGED
+            if rate.of and ((drift := test(rate)) is not Drift.OPEN or rate.of >= most):
+                return drift
+            total = 1 if self._is_steady else min(max(first, 2 * rate.of), most)
+            while (more := total - self.rate(cut).of) > 0:
+                yield from self.answers.ask({cut: more})
+
+    def _learn(self) -> Step[None]:
+        written = {"quorum": 1, "agree": 1} if self._is_steady else RATES
+        standing, most = standing_of(written, ["baseline"]), written.get("most", 1)
+        while (votes := standing.votes(slots(self.answers.labels[WHOLE], most), 0)).needed:
+            yield from self.answers.ask({WHOLE: votes.needed})
+        self.usual = votes.level or self.answers.commonest()
+
+    def _cut(self, spans: Iterable[Span]) -> Cut:
+        return cut_of({self._places[span.id] for span in cuttable(spans)})
+
+
+def _weighed(kept: Counts) -> Rate:
+    """Only a model that never varies is asked once, so that one call stands for many."""
+    return Rate(kept.usual * _STEADY_WEIGHT, _STEADY_WEIGHT) if kept.of == 1 else kept.rate

@@ -1,0 +1,119 @@
+"""`gadfly.lock`: what each case answered, how often, and the lines that it rested on."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from gadfly_core._support.files import parse_json
+from gadfly_core._support.hashing import canonical, digest
+from gadfly_core.documents.text import read_text
+from gadfly_core.errors import RecordsError, UsageError
+from gadfly_core.frame import Frame
+from gadfly_core.gate.expectation import Counts
+
+VERSION = 1
+UPDATE = "gadfly check --update"
+_RESTORE = f"Restore it from version control, or delete it and run `{UPDATE}`."
+
+
+class _Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True): ...
+
+
+class Resting(_Part, frozen=True):
+    """Lines that the answer needs, of which any one is enough."""
+
+    lines: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    without: Counts
+
+
+class LockedCase(_Part, frozen=True):
+    """`usual` is the check that a case with none was given. `asked` is its `case_mark`."""
+
+    answer: str
+    rate: Counts
+    asked: str
+    rests_on: tuple[Resting, ...] = ()
+    usual: dict[str, Any] | None = None
+    reply: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.rate.usual:
+            raise ValueError("no call gave the case's answer")
+
+
+class Lock(_Part, frozen=True):
+    """`document` has the `line_mark` of each span in order, which tells what was edited since."""
+
+    version: int
+    model: str
+    served: tuple[str, ...]
+    cases: dict[str, LockedCase]
+    document: str
+
+    @classmethod
+    def of(cls, whole: Frame, served: list[str], cases: Mapping[str, LockedCase]) -> "Lock":
+        marks = " ".join(line_mark(span.text) for span in whole.spans)
+        return cls(VERSION, model_name(whole), tuple(served), dict(sorted(cases.items())), marks)
+
+    def text(self) -> str:
+        return _written(msgspec.to_builtins(self), "") + "\n"
+
+    def write(self, path: Path) -> None:
+        """Whole or not at all."""
+        beside = path.with_name(f".{path.name}.{os.getpid()}")
+        beside.write_text(self.text(), "utf-8", errors="backslashreplace", newline="\n")
+        beside.replace(path)
+
+
+def read_lock(path: Path) -> Lock:
+    if not path.exists():
+        raise UsageError(f"there is no {path} to check against", f"Make it with `{UPDATE}`.")
+    with path.open("rb") as stream:
+        text = read_text(stream, str(path))
+    if "\n<<<<<<< " in f"\n{text}":
+        raise RecordsError(f"{path} has a merge conflict", f"Keep either side, and run `{UPDATE}`.")
+    raw = parse_json(text, str(path), RecordsError)
+    if isinstance(raw, dict) and type(version := raw.get("version")) is int and version > VERSION:
+        raise RecordsError(f"{path} is of version {version}, from a later Gadfly", "Upgrade.")
+    try:
+        return msgspec.convert(raw, Lock)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise RecordsError(f"{path}: not a lock ({error})", _RESTORE) from None
+
+
+def line_mark(text: str) -> str:
+    """The same however the line is wrapped."""
+    return digest("".join(text.split()))[:8]
+
+
+def case_mark(whole: Frame, at: int) -> str:
+    """Of what the case sends and what it checks, and not of its id or its `about`."""
+    own = {key: value for key, value in whole.cases[at].items() if key != "about"}
+    return digest([whole.input_texts[at], own])[:12]
+
+
+def model_name(whole: Frame) -> str:
+    """Such as "openai/gpt-6 temperature=0". An address may differ by machine, so it is left out."""
+    battery = whole.battery
+    parts = battery.get("server", battery["kind"]), battery.get("model")
+    name = "/".join(str(part) for part in parts if part)
+    options = battery.get("options")
+    pairs = options.items() if isinstance(options, dict) else ()
+    return " ".join([name, *(f"{key}={canonical(value)}" for key, value in pairs)])
+
+
+def _written(value: Any, indent: str) -> str:
+    """JSON with a line for each thing that may change alone, and counts on one line."""
+    inner = f"{indent}  "
+    if isinstance(value, dict) and value and value.keys() != {"usual", "of"}:
+        lines = [f"{_written(key, '')}: {_written(one, inner)}" for key, one in value.items()]
+        brackets = "{}"
+    elif isinstance(value, list | tuple) and value:
+        lines, brackets = [_written(one, inner) for one in value], "[]"
+    else:
+        return json.dumps(value, ensure_ascii=False)
+    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{brackets[1]}"

@@ -1,0 +1,105 @@
+"""From what a sweep found to a lock's entries."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from gadfly_core.execution.executor import Executor
+from gadfly_core.frame import Frame
+from gadfly_core.gate.expectation import Counts
+from gadfly_core.gate.lock import Lock, LockedCase, Resting, case_mark
+from gadfly_core.labellers import FAIL
+from gadfly_core.labellers.reading import said
+from gadfly_core.labellers.usual import lacking_checks, usual_of
+from gadfly_core.report import models_of
+from gadfly_core.search.asking import Answers, NoAnswer, Step
+from gadfly_core.search.cuts import WHOLE
+from gadfly_core.search.finds import CaseResult, Sample, samples_of
+from gadfly_core.search.kept import KeptCalls
+from gadfly_core.search.result import SweepResult
+from gadfly_core.search.rounds import Rounds
+from gadfly_core.types import Completion
+from gadfly_core.verdict.drift import calls_to_keep, risk_for
+from gadfly_core.verdict.statistics import Rate
+
+_LONGEST_REPLY = 400
+_TO_FIND_THE_COMMONEST = 20
+
+
+def write_first_lock(
+    swept: SweepResult, given: Frame, executor: Executor, kept: KeptCalls, path: Path
+) -> bool:
+    """False if the sweep was not whole, met two models, or left a case with no answer."""
+    if swept.partial or len(swept.models) > 1:
+        return False
+    entries = locked_cases(swept, given, Rounds(swept.whole, executor, kept))
+    models = sorted({*swept.models, *models_of(kept.served)})
+    if is_whole := len(entries) == len(given.cases) and len(models) < 2:
+        Lock.of(given, models, entries).write(path)
+    return is_whole
+
+
+def locked_cases(swept: SweepResult, given: Frame, rounds: Rounds) -> dict[str, LockedCase]:
+    """An entry for each case that could be answered, before the budget ran out.
+
+    `given` is the project's frame, before any check was learned. A search needs few calls on
+    the whole document, and a gate more, so this makes the rest.
+    """
+    whole, entries = swept.whole, dict[str, LockedCase]()
+    rounds.base, lacking = whole, set(lacking_checks(whole))
+    places = {name: at for at, name in enumerate(whole.input_ids)}
+
+    def locking(case: CaseResult) -> Step[None]:
+        at, answers = places[case.id], Answers()
+        # A case's frames share their calls on the whole document, so one has them all.
+        tested = [Rate(), *(find.before for find in case.finds if find.answer == case.baseline)]
+        known = case.rate.plus(max(tested, key=lambda rate: rate.of)) if case.baseline else Rate()
+        with suppress(NoAnswer):
+            answer, rate = yield from measured(whole, answers, case.baseline, known)
+            usual = usual_of(whole.cases[at])
+            entries[case.id] = LockedCase(
+                answer,
+                Counts(*rate),
+                case_mark(given, at),
+                tuple(resting_of(case)),
+                dict(usual) if usual else None,
+                reply_in(whole, (*case.replies, *samples_of(answers.shown, answer)), answer),
+            )
+
+    asked = (case for case in swept.cases if places[case.id] not in lacking)
+    rounds.run(((places[case.id], locking(case)) for case in asked), 1)
+    return entries
+
+
+def measured(
+    whole: Frame, answers: Answers, answer: str | None, known: Rate
+) -> Step[tuple[str, Rate]]:
+    """The case's answer, and its rate in enough calls for a later check to see it fall."""
+    if answer is None:
+        yield from answers.ask({WHOLE: _TO_FIND_THE_COMMONEST if whole.quorum > 1 else 1})
+        answer = answers.commonest() or ""
+    if whole.quorum == 1:
+        return answer, Rate(1, 1)
+    while True:
+        rate = known.plus(answers.rate(WHOLE, answer))
+        more = calls_to_keep(rate, risk_for(len(whole.cases)))
+        if not more or (is_failing(whole, answer) and rate.of > 1):
+            return answer, rate
+        yield from answers.ask({WHOLE: more})
+
+
+def resting_of(case: CaseResult) -> Iterable[Resting]:
+    for find in case.confirmed:
+        yield Resting(tuple(span.text for span in find.spans), Counts(*find.after))
+
+
+def is_failing(whole: Frame, answer: str | None) -> bool:
+    return whole.app is not None and answer == FAIL
+
+
+def reply_in(whole: Frame, samples: Iterable[Sample], label: str | None) -> str:
+    """The start of a reply with this label. With labels, the label is all there is to show."""
+    own = next((one for one in samples if one.label == label), None)
+    if whole.app is None or own is None:
+        return ""
+    return said(Completion(own.text, own.tool_calls))[:_LONGEST_REPLY]

@@ -1,0 +1,175 @@
+"""What a check found. The terminal, Markdown, JSON, JUnit and the page are all this one view."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gadfly_core.frame import Frame, Span
+from gadfly_core.gate.comparing import FrameComparison, InputComparison, Status, spread
+from gadfly_core.gate.lines import short
+from gadfly_core.gate.result_text import check_markdown, check_text
+from gadfly_core.search.finds import place_of
+from gadfly_core.search.telling import Trouble
+from gadfly_core.verdict.drift import FALL
+from gadfly_core.verdict.statistics import Rate
+
+
+class Edit(NamedTuple):
+    """A line that differs from the lock. `how` is a `Fate`, or "new" for one added or edited.
+
+    `before` is its text in the lock, if that has it, and `spans` are where it is now.
+    """
+
+    how: str
+    before: str = ""
+    spans: tuple[Span, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.spans:
+            return f"{self.how}: {short(self.before)}"
+        now = short(" ".join(span.text for span in self.spans))
+        was = f" (was: {short(self.before)})" if self.before and short(self.before) != now else ""
+        return f"{self.how}, at {where(self.spans[0])}: {now}{was}"
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"how": self.how, "before": self.before, "spans": list(map(place_of, self.spans))}
+
+
+class Answer(NamedTuple):
+    """A case's commonest label, the calls that gave the lock's, and one reply with its reason."""
+
+    label: str | None
+    rate: Rate
+    reply: str = ""
+    reason: str = ""
+
+    def as_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"rate": self.rate._asdict()}
+
+
+@dataclass(frozen=True)
+class CaseCheck:
+    """One case. `before` is None for a new one, and `now` for one that was not asked.
+
+    `lines` are those that it rests on now, and `edits` what became of those in the lock.
+    `blame` has the edit behind a failure. It was tested if `is_blame_tested`; else it may be
+    several, any of which could be the cause.
+    """
+
+    id: str
+    text: str
+    status: Status
+    detail: str
+    before: Answer | None = None
+    now: Answer | None = None
+    lines: tuple[Span, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    blame: tuple[Edit, ...] = ()
+    is_blame_tested: bool = False
+
+    @property
+    def evidence(self) -> list[str]:
+        """The edit to blame, and the replies, a line for each."""
+        lead = "To blame, since cutting it brings the answer back" if self.is_blame_tested else ""
+        lines = [f"{lead or 'Edited since the lock'}: {edit}" for edit in self.blame]
+        for when, answer in (("Before", self.before), ("Now", self.now)):
+            if answer and answer.reply and self.status.fails:
+                reason = f" [{short(answer.reason)}]" if answer.reason else ""
+                lines.append(f"{when}: {short(answer.reply)}{reason}")
+        return lines
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "status": str(self.status),
+            "fails": self.status.fails,
+            "detail": self.detail,
+            "before": self.before and self.before.as_dict(),
+            "now": self.now and self.now.as_dict(),
+            "lines": list(map(place_of, self.lines)),
+            "edits": [edit.as_dict() for edit in self.edits],
+            "blame": [edit.as_dict() for edit in self.blame],
+            "blame_tested": self.is_blame_tested,
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class CheckResult:
+    """`cases` has those that fail first. It is true if the check `passed`, and prints as text.
+
+    `whole` is the frame of the document and the cases as they are now. `changes` says what
+    differs from the lock besides the cases: the model, and how much of the document.
+    `written` is None unless the lock was to be renewed, and then says whether that changed it.
+    """
+
+    lock: str
+    whole: Frame
+    cases: tuple[CaseCheck, ...]
+    calls: int
+    models: list[str] = field(default_factory=list)
+    changes: tuple[str, ...] = ()
+    troubles: tuple[Trouble, ...] = ()
+    stopped: str | None = None
+    written: bool | None = None
+
+    @property
+    def failed(self) -> list[CaseCheck]:
+        return [case for case in self.cases if case.status.fails]
+
+    @property
+    def passed(self) -> bool:
+        """Having no case to check is no pass. A renewed lock accepts every change."""
+        return self.written is not None or bool(self.cases and not self.failed)
+
+    @property
+    def ruled_out(self) -> float | None:
+        """The fall in a case's rate that meeting the lock excludes, unless nothing varies."""
+        return FALL if self.whole.quorum > 1 else None
+
+    @property
+    def headline(self) -> str:
+        counts = spread(Counter(case.status for case in self.cases))
+        if self.written is not None:
+            done = f"Wrote {self.lock}" if self.written else f"{self.lock} is up to date"
+        else:
+            done = f"Check {'passed' if self.passed else 'failed'} ({self.lock})"
+        return f"{done}. Cases: {counts or 'none'}."
+
+    def comparisons(self) -> list[FrameComparison]:
+        """As `--expect` gives them."""
+        cases = [InputComparison(x.id, x.status, x.detail, x.evidence) for x in self.cases]
+        return [FrameComparison(self.lock, cases)] if cases else []
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `check --json` prints."""
+        return {
+            "passed": self.passed,
+            "troubles": [trouble._asdict() for trouble in self.troubles],
+            "lock": self.lock,
+            "written": self.written,
+            "calls": self.calls,
+            "stopped": self.stopped,
+            "models": self.models,
+            "changes": list(self.changes),
+            "ruled_out": self.ruled_out,
+            "cases": [case.as_dict() for case in self.cases],
+        }
+
+    def text(self, detail: bool = False) -> str:
+        """What `check` prints. Without `detail`, a long list is cut short."""
+        return check_text(self, detail)
+
+    def markdown(self) -> str:
+        return check_markdown(self)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+def where(span: Span) -> str:
+    if span.input:
+        return f"passage {span.line}"
+    return f"{span.file}:{span.line}" if span.file else f"line {span.line}"
