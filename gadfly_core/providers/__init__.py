@@ -10,6 +10,8 @@ from typing import Any
 from gadfly_core._support.files import parse_json
 from gadfly_core.errors import UsageError, brief
 
+_AS_TEXT = "asJSON"
+
 
 def battery_for(model: str, options: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The `battery` object of a frame that asks `SERVER/MODEL`, with the model's `options`."""
@@ -25,7 +27,18 @@ def battery_for(model: str, options: Mapping[str, Any] | None = None) -> dict[st
             "Write such as openai/gpt-6-luna, anthropic/claude-haiku-5-5 or ollama/llama3.2.",
         )
     battery = {"kind": server} if server == "embedded" else {"kind": "chat", "server": server}
-    return battery | {"model": name} | ({"options": dict(options)} if options else {})
+    kept = {key: _keeping_order(value) for key, value in (options or {}).items()}
+    return battery | {"model": name} | ({"options": kept} if kept else {})
+
+
+def as_sent(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A battery's `options`, with any that `battery_for` kept as text read back."""
+    return {
+        name: json.loads(str(value[_AS_TEXT]))
+        if isinstance(value, dict) and _AS_TEXT in value
+        else value
+        for name, value in options.items()
+    }
 
 
 def parse_options(written: Iterable[str]) -> dict[str, Any]:
@@ -50,6 +63,12 @@ def merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
         both = isinstance(value, dict) and isinstance(fields.get(name), dict)
         fields[name] = merged(fields[name], value) if both else value
     return fields
+
+
+def _keeping_order(option: object) -> object:
+    """A frame sorts keys, but a model writes a schema's properties in the order given."""
+    text = json.dumps(option, ensure_ascii=False, default=str)
+    return {_AS_TEXT: text} if isinstance(option, dict) and '"properties": {' in text else option
 
 
 def _value(text: str, name: str) -> object:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.http import Effort, LoopbackURL, Name, Temperature, Timeout
 from gadfly_core.labellers.json_label import Output
+from gadfly_core.providers import as_sent
 
 CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
 _FILLED_IN = ("model", "messages", "input", "system", "instructions", "tools", "stream", "n")
@@ -31,7 +32,7 @@ def _sendable(options: dict[str, Any]) -> dict[str, Any]:
             )
         if name in CAP_NAMES and not (type(value) is int and value > 0):
             raise ValueError(f"has a `{name}` that is not a count", "Write a whole number.")
-    return options
+    return as_sent(options)
 
 
 class ChatOptions(Options):

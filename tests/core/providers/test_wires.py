@@ -4,6 +4,7 @@ import pytest
 
 from gadfly_core import BatteryError, Budget, run
 from gadfly_core.batteries.chat import Chat
+from gadfly_core.providers import battery_for
 from gadfly_core.types import Completion, Request, ToolCall
 from tests.support.conversations import LOOK_UP, REQUEST, SYSTEM, TURNS, send
 from tests.support.fakes.bench import frame_for, observe
@@ -57,6 +58,13 @@ def test_an_option_adds_to_the_object_that_holds_the_schema(start):
     fake = start(FakeResponses())
     assert observe(fake, options={"text": {"verbosity": "low"}}).label == "grant"
     assert fake.calls[0].json["text"].keys() == {"format", "verbosity"}
+
+
+def test_a_schema_in_an_option_keeps_the_order_of_its_properties(start):
+    fake, schema = start(FakeCompletions()), {"properties": {"why": {}, "answer": {}}}
+    form = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+    assert send(fake, **battery_for(fake.model, {"response_format": form})).reply
+    assert json.dumps(fake.calls[0].json["response_format"]) == json.dumps(form)
 
 
 def test_the_users_own_cap_is_the_one_sent_and_must_fit_the_budgets(fake):
