@@ -15,6 +15,7 @@ from gadfly_core.errors import GadflyError, UsageError
 
 # Each is the function `command` of the module of its name in `gadfly_coord.commands`.
 COMMANDS = {
+    "init": "Start a project: write gadfly.toml.",
     "sweep": "Find the lines of a document that each answer rests on.",
     "draft": "Write frames from a document and its cases.",
     "check-frame": "Check frames, with no call.",

@@ -118,6 +118,9 @@ class ProjectOptions:
     ] = None
 
     def load(self, pool: PoolOptions | None = None) -> Project:
+        return Project.load(self.file, **self.keys(pool))
+
+    def keys(self, pool: PoolOptions | None = None) -> dict[str, Any]:
         keys = {key: value for key, value in vars(self).items() if key not in ("documents", "file")}
         keys |= {
             "document": [*listed(self.documents), *listed(self.document)] or None,
@@ -127,7 +130,7 @@ class ProjectOptions:
             "literal": self.literal or None,
             "battery": pool.specs if pool and pool.specs else None,
         }
-        return Project.load(self.file, **keys)
+        return keys
 
 
 def say_notes(project: Project) -> None:

@@ -61,6 +61,21 @@ def yaml_documents(text: str, name: str) -> list[tuple[Any, list[int]]]:
     return [one for one in found if one[0] is not None]
 
 
+def yaml_text(value: object) -> str:
+    """YAML that reads back as the value, in version 1.1 or 1.2."""
+    import yaml
+
+    def text(dumper: Any, one: str) -> Any:
+        return dumper.represent_scalar("tag:yaml.org,2002:str", one, "|" if "\n" in one else None)
+
+    dumper: Any = type("Dumper", (yaml.SafeDumper,), {})
+    dumper.add_representer(str, text)
+    dumper.add_representer(
+        Decimal, lambda by, one: by.represent_scalar("tag:yaml.org,2002:float", str(one))
+    )
+    return str(yaml.dump(value, Dumper=dumper, allow_unicode=True, sort_keys=False, width=100))
+
+
 def _check_depth(text: str, name: str) -> None:
     """Before libyaml builds the tree, which it does by recursion with no limit."""
     import yaml

@@ -1,0 +1,60 @@
+"""`init`: write gadfly.toml, and say what to do next."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from gadfly_coord import options
+from gadfly_coord.console import terminal
+from gadfly_coord.project_options import ProjectOptions
+from gadfly_core._support.phrases import counted, listed
+from gadfly_core.project.keys import FILE_NAME
+from gadfly_core.project.starting import Started, init
+
+Force = Annotated[bool, options.flag("--force", None, "Write over the files that init writes.")]
+_NEXT = {
+    "sweep": "says what a sweep would cost, with no call",
+    "sweep --calls auto": "finds the lines that each case rests on, and writes gadfly.lock",
+    "check": "fails if a case's answer has changed: run it in CI",
+}
+
+
+def command(
+    *,
+    flags: ProjectOptions,
+    force: Force = False,
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write gadfly.toml, so that the other commands need no flags. It makes no call.
+
+    DOCUMENT may be a promptfooconfig.yaml. Its prompt, provider, tests and checks are carried over,
+    and all that could not be is listed.
+
+    \b
+    Example:
+      gadfly init prompt.md --inputs cases.yaml --model openai/gpt-6-luna
+    """
+    started = init(flags.file or FILE_NAME, force=force, config=config, **flags.keys())
+    if as_json:
+        written = list(map(str, started.written))
+        terminal.show_json(
+            {"written": written, "not_carried": started.left, "to_do": started.to_do}
+        )
+    else:
+        terminal.show("\n".join(map(terminal.safe, _lines(started))))
+
+
+def _lines(started: Started) -> list[str]:
+    project = started.project
+    lines = [f"Wrote {listed(list(map(str, started.written)), mark='')}."]
+    if project.keys.keys() >= {"document", "inputs"}:
+        lines[0] += f" The project has {counted(len(project.cases), 'case')}."
+    for heading, items in (("Not carried over:", started.left), ("First:", started.to_do)):
+        lines += ["", heading, *(f"  - {item}" for item in items)] if items else []
+    where = (
+        "" if project.file == Path(FILE_NAME) else f" --project {shlex.quote(str(project.file))}"
+    )
+    commands = {f"{terminal.program()} {step}{where}": does for step, does in _NEXT.items()}
+    width = max(map(len, commands))
+    return [*lines, "", "Next:", *(f"  {one:{width}}  # {does}" for one, does in commands.items())]
