@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -218,14 +219,15 @@ class Service:
 
 @dataclass(frozen=True)
 class Budget:
-    """Hard limits on a run: its calls, its output tokens in all, and those of each call.
+    """Hard limits on a run: its calls, its output tokens in all and in each call, and its cost.
 
     With no cap for each call, one is chosen that suits the frame.
     """
 
-    calls: int
+    calls: int = sys.maxsize
     tokens: int | None = None
     output_tokens_per_call: int | None = None
+    dollars: float | None = None
 
     def __post_init__(self) -> None:
         require_count("Budget.calls", self.calls, least=0)
@@ -233,6 +235,9 @@ class Budget:
             require_count("Budget.output_tokens_per_call", self.output_tokens_per_call, least=1)
         if self.tokens is not None:
             require_count("Budget.tokens", self.tokens, least=0)
+        dollars = self.dollars
+        if dollars is not None and not (type(dollars) in (int, float) and 0 <= dollars < 1e12):
+            raise UsageError(f"Budget.dollars is {dollars!r}", "Give a number, 0 or more.")
 
 
 def require_count(name: str, value: object, *, least: int) -> None:

@@ -1,5 +1,6 @@
 """The arguments and flags that several commands take, alone or in groups."""
 
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
@@ -97,6 +98,9 @@ OutputTokens = Annotated[
 TokenBudget = Annotated[
     int | None, flag("--token-budget", "N", "The most output tokens in all.", min=0)
 ]
+Dollars = Annotated[
+    str | None, flag("--spend", "DOLLARS", "The most to spend. It can stand in for --calls.")
+]
 Batteries = Annotated[
     list[str] | None,
     flag("--battery", "module:Class", "A battery of your own, from this folder. Repeatable."),
@@ -110,7 +114,7 @@ Workers = Annotated[
 ]
 RateLimit = Annotated[str | None, flag("--rate", "N/s|N/m", "A rate limit for each service.")]
 Patience = Annotated[
-    float, flag("--patience", "SECONDS", "How long to wait for a service that stopped answering.")
+    float, flag("--patience", "SECONDS", "How long to wait for a busy or silent service.")
 ]
 CallTimeout = Annotated[
     float, flag("--call-timeout", "SECONDS", "When an app or a battery counts as hung.")
@@ -149,6 +153,7 @@ class OutputOptions:
 class PoolOptions:
     """How calls are made. `parallel` of None leaves that to the settings file."""
 
+    spend: Dollars = None
     batteries: Batteries = None
     output_tokens: OutputTokens = None
     token_budget: TokenBudget = None
@@ -170,7 +175,7 @@ class PoolOptions:
             raise UsageError(f"--patience is {self.patience:g}", "Give 0 seconds or more.")
         if not self.call_timeout > 0:
             raise UsageError(f"--call-timeout is {self.call_timeout:g}", "Give more than 0.")
-        self.at_once(), self.rate_limit()  # each refuses what it cannot read
+        self.at_once(), self.rate_limit(), self.dollars()  # each refuses what it cannot read
 
     @property
     def specs(self) -> list[str]:
@@ -191,12 +196,20 @@ class PoolOptions:
         except ValueError as error:
             raise UsageError(f"--rate: {error.args[0]}", *error.args[1:]) from None
 
-    def budget(self, calls: str) -> Budget:
-        """With `auto`, there is no limit on calls until the command sets one."""
-        most = count_or_auto("--calls", calls, 0, MOST_CALLS)
-        return Budget(
-            sys.maxsize if most == "auto" else most, self.token_budget, self.output_tokens
-        )
+    def dollars(self) -> float | None:
+        if self.spend is None:
+            return None
+        if not re.fullmatch(r"\$?(\d{1,9}\.?\d*|\.\d+)", self.spend.strip(), re.ASCII):
+            raise UsageError(f"--spend is {brief(self.spend)}", "Give dollars, such as 2 or 0.50.")
+        return float(self.spend.strip().lstrip("$"))
+
+    def budget(self, calls: str | None) -> Budget:
+        """With `auto`, or only `--spend`, calls have no limit until the command sets one."""
+        if calls is None and self.spend is None:
+            raise UsageError("there is no budget", "Add --calls N|auto, or --spend DOLLARS.")
+        most = count_or_auto("--calls", "auto" if calls is None else calls, 0, MOST_CALLS)
+        limit = sys.maxsize if most == "auto" else most
+        return Budget(limit, self.token_budget, self.output_tokens, self.dollars())
 
 
 def count_or_auto(flag: str, text: str, least: int, most: int) -> int | Literal["auto"]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from gadfly_coord.console import signals, terminal
-from gadfly_coord.console.spend import spend, spend_lines
+from gadfly_coord.console.spend import spend_lines
 from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.options import OutputOptions
 from gadfly_coord.pool.executor import PoolExecutor
@@ -69,7 +69,7 @@ class Run:
             "skipped": account.skipped,
             "openings": dict(account.openings.most_common()),
             "usage": account.usage,
-            "spend": spend(account.input_tokens),
+            "spend": account.spend.rows(),
             "stopped": account.stopped,
             "frames": [
                 {"frame": one.frame.name, "hash": one.frame.hash, "category": one.overall.category}
@@ -85,7 +85,7 @@ class Run:
         made += f", which also answered {account.shared:,} of other frames" * bool(account.shared)
         made += f", and skipped {account.skipped:,}" * bool(account.skipped)
         lines = [f"{made}." if self.file.is_stream else f"{made}. Records: {safe(self.file.path)}"]
-        lines += spend_lines(account.input_tokens, "Spent")
+        lines += spend_lines(account.spend)
         if account.openings:
             lines.append(openings_line(account.openings))
         if any(one.openings for one in reports) and not self.file.is_stream:
@@ -138,6 +138,9 @@ def resuming_command(default_out: Path | None, ledger: Ledger | None = None) -> 
             flags["--output-tokens"] = cap = 2 * ledger.longest
         if budget.tokens is not None and ledger.tokens + cap > budget.tokens:
             flags["--token-budget"] = (budget.calls - ledger.made) * cap
+        # The same sum again goes further, unless it cannot cover a call and its grade.
+        if ledger.is_short_of_dollars and not ledger.made:
+            flags["--spend"] = f"{max(10 * ledger.dearest, 0.01):.2f}"
     words = [terminal.program(), *sys.argv[1:]]
     for flag, value in flags.items():
         if flag in words:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from gadfly_coord.console import signals, terminal
 from gadfly_coord.console.progress import Progress
-from gadfly_coord.console.spend import spend, spend_lines
+from gadfly_coord.console.spend import spend_lines
 from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.pool.crew import Crew
 from gadfly_coord.pool.executor import PoolExecutor
@@ -37,7 +37,8 @@ class _SweepProgress(Progress):
 
     def _line(self, name: str, schedule: Schedule, crew: Crew, now: float) -> str:
         ledger = schedule.ledger
-        parts = [self._sweep.stage, f"{ledger.made:,} of at most {ledger.budget.calls:,} calls"]
+        most = f" of at most {ledger.budget.calls:,}" * (ledger.budget.calls < sys.maxsize)
+        parts = [self._sweep.stage, f"{ledger.made:,}{most} calls"]
         parts += ["waiting for it to answer again"] if crew.held else []
         return f"{safe(name)}: {', '.join(parts)}"
 
@@ -70,9 +71,7 @@ class Swept:
     def show(self, as_json: bool, detail: bool) -> None:
         if as_json:
             own = {"out": str(self.folder.path), "made": self.account.made, "gate": self.gate}
-            terminal.show_json(
-                self.result.as_dict() | own | {"spend": spend(self.account.input_tokens)}
-            )
+            terminal.show_json(self.result.as_dict() | own | {"spend": self.account.spend.rows()})
         else:
             colour = terminal.has_colour(sys.stdout)
             terminal.show(
@@ -91,7 +90,7 @@ class Swept:
             f"Made {counted(made, 'call')}{f', of {kept:,} so far' if kept != made else ''}: "
             f"{result.search_calls:,} to search, {result.confirm_calls:,} to confirm{graded}. "
             f"Report: {safe(self.folder.page)}",
-            *spend_lines(self.account.input_tokens, "Spent"),
+            *spend_lines(self.account.spend),
         ]
         if result.openings:
             lines.append(openings_line(Counter(result.openings)))

@@ -19,3 +19,11 @@ def listed(names: Sequence[str], most: int = 6, mark: str = "`", last: str = "an
 def points(share: float) -> str:
     """A change in a rate, such as "30 points" for 0.3."""
     return f"{share * 100:.3g} points"
+
+
+def money(dollars: float) -> str:
+    """To the cent, or with two figures however small."""
+    if dollars >= 0.1 or not dollars:
+        return f"${dollars:,.2f}"
+    exponent = int(f"{dollars:.1e}".partition("e")[2])
+    return f"${dollars:.{1 - exponent}f}"

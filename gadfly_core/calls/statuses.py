@@ -72,8 +72,8 @@ def refusal(reply: Reply, *, again: bool = False) -> Outcome:
         return Unavailable(unscored(reason, text), may_return=False, scored=False)
     if status in BUSY:
         return Busy(_asked_wait(reply, error), unscored(reason, text))
-    opening = Observation(opening=reason, raw=text)
     may_pass = status >= 500 or status in _PASSING
+    opening = Observation(opening=reason, raw=text) if may_pass else unscored(reason, text)
     if again and {"true": True, "false": False}.get(reply.header("x-should-retry") or "", may_pass):
         return Rejected(opening, True, _RETRIES, _retry_after(reply))
     if status in _GATEWAY:

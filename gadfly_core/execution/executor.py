@@ -10,6 +10,7 @@ from gadfly_core.frame import Frame
 from gadfly_core.records import Grades, RecordLine
 from gadfly_core.schedule import Account, Ledger, RunOptions, Schedule
 from gadfly_core.schedule.errands import Errand, errand_frame, with_helpers
+from gadfly_core.schedule.spend import require_price
 from gadfly_core.types import Answer, Budget, Job, Observation, Request, Service
 from gadfly_core.verdict.tally import Tally
 
@@ -77,7 +78,10 @@ class Executor(ABC):
         bases = (frame.base for frame in frames if frame.base not in self._services)
         if new := [frame for frame in with_helpers(bases) if frame not in self._services]:
             self.ledger.cap = max(self.ledger.cap, self.cap_for(new))
-            self._services |= self._admit(new)
+            services = self._admit(new)
+            for frame in new if self.ledger.budget.dollars is not None else ():
+                require_price(frame, services[frame])
+            self._services |= services
 
     def cap_for(self, frames: Iterable[Frame]) -> int:
         """The most output tokens for a call to the service that has these frames."""

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from gadfly_core.errors import OpeningWarning, StoppedWarning
-from gadfly_core.types import Service
+from gadfly_core.schedule.spend import Spend
 
 
 @dataclass
@@ -25,19 +25,17 @@ class Account:
     skipped: int = 0
     openings: Counter[str] = field(default_factory=Counter)
     usage: Counter[str] = field(default_factory=Counter)
-    input_tokens: Counter[Service] = field(default_factory=Counter)
+    spend: Spend = field(default_factory=Spend)
     stopped: str | None = None
 
-    def count(self, service: Service, usage: dict[str, int]) -> None:
+    def count(self, usage: dict[str, int]) -> None:
         self.made += 1
         for name in usage:
             self.usage[name] += usage[name]
-        if service.metered:
-            self.input_tokens[service] += usage.get("input_tokens", 0)
 
     def add(self, later: "Account") -> None:
         for name, value in vars(later).items():
-            if isinstance(value, Counter):
+            if isinstance(value, Counter | Spend):
                 getattr(self, name).update(value)
             elif isinstance(value, int | float):
                 setattr(self, name, getattr(self, name) + value)

@@ -1,38 +1,73 @@
 """What has been spent of a budget. One ledger can serve several schedules in turn."""
 
 from itertools import count
+from math import inf
 
-from gadfly_core.types import OUTPUT_TOKENS, Budget, Observation
+from gadfly_core._support.phrases import money
+from gadfly_core.schedule.spend import most_cost
+from gadfly_core.types import OUTPUT_TOKENS, Budget, Observation, Service
 
 
 class Ledger:
-    """`cap` is the largest that any call has. `set_aside` counts the calls kept for a grader."""
+    """Each call that is out counts as spending its whole `cap`, and as costing the `dearest`.
+
+    Both are the most for any call so far. `set_aside` counts the calls kept for a grader.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.made = self.out = self.tokens = self.longest = self.set_aside = 0
+        self.dollars = self.dearest = 0.0
         self.cap = budget.output_tokens_per_call or OUTPUT_TOKENS
         self.job_numbers = count()
+        self.dearest_at: dict[Service, float] = {}
 
     @property
     def allowance(self) -> int:
-        """How many calls may start now. Each call that is out counts as spending its whole cap."""
+        """How many calls may start now."""
         budget = self.budget
         calls = budget.calls - self.made
         if budget.tokens is not None:
             calls = min(calls, (budget.tokens - self.tokens) // self.cap)
+        if budget.dollars is not None:
+            calls = calls if calls <= (affordable := self._affordable()) else int(affordable)
         return calls - self.out - self.set_aside
+
+    @property
+    def calls_left(self) -> int:
+        """How many more calls the budget should cover, at what a call has taken so far."""
+        return max(int(min(self._calls_left_by_limit().values())), 0) if self.allowance > 0 else 0
+
+    @property
+    def limit(self) -> str:
+        """The limit that will be reached first, in words."""
+        left = self._calls_left_by_limit()
+        return min(left, key=left.__getitem__)
+
+    @property
+    def is_short_of_dollars(self) -> bool:
+        """Whether it is money that holds calls back."""
+        return self._affordable() <= self.allowance + self.out + self.set_aside
 
     @property
     def exhausted(self) -> str:
         """Why the allowance is nothing."""
         budget = self.budget
+        if self.is_short_of_dollars:
+            return (
+                f"{money(self.dollars)} of {money(budget.dollars or 0)} is spent, and a call may "
+                f"cost {money(self.dearest)} if it takes its cap of {self.cap:,} output tokens"
+            )
         if budget.tokens is None or budget.calls - self.made <= self.allowance:
             return f"the budget of {budget.calls:,} calls is spent"
         return (
             f"{self.tokens:,} of {budget.tokens:,} output tokens are spent, "
             f"and a call may take {self.cap:,}"
         )
+
+    def foresee(self, service: Service, request_bytes: int) -> None:
+        """Allow for a call of this size, before it is let go."""
+        self._allow(service, most_cost(service, request_bytes, self.cap))
 
     def ended(self, observation: Observation | None) -> None:
         self.out -= 1
@@ -41,3 +76,30 @@ class Ledger:
             spent = observation.usage.get("output_tokens", -1)
             self.longest = max(self.longest, spent)
             self.tokens += spent if spent >= 0 else self.cap
+
+    def pay(self, service: Service, dollars: float) -> None:
+        self.dollars += dollars
+        self._allow(service, dollars)  # an image by its address may cost more than its bytes show
+
+    def _affordable(self) -> float:
+        limit = self.budget.dollars
+        return inf if limit is None or not self.dearest else (limit - self.dollars) // self.dearest
+
+    def _allow(self, service: Service, dollars: float) -> None:
+        self.dearest_at[service] = max(self.dearest_at.get(service, 0), dollars)
+        self.dearest = max(self.dearest, dollars)
+
+    def _calls_left_by_limit(self) -> dict[str, float]:
+        def left(limit: float | None, spent: float, most: float) -> float:
+            if limit is None:
+                return inf
+            if (spare := limit - spent - most) < 0:
+                return 0
+            return 1 + spare * self.made / spent if spent else inf
+
+        budget = self.budget
+        return {
+            f"{budget.calls:,} calls": budget.calls - self.made,
+            f"{budget.tokens or 0:,} output tokens": left(budget.tokens, self.tokens, self.cap),
+            money(budget.dollars or 0): left(budget.dollars, self.dollars, self.dearest),
+        }

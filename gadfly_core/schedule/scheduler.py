@@ -17,7 +17,8 @@ from gadfly_core.schedule.ledger import Ledger
 from gadfly_core.schedule.lines import Slots, as_asked, line_for_offer, lines_of
 from gadfly_core.schedule.queue import Queue, text_of
 from gadfly_core.schedule.sharing import Extras
-from gadfly_core.types import Answer, Job, Observation, Service
+from gadfly_core.schedule.spend import sent_bytes
+from gadfly_core.types import Answer, Job, Observation, Prompt, Service
 from gadfly_core.verdict.tally import Tally
 
 _Parts = tuple[str, str, str, str | None]
@@ -103,6 +104,8 @@ class Schedule:
         service = self._service_of(errand.frame)
         self.queues[service.name].lane_for(service, self._options)
         self.queues[service.name].errands[service.model].append(errand)
+        if service.metered:
+            self.ledger.foresee(service, sent_bytes(errand.frame, Prompt("", "", errand.request)))
 
     def take(self, service: str, room: int, held: Collection[str] = ()) -> list[Job]:
         """Up to `room` jobs, errands first. A model that is `held` has one out at a time."""
@@ -205,15 +208,16 @@ class Schedule:
     def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
         work, before, grades = cell[0], len(jobs), grades_for(cell)
         is_pooled, sharing = bool(work.tally.trials[cell[2]].draws), queue.sharing.get(work)
-        parts, prompt_hash = self._prompt(cell, 0)
+        service = queue.services[lane.model]
         for run in runs:
+            parts, prompt_hash, size = self._prompt(cell, run if is_pooled else 0, service.metered)
+            if size:
+                self.ledger.foresee(service, size)
             if self.ledger.allowance <= grades:
                 self._short_of_budget.add(lane)
                 break
             if self._is_ending():
                 break
-            if is_pooled:
-                parts, prompt_hash = self._prompt(cell, run)
             slots = [(cell, run)]
             if sharing:
                 slots += [slot for slot in sharing.partners(cell, run) if _is_free(lane, *slot)]
@@ -241,7 +245,10 @@ class Schedule:
         if not queue.is_free:
             self.ledger.ended(seen)
             if seen:
-                self.account.count(queue.services[lane.model], seen.usage)
+                self.account.count(seen.usage)
+            if seen and (service := queue.services[lane.model]).metered:
+                most = self.ledger.dearest_at[service]
+                self.ledger.pay(service, self.account.spend.charge(service, seen, most))
 
     def _errand_ended(
         self, queue: Queue, lane: Lane, errand: Errand, seen: Observation | None
@@ -290,13 +297,14 @@ class Schedule:
                 self.account.openings[line.opening] += 1
 
 
-def _prompt(cell: Cell, run: int) -> tuple[_Parts, str]:
-    """A job but for its number, and the hash of its prompt."""
+def _prompt(cell: Cell, run: int, is_metered: bool) -> tuple[_Parts, str, int]:
+    """A job but for its number, the hash of its prompt, and the bytes to pay for."""
     work, case, at = cell
     trial = work.tally.trials[at].for_run(run)
     prompt = prompt_of(work.frame, trial, case)
     request = prompt.request.json if prompt.request else None
-    return (work.frame.base.hash, prompt.body, prompt.input, request), hash_of(prompt, trial)
+    parts = work.frame.base.hash, prompt.body, prompt.input, request
+    return parts, hash_of(prompt, trial), sent_bytes(work.frame, prompt) if is_metered else 0
 
 
 def _is_free(lane: Lane, cell: Cell, run: int) -> bool:

@@ -37,24 +37,12 @@ class Rounds:
 
     @property
     def calls_left(self) -> int:
-        """Under a budget of tokens, at the tokens that a call has taken so far."""
-        ledger = self._executor.ledger
-        if self.halted or ledger.allowance <= 0:
-            return 0
-        left = ledger.budget.calls - ledger.made
-        if ledger.budget.tokens is not None and ledger.tokens:
-            tokens = ledger.budget.tokens - ledger.tokens - ledger.cap
-            left = min(left, 1 + tokens * ledger.made // ledger.tokens)
-        return left
+        return 0 if self.halted else self._executor.ledger.calls_left
 
     @property
     def shortfall(self) -> str:
         """Why tasks were left, if nothing halted them."""
-        ledger = self._executor.ledger
-        budget = f"{ledger.budget.calls:,} calls"
-        if self.calls_left < ledger.budget.calls - ledger.made:
-            budget = f"{ledger.budget.tokens:,} output tokens"
-        return f"the budget of {budget} does not cover the whole sweep"
+        return f"the budget of {self._executor.ledger.limit} does not cover the whole sweep"
 
     def run(self, tasks: Iterable[Task], typical: int, owed: Callable[[], int] = int) -> bool:
         """Take the tasks as far as the budget allows, less the calls `owed`. True if all ended.

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
-from gadfly_coord.console.spend import spend
 from gadfly_coord.console.terminal import safe, safe_lines
-from gadfly_coord.forecast import Forecast, forecast
 from gadfly_coord.options import flag
+from gadfly_coord.planning import Plan, plan_of
 from gadfly_coord.render.plan_text import plan_lines
 from gadfly_coord.verdicts import suite_of
 from gadfly_core.gate.suite import SuiteFrame
@@ -28,7 +27,7 @@ def command(
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show each trial, the calls needed, and any category that no answers could give.
+    """Show each trial, the calls needed, their cost and time, and any category out of reach.
 
     It needs no key or service, and makes no call.
 
@@ -42,18 +41,18 @@ def command(
         RunOptions(only=[show]).check(tallies)
         _show_prompts(titled, tallies, show, as_json)
         return
-    ahead = forecast(tallies, config)
-    for notice in ahead.notices:
+    plan = plan_of(tallies, config)
+    for notice in plan.notices:
         terminal.say(safe(notice))
     if as_json:
         for one, tally in zip(titled, tallies, strict=True):
             reader = {"reader": one.reader} if one.reader else {}
-            terminal.show_json(_as_dict(tally, ahead) | reader)
+            terminal.show_json(_as_dict(tally, plan) | reader)
     else:
-        terminal.show("\n".join(plan_lines(titled, tallies, ahead)))
+        terminal.show("\n".join(plan_lines(titled, tallies, plan)))
 
 
-def _as_dict(tally: Tally, ahead: Forecast) -> dict[str, Any]:
+def _as_dict(tally: Tally, plan: Plan) -> dict[str, Any]:
     return {
         "frame": tally.frame.name,
         "hash": tally.frame.hash,
@@ -61,9 +60,9 @@ def _as_dict(tally: Tally, ahead: Forecast) -> dict[str, Any]:
         "trials": [{"id": one.id, "kind": one.kind, "body": one.body_hash} for one in tally.trials],
         "unreachable": unreachable(tally.frame),
         "suite": {
-            "calls": ahead.calls,
-            "calls_without_sharing": ahead.unshared,
-            "spend": spend(ahead.input_tokens),
+            "calls": plan.calls,
+            "calls_without_sharing": plan.unshared,
+            **plan.ahead.as_dict(),
         },
     }
 

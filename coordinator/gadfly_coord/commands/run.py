@@ -13,7 +13,8 @@ from gadfly_core.errors import UsageError
 from gadfly_core.execution.code import Code
 
 Calls = Annotated[
-    str, flag("--calls", "N|auto", "The most calls, over all frames. auto is what the plan needs.")
+    str | None,
+    flag("--calls", "N|auto", "The most calls in all. auto is what the plan needs."),
 ]
 Out = Annotated[
     Path | None, flag("--out -o", "PATH", "The records file. Default: a new one in gadfly-runs/.")
@@ -43,7 +44,7 @@ ProjectFile = Annotated[
 
 def command(
     frames: options.Frames,
-    calls: Calls,
+    calls: Calls = None,
     out: Out = None,
     resume: options.Resume = False,
     kept: Kept = None,

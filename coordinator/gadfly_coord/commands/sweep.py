@@ -17,7 +17,7 @@ from gadfly_core.search.sweeping import estimate
 
 Calls = Annotated[
     str | None,
-    flag("--calls", "N|auto", "The most calls. Without it, print an estimate and make none."),
+    flag("--calls", "N|auto", "The most calls. With no budget, print an estimate."),
 ]
 Show = Annotated[bool, flag("--show", None, "Print the first request, and make no call.")]
 Out = Annotated[
@@ -52,13 +52,13 @@ def command(
     if show:
         terminal.show_json(project.request(), indent=None if as_json else 2)
         return 0
-    if calls is None:
-        show_estimate(project.frame(), exhaustive, pool.config, as_json)
+    if calls is None and pool.spend is None:
+        show_estimate(project.frame(), exhaustive, pool, as_json)
         return 0
     budget = pool.budget(calls)
     with closing(Folder(out, resume)) as folder, pool_for(project, pool, budget) as served:
         whole, executor = served
-        if calls.lower() == "auto":
+        if calls and calls.lower() == "auto":
             executor.ledger.budget = replace(budget, calls=estimate(whole, exhaustive).budget)
         again = resuming_command(None if out else folder.path)
         commands = Commands(again, run_flags(project, pool))

@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from gadfly_coord.console import terminal
-from gadfly_core._support.phrases import counted
+from gadfly_core._support.phrases import counted, money
 
 if TYPE_CHECKING:
     from gadfly_coord.pool.crew import Crew
@@ -26,6 +26,7 @@ class Progress:
         self._live = terminal.is_terminal(sys.stderr)
         self._gap = _REDRAW_SECONDS if self._live else _FIRST_LOG_SECONDS
         self._due: float | None = None
+        self._expected: dict[str, int] = {}
         self._samples: dict[str, deque[tuple[float, int]]] = defaultdict(
             lambda: deque(maxlen=_RATE_SAMPLES if self._live else 2)
         )
@@ -38,6 +39,9 @@ class Progress:
         if now < self._due:
             return
         lines = [self._line(name, schedule, crews[name], now) for name in schedule.queues]
+        if (ledger := schedule.ledger).dollars:
+            limit = "" if ledger.budget.dollars is None else f" of {money(ledger.budget.dollars)}"
+            lines.append(f"Spent {money(ledger.dollars)}{limit}")
         if self._live:
             terminal.show_transient(lines)
         else:
@@ -47,6 +51,7 @@ class Progress:
 
     def clear(self) -> None:
         self._samples.clear()
+        self._expected.clear()
         if self._live:
             terminal.show_transient([])
 
@@ -54,15 +59,19 @@ class Progress:
         queue = schedule.queues[name]
         since, made_then = self._samples[name][0]
         rate = (queue.made - made_then) / (now - since) if now > since else 0
-        parts = [f"{queue.made:,} of {queue.planned:,} calls"]
+        # Under rates more calls become due as answers come. Counting them is slow, so it waits.
+        if queue.made >= self._expected.get(name, 0):
+            self._expected[name] = min(queue.made + queue.least, queue.planned)
+        expected = self._expected[name]
+        parts = [f"{queue.made:,} of {expected:,}{' or more' * (expected < queue.planned)} calls"]
         parts.append(f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.2g}/s")
         if all(lane.halted for lane in queue.lanes.values()):
             parts.append("stopped")
         elif crew.held:
             parts.append("waiting for it to answer again")
-        elif rate and (left := queue.planned - queue.made):
+        elif rate and (left := expected - queue.made) > 0:
             parts.append(f"{timedelta(seconds=round(left / rate))} left")
         parts.append(counted(queue.openings, "opening"))
-        done = round(_BAR * queue.made / max(queue.planned, 1))
+        done = round(_BAR * queue.made / max(expected, queue.made, 1))
         bar = f"[{'#' * done:.<{_BAR}}]" if self._live else ""
         return " ".join(filter(None, [f"{terminal.safe(name)}:", bar, ", ".join(parts)]))

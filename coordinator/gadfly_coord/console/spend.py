@@ -1,39 +1,49 @@
-"""What calls cost, for the services that charge by the input token."""
+"""What calls cost, or would cost, in words."""
 
-from collections.abc import Mapping
-from decimal import Decimal
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from gadfly_coord.console.terminal import safe
-from gadfly_core.types import Service
+from gadfly_core._support.phrases import money
+
+if TYPE_CHECKING:
+    from gadfly_core.execution.forecast import Forecast
+    from gadfly_core.schedule.spend import Spend
 
 
-def spend(input_tokens: Mapping[Service, int]) -> list[dict[str, Any]]:
-    """For each service and model. `dollars` is None with no price, or no count of tokens."""
+def spend_lines(spend: Spend, heading: str = "Spent") -> list[str]:
     return [
-        {
-            "service": service.name,
-            "model": service.model,
-            "input_tokens": tokens,
-            "dollars": None
-            if service.price is None or not tokens
-            else tokens * service.price.input / 1e6,
-        }
-        for service, tokens in input_tokens.items()
+        f"{heading} at {safe(row['service'])}, {safe(row['model'])}: {_tokens(row)}, {_cost(row)}."
+        for row in spend.rows()
     ]
 
 
-def spend_lines(input_tokens: Mapping[Service, int], heading: str) -> list[str]:
-    return [
-        f"{heading} at {safe(one['service'])}, {safe(one['model'])}: "
-        f"{one['input_tokens']:,} input tokens, {_money(one['dollars'])}."
-        for one in spend(input_tokens)
-    ]
+def forecast_lines(ahead: Forecast) -> list[str]:
+    lines = spend_lines(ahead.spend, "Estimated spend")
+    if lines and ahead.reply_tokens:
+        length = f"That takes a reply as {ahead.reply_tokens} tokens."
+        lines.append(f"{length} A model that thinks costs more, and a prompt cache saves.")
+    together = f"{ahead.at_once} go at once" if ahead.at_once > 1 else "they go one at a time"
+    pace = f"if a call takes {ahead.seconds_a_call:g} s and {together}"
+    return [*lines, f"Estimated time: {_duration(ahead.seconds)}, {pace}."]
 
 
-def _money(dollars: float | None) -> str:
-    if dollars is None:
-        return "unpriced"
-    if dollars >= 0.1 or not dollars:
-        return f"${dollars:,.2f}"
-    return f"${Decimal(f'{dollars:.2g}'):f}"  # two figures, however small
+def _tokens(row: dict[str, Any]) -> str:
+    cache = (row["cached_tokens"], "from the cache"), (row["cache_write_tokens"], "written to it")
+    cached = ", ".join(f"{count:,} {what}" for count, what in cache if count)
+    said = f"{row['input_tokens']:,} input tokens" + f" ({cached})" * bool(cached)
+    return said + f", {row['output_tokens']:,} output" * bool(row["output_tokens"])
+
+
+def _cost(row: dict[str, Any]) -> str:
+    counted, unknown = row["dollars"], row["unreported_dollars"]
+    if not unknown:
+        return "unpriced" if counted is None else money(counted)
+    return f"{money(counted or 0)}, and up to {money(unknown)} for calls that gave no count"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:,.1f} h"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from gadfly_coord.console.spend import spend_lines
+from gadfly_coord.console.spend import forecast_lines
 from gadfly_coord.console.terminal import safe
-from gadfly_coord.forecast import Forecast
+from gadfly_coord.planning import Plan
 from gadfly_core._support.phrases import counted
 from gadfly_core.gate.suite import SuiteFrame
 from gadfly_core.interventions.actions import action
@@ -13,18 +13,19 @@ from gadfly_core.verdict.rules import REMEDIES
 from gadfly_core.verdict.tally import Tally
 
 
-def plan_lines(
-    frames: Sequence[SuiteFrame], tallies: Sequence[Tally], ahead: Forecast
-) -> Iterator[str]:
+def plan_lines(frames: Sequence[SuiteFrame], tallies: Sequence[Tally], plan: Plan) -> Iterator[str]:
     for one, tally in zip(frames, tallies, strict=True):
         yield from map(safe, _frame_lines(one.title, tally))
         yield ""
-    total = f"{counted(len(frames), 'frame')}: {counted(ahead.calls, 'call')}"
-    if ahead.calls < ahead.unshared:
-        yield f"{total} with sharing, {ahead.unshared:,} without (--no-share)."
+    total = f"{counted(len(frames), 'frame')}: {counted(plan.calls, 'call')}"
+    if plan.least < plan.calls:
+        likely = f"about {counted(plan.ahead.calls, 'call')} if the answers are clear"
+        yield f"{counted(len(frames), 'frame')}: {likely}, and {plan.calls:,} at most."
+    elif plan.calls < plan.unshared:
+        yield f"{total} with sharing, {plan.unshared:,} without (--no-share)."
     else:
         yield f"{total}, with or without sharing." if len(frames) > 1 else f"{total}."
-    yield from spend_lines(ahead.input_tokens, "Estimated spend")
+    yield from forecast_lines(plan.ahead)
 
 
 def _frame_lines(title: str, tally: Tally) -> Iterator[str]:

@@ -1,6 +1,5 @@
-"""What a run would take: its calls, with sharing and without, and its input tokens."""
+"""What a run of some frames would take, before it is made."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,26 +7,29 @@ from pathlib import Path
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.errors import BatteryError, brief, notes_of
 from gadfly_core.execution.code import CODE_KINDS
+from gadfly_core.execution.forecast import Forecast, Work, forecast
 from gadfly_core.execution.routing import Router
 from gadfly_core.schedule import Ledger, RunOptions, Schedule
 from gadfly_core.schedule.errands import with_helpers
 from gadfly_core.types import Budget, Service
 from gadfly_core.verdict.tally import Tally
 
-CHARACTERS_A_TOKEN = 4
+# Under rates, a run goes a little past the calls that are sure to come.
+_BEYOND_SURE = 1.3
 
 
 @dataclass(frozen=True)
-class Forecast:
-    """`input_tokens` is an estimate, for the services that charge for them."""
+class Plan:
+    """`calls` is the most, with sharing, and `least` those that are sure to come."""
 
     calls: int
+    least: int
     unshared: int
-    input_tokens: Counter[Service]
+    ahead: Forecast
     notices: list[str]
 
 
-def forecast(tallies: Sequence[Tally], config: Path | None) -> Forecast:
+def plan_of(tallies: Sequence[Tally], config: Path | None) -> Plan:
     router, services, refused, notices = Router(config), {}, set(), []
     for frame in with_helpers(tally.frame for tally in tallies):
         try:
@@ -42,23 +44,17 @@ def forecast(tallies: Sequence[Tally], config: Path | None) -> Forecast:
             fault = f"The battery {frame.battery_kind} would refuse to run: {error}."
             notices.append(" ".join([fault, *notes_of(error)]))
     sharers = router.sharers({frame.battery_kind for frame in services} - refused)
-    choices = RunOptions(share=True)
-    schedule = Schedule(tallies, services.__getitem__, Ledger(Budget(0)), choices, sharers)
-    unshared: Counter[str] = Counter()
-    tokens: Counter[Service] = Counter()
-    for tally in tallies:
-        unshared[(service := services[tally.frame]).name] += tally.planned
-        if service.metered:
-            tokens[service] += _characters(tally) // CHARACTERS_A_TOKEN
-    for service in tokens:
-        tokens[service] = tokens[service] * schedule.queues[service.name].planned
-        tokens[service] //= unshared[service.name]
+    shared, alone = (
+        Schedule(tallies, services.__getitem__, Ledger(Budget(0)), RunOptions(share=share), sharers)
+        for share in (True, False)
+    )
+    kept = {
+        name: one.least / (alone.queues[name].least or 1) for name, one in shared.queues.items()
+    }
+    work = [Work(one.frame, _likely(one) * kept[services[one.frame].name]) for one in tallies]
     distinct = list(dict.fromkeys(filter(None, notices)))
-    return Forecast(schedule.planned, unshared.total(), tokens, distinct)
+    return Plan(shared.planned, shared.least, alone.planned, forecast(work, router), distinct)
 
 
-def _characters(tally: Tally) -> int:
-    frame = tally.frame
-    asked = len(frame.instruction) + sum(map(len, frame.labels))
-    bodies = sum(len(trial.text) + asked for trial in tally.trials) * len(frame.input_ids)
-    return (bodies + sum(map(len, frame.input_texts)) * len(tally.trials)) * frame.quorum
+def _likely(tally: Tally) -> float:
+    return min(tally.least * _BEYOND_SURE, tally.planned)
