@@ -64,8 +64,10 @@ def as_line(record: Record | Mapping[str, Any] | RecordLine) -> RecordLine:
 def as_record(line: RecordLine) -> Record:
     """The usage is copied, since a battery may use one dict for all its calls."""
     *first, usage, served, shared, chances, reply, battery, grade, pending = astuple(line)
-    chances, reply, grade = (x if isinstance(x, dict) else None for x in (chances, reply, grade))
-    optional = shared is True, chances, reply, battery or "", grade, pending is True
+    chances = chances if isinstance(chances, dict) else None
+    optional: tuple[Any, ...] = shared is True, chances
+    if isinstance(reply, dict):
+        optional += reply, battery or "", grade if isinstance(grade, dict) else None, pending is True
     return Record(*first, dict(usage), served, *optional)  # type: ignore[call-arg]
 
 

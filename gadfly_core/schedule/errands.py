@@ -75,7 +75,7 @@ def _helpers(frame: Frame) -> dict[str, Helper]:
 def _errand_frame(battery: str) -> Frame:
     kind = json.loads(battery)
     head = {
-        "name": "the check" if "functions" in kind else "the grader or writer",
+        "name": "python checks" if "functions" in kind else "the grader or writer",
         "anchors": [],
         "inputs": [{"id": "request", "text": ""}],
         "observe": {"labels": [PASS, FAIL], "instruction": ""},

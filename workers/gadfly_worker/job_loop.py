@@ -3,7 +3,7 @@
 import os
 import select
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from gadfly_core.execution.code import CODE_KINDS, Code
 from gadfly_core.execution.routing import Router, parallel_for
 from gadfly_core.frame import Frame
 from gadfly_core.frame.model import unpack_frames
-from gadfly_core.types import Answer, Battery
+from gadfly_core.types import Answer, Battery, Job
 from gadfly_worker.messages import (
     Answers,
     Cancel,
@@ -46,7 +46,7 @@ class JobLoop:
         self._terms: Serve
         self._caller: Caller | None = None
         self._in_process = True
-        self._last: Any = (None,) * 5
+        self._last: tuple[str, str, str, str | None] = "", "", "", None
         self._status: WorkerStatus | None = None
         self._next_heartbeat = 0.0
 
@@ -70,7 +70,7 @@ class JobLoop:
     def _obey(self, message: Message) -> None:
         match message:
             case Jobs(rows) if self._caller:
-                self._caller.submit(map(self._filled_in, rows))
+                self._caller.submit(self._filled_in(rows))
             case Cancel() if self._caller:
                 self._caller.cancel()
             case Serve():
@@ -82,10 +82,15 @@ class JobLoop:
             case Frames(packed):
                 self._send(self._check(unpack_frames(packed)))
 
-    def _filled_in(self, row: Sequence[Any]) -> Any:
-        pairs = zip(row, self._last, strict=True)
-        self._last = tuple([old if new is False else new for new, old in pairs])
-        return self._last
+    def _filled_in(self, rows: Iterable[Sequence[Any]]) -> Iterator[Job]:
+        frame, body, case, request = self._last
+        for number, new_frame, new_body, new_case, new_request in rows:
+            frame = new_frame or frame
+            body = body if new_body is False else new_body
+            case = case if new_case is False else new_case
+            request = request if new_request is False else new_request
+            yield number, frame, body, case, request
+        self._last = frame, body, case, request
 
     def _check(self, frames: list[Frame]) -> Checked:
         services, refusals = [], []
