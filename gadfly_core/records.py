@@ -67,7 +67,8 @@ def as_record(line: RecordLine) -> Record:
     chances = chances if isinstance(chances, dict) else None
     optional: tuple[Any, ...] = shared is True, chances
     if isinstance(reply, dict):
-        optional += reply, battery or "", grade if isinstance(grade, dict) else None, pending is True
+        grade = grade if isinstance(grade, dict) else None
+        optional += reply, battery or "", grade, pending is True
     return Record(*first, dict(usage), served, *optional)  # type: ignore[call-arg]
 
 

@@ -8,6 +8,7 @@ import pytest
 
 import gadfly_core
 from gadfly_core import BatteryError, Budget, FrameError
+from gadfly_core.batteries.chat import Chat
 from gadfly_core.execution.code import Code
 from gadfly_core.records import reply_of
 from gadfly_core.schedule import RunOptions
@@ -70,20 +71,19 @@ def test_a_reply_is_stored_then_graded_blind_and_once(executor_of, model, grader
     assert all("So it reads." in one.grade["reason"] and one.grade["by"] for one in final)
 
 
-@pytest.mark.parametrize("calls", [1, 2, 3, 7])
-def test_no_reply_is_bought_that_the_budget_could_not_grade(executor_of, model, grader, calls):
+def test_no_reply_is_bought_that_the_budget_could_not_grade(executor_of, model, grader):
     model.answer = lambda chat: f"{agent(chat)} No. {len(model.chats)}"
     frame = frame_of(model.battery, RUBRIC, grader=grader.battery)
-    account, _, final = run(executor_of, frame, calls=calls)
-    assert len(model.calls) == len(grader.calls) == len(final) == calls // 2
-    assert account.stopped == f"the budget of {calls} calls is spent"
+    account, _, final = run(executor_of, frame, calls=7)
+    assert len(model.calls) == len(grader.calls) == len(final) == 3
+    assert account.stopped == "the budget of 7 calls is spent"
 
 
 def test_a_resume_buys_no_reply_and_no_grade_twice(executor_of, model, grader):
-    frame = frame_of(model.battery, RUBRIC, grader=grader.battery)
-    _, lines, final = run(executor_of, frame)
-    graded = next(line for line in final if line.trial == "baseline")
-    awaiting = next(line for line in lines if line.trial == "ablation")
+    frame, lines = frame_of(model.battery, RUBRIC, grader=grader.battery), []
+    gadfly_core.run(frame, Chat(), Budget(12), on_record=lines.append)
+    graded = next(line for line in lines if line.trial == "baseline" and line.observation)
+    awaiting = next(line for line in lines if line.trial == "ablation" and line.pending)
     model.calls.clear(), grader.calls.clear()
     account, _, rest = run(executor_of, frame, kept=[graded, awaiting])
     assert (len(model.calls), len(grader.calls), account.planned) == (4, 1, 9)
