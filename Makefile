@@ -39,6 +39,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.pace
 	$(BIN)/python -m benchmarks.batteries
 	$(BIN)/python -m benchmarks.wide
+	$(BIN)/python -m benchmarks.planted
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -1,115 +1,155 @@
-"""How often a sweep finds exactly the lines that a reader was built to rest on, and at what cost.
+"""What a sweep finds in worlds with planted lines, and at what cost.
 
-Run `python -m benchmarks.planted`. It is seeded, so the counts are the same everywhere.
-There are two labels, so every wrong answer misleads the search, which is the worst case.
+Run `python -m benchmarks.planted [GROUP...]`. It is seeded, so the counts are the same everywhere.
+The search was tuned on other seeds, and on no world of the group `others`.
 """
 
-import argparse
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from random import Random
-from typing import NamedTuple
+import json
+import tempfile
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any
 
+from benchmarks.measure import GADFLY, chosen, timed
 from benchmarks.tables import show
-from gadfly_core import SweepResult, sweep
+from benchmarks.world import MIX, ROUGH, Kind, World
+from gadfly_core import Budget, Frame, Observation
+from gadfly_core.execution.executor import Executor
+from gadfly_core.execution.routing import Router
+from gadfly_core.schedule import Schedule
+from gadfly_core.search.sweeping import Sweep, estimate
+from gadfly_core.types import Answer, Completion, Job, Request, Service
 
-LINES = 200
-_BUDGET = 100_000
-
-
-class Shape(NamedTuple):
-    """Over two planted lines: the answer given which are there, and the finds that are right."""
-
-    grants: Callable[[bool, bool], bool]
-    finds: tuple[tuple[int, ...], ...]
-
-
-SHAPES = {
-    "one line": Shape(lambda one, _: one, ((0,),)),
-    "two, each needed": Shape(lambda one, other: one and other, ((0,), (1,))),
-    "two, either enough": Shape(lambda one, other: one or other, ((0, 1),)),
-    "an exception": Shape(lambda rule, exception: rule and not exception, ((1,),)),
-    "nothing": Shape(lambda *_: True, ()),
-}
+SEEDS, SLOTS = range(20), 64
+LONG_LINES, LONG_CASES = 20_000, 100
+_HEAD = ["World", "Calls", "Lines found", "Wrong lines", "Cost", "Latencies", "Ran out"]
 
 
-@dataclass
-class Score:
-    """Totals over `sweeps`. `wrong` counts those that confirmed a line that was not planted."""
+class Slots:
+    """A service where each call takes one latency. It counts those, and does not wait."""
 
-    sweeps: int = 0
-    exact: int = 0
-    wrong: int = 0
-    search_calls: int = 0
-    confirm_calls: int = 0
-    frames: int = 0
-    true_finds: int = 0
+    held: Collection[str] = ()
 
-    def add(self, result: SweepResult, truth: set[frozenset[int]]) -> None:
-        confirmed = {frozenset(find.lines) for find in result.cases[0].confirmed}
-        self.sweeps += 1
-        self.exact += confirmed == truth and result.cases[0].stable
-        self.wrong += bool(frozenset().union(*confirmed).difference(*truth))
-        self.search_calls += result.search_calls
-        self.confirm_calls += result.confirm_calls
-        self.frames += len(result.reports)
-        self.true_finds += len(truth)
+    def __init__(self, world: World) -> None:
+        self.world, self.latencies = world, 0
+        self.given_up: dict[str, str] = {}
+        self._jobs: list[Job] = []
+        self._answers: list[Answer] = []
+
+    @property
+    def room(self) -> int:
+        return SLOTS - len(self._jobs)
+
+    def submit(self, jobs: Iterable[Job]) -> None:
+        self._jobs += jobs
+
+    def answer(self) -> None:
+        self.latencies += bool(self._jobs)
+        for number, *_, request in self._jobs:
+            asked = Request.from_json(request)
+            reply = Completion(self.world.app(asked.document, asked.case))
+            self._answers.append((number, Observation(reply=reply)))
+        self._jobs = []
+
+    def collect(self) -> list[Answer]:
+        answers, self._answers = self._answers, []
+        return answers
+
+    def cancel(self) -> None:
+        self.answer()
 
 
-def score(shape: str, noise: float, seeds: range) -> Score:
-    """A steady reader gets a quorum of 1, and a noisy one the default."""
-    total = Score()
+class Simulated(Executor):
+    def __init__(self, world: World, calls: int) -> None:
+        super().__init__(Budget(calls), Router(None))
+        self.slots = Slots(world)
+        self.callers = {"world": self.slots}
+
+    def _admit(self, frames: list[Frame]) -> dict[Frame, Service]:
+        return dict.fromkeys(frames, Service("world"))
+
+    def _wait(self, schedule: Schedule) -> None:
+        self.slots.answer()
+
+    def _stop_if_asked(self, schedule: Schedule) -> None:
+        return
+
+
+def row(name: str, seeds: range = SEEDS, first: int | None = None, **shape: Any) -> list[object]:
+    """Means over the seeds, of sweeps with `--calls auto`. `first` keeps only so many cases."""
+    figures = []
     for seed in seeds:
-        total.add(*_swept(SHAPES[shape], noise, Random(f"{shape} {noise} {seed}")))
-    return total
-
-
-def _swept(shape: Shape, noise: float, random: Random) -> tuple[SweepResult, set[frozenset[int]]]:
-    lines = [f"Clause {at} is about {'x' * random.randint(1, 40)}." for at in range(1, LINES + 1)]
-    planted = random.sample(range(LINES), 2)
-
-    def reader(body: str, case: str) -> str:
-        grants = shape.grants(*(lines[at] in body for at in planted))
-        return "grant" if grants != (random.random() < noise) else "deny"
-
-    result = sweep(
-        lines, ["A case."], reader, _BUDGET, labels=["grant", "deny"], quorum=None if noise else 1
-    )
-    return result, {frozenset(planted[which] + 1 for which in find) for find in shape.finds}
-
-
-def _rows(noise: float, seeds: range) -> Iterator[list[object]]:
-    yield [
-        "Rests on",
-        "Exactly right",
-        "A wrong line",
-        "Search calls",
-        "Confirming calls",
-        "Frames a find",
+        world = World(seed, **shape)
+        world.parcels = dict(list(world.parcels.items())[:first])
+        whole = world.project(quorum=1 if shape.get("steady") else None).frame()
+        executor = Simulated(world, estimate(whole).budget)
+        result = Sweep(whole, executor).run()
+        waits = executor.slots.latencies
+        figures.append((world.calls, *world.mark(result), world.cost, waits, result.partial))
+    calls, right, wrong, planted, cost, waits, partial = map(fmean, zip(*figures, strict=True))
+    found = f"{right:.1f} of {planted:.3g}"
+    return [
+        name,
+        f"{calls:,.0f}",
+        found,
+        f"{wrong:.2f}",
+        f"{cost:.0f}",
+        f"{waits:.0f}",
+        f"{partial:.0%}",
     ]
-    for shape in SHAPES:
-        total = score(shape, noise, seeds)
-        yield [
-            shape,
-            *(f"{count / total.sweeps:.1%}" for count in (total.exact, total.wrong)),
-            *(f"{calls / total.sweeps:.1f}" for calls in (total.search_calls, total.confirm_calls)),
-            f"{total.frames / total.true_finds:.2f}"
-            if total.true_finds
-            else f"{total.frames} in all",
-        ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=200, help="for each shape and reader")
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--noise", type=float, nargs="+", default=[0, 0.05])
-    flags = parser.parse_args()
-    seeds = range(flags.first_seed, flags.first_seed + flags.seeds)
-    for noise in flags.noise:
-        title = f"{noise:.0%} of answers wrong, 5 of 7" if noise else "A steady reader, quorum 1"
-        show(title, _rows(noise, seeds))
+def _with_rates(high: float, low: float, cases: int = 20) -> Mapping[str, Kind]:
+    return {"one": Kind(cases, 1, high, low)}
+
+
+def usual() -> None:
+    rows = [
+        row("plain"),
+        row("worded", worded=True),
+        row("steady, `--quorum 1`", steady=True),
+        row("rough", **ROUGH),
+        row("plain, one case", range(100), first=1),
+    ]
+    show("120 rules and 30 cases", [_HEAD, *rows])
+
+
+def others() -> None:
+    more = {name: kind._replace(cases=3 * kind.cases) for name, kind in MIX.items()}
+    rows = [
+        row("35 rules", rules=35),
+        row("600 rules, 90 cases", range(5), rules=600, mix=more),
+        row("20 cases, 90% to 20%", mix=_with_rates(0.9, 0.2)),
+        row("20 cases, 100% to 60%", mix=_with_rates(1, 0.6)),
+        row("20 cases, 70% to 10%", mix=_with_rates(0.7, 0.1)),
+        row("rough, twice the fade", **ROUGH | {"fade": 0.4}),
+    ]
+    show("Other sizes and rates", [_HEAD, *rows])
+
+
+def long_app(document: str, case: Mapping[str, Any]) -> str:
+    return "found" if f"Rule {case['text']} " in document else "lost"
+
+
+def long() -> None:
+    """Through the command line, with a model that is steady but is not known to be."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, step = Path(name), LONG_LINES // LONG_CASES
+        rules = (f"- Rule {at} sends its parcels to dock {at % 7}.\n" for at in range(LONG_LINES))
+        cases = ({"text": f"{at}", "expected": "found"} for at in range(9, LONG_LINES, step))
+        (folder / "rules.md").write_text("".join(rules))
+        (folder / "cases.json").write_text(json.dumps(list(cases)))
+        flags = "--inputs", folder / "cases.json", "--app", "benchmarks.planted:long_app"
+        flags += "--calls", "auto", "--out", folder / "out", "--json"
+        timing = timed(GADFLY, "sweep", folder / "rules.md", *flags)
+        files = (one for one in (folder / "out").rglob("*.*") if "records" not in one.name)
+        disk = sum(one.stat().st_size for one in files if one.name != "search.jsonl") / 1e6
+    figures = timing.result["tested"]["lines"], timing.result["made"], timing.megabytes, disk
+    head = ["Lines found", "Calls", "Memory, MB", "Disk beside the records, MB"]
+    show("20,000 lines and 100 cases", [head, [f"{one:,.0f}" for one in figures]])
 
 
 if __name__ == "__main__":
-    main()
+    for group in chosen([usual, others, long]):
+        group()
