@@ -2,12 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEVELOPING := .venv/.developing
+DEMO := gadfly-runs/demo
 OLDEST := .venv-floors
 
 .PHONY: demo test test-floors test-servers chaos lint bench
 
 demo: $(INSTALLED)
-	$(BIN)/gadfly-coord run examples/embedded --calls auto --html gadfly-runs/demo.html
+	rm -rf $(DEMO) examples/demo/gadfly.lock
+	$(BIN)/gadfly sweep --project examples/demo/gadfly.toml --calls auto --out $(DEMO)
+	@echo "Open $(DEMO)/report.html in a browser."
 
 test: $(DEVELOPING)
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal

@@ -13,6 +13,8 @@ from gadfly_core.providers.base import unfinished
 from gadfly_core.types import Completion, Observation
 
 Tokens = Sequence[int]
+# A small model often loops, and would take minutes to fill a cap that suits a hosted one.
+_LONGEST_REPLY = 1024
 
 
 class Tokenized(NamedTuple):
@@ -73,13 +75,13 @@ class Model(ABC):
         prompt = self.prompt(messages)
         if refusal := self.refusal(prompt):
             return refusal
-        written = [int(token) for token in self._write(prompt.tokens, cap, sampling)]
+        written = list(map(int, self._write(prompt.tokens, min(cap, _LONGEST_REPLY), sampling)))
         usage = {"input_tokens": len(prompt.tokens), "output_tokens": len(written)}
         ending = "stop" if written and written[-1] == self.end else "length"
         reply = Completion(self._tokenizer.decode(written), (), ending, usage, self.served)
         if ending == "stop":
             return Observation(usage=usage, served=self.served, reply=reply)
-        full = f"the answer was cut at the model's limit of {self.window} tokens"
+        full = "the answer was cut at the most that the embedded model writes"
         fault = unfinished(reply, cap) if len(written) == cap else full
         return Observation(None, fault, reply.text, usage, self.served)
 
