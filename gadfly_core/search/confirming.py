@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from gadfly_core.documents.drafting import SHAMS, Drafter, unused_name
-from gadfly_core.frame import Frame, Span
+from gadfly_core.frame import Frame
 from gadfly_core.labellers import labeller_for
 from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
 from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.comparing import HELD, compare
-from gadfly_core.search.cuts import WHOLE, Cut, cut_of, members
-from gadfly_core.search.finds import FRAGILE, Find, samples_of
+from gadfly_core.search.cuts import WHOLE, Cut, cut_of, members, spans_of
+from gadfly_core.search.finds import FRAGILE, UNFINISHED, Find, samples_of
 from gadfly_core.search.kept import KeptCalls, Recording
 from gadfly_core.search.passes import Search
 from gadfly_core.search.rounds import Rounds
@@ -71,7 +71,7 @@ class Confirmation:
     def finds(self, case: int, search: Search) -> tuple[Find, ...]:
         def untested(cut: Cut) -> Find:
             answers = search.locator.usual, search.answers.commonest(cut, search.locator.usual)
-            return Find(self._spans(cut), UNRESOLVED, *answers, note=_NOT_TESTED)
+            return Find(spans_of(self._whole, cut), UNRESOLVED, *answers, note=_NOT_TESTED)
 
         in_order = sorted(search.finds, key=members)
         return tuple(self._finds.get((case, cut)) or untested(cut) for cut in in_order)
@@ -106,8 +106,10 @@ class Confirmation:
         taken = {tally.frame.name for tally in self.tallies}
         for (cut, drafter), own in cases.items():
             found = cut_of({at for case in own for at in members(searches[case].found)})
-            taken.add(name := unused_name(self._spans(cut), taken))
-            yield drafter.frame(self._spans(cut), own, self._spans(found), name, control=False)
+            taken.add(name := unused_name(spans_of(self._whole, cut), taken))
+            yield drafter.frame(
+                spans_of(self._whole, cut), own, spans_of(self._whole, found), name, control=False
+            )
 
     def _judge(
         self, case: int, search: Search, results: list[tuple[Recording, int, Finding]]
@@ -129,14 +131,20 @@ class Confirmation:
             elif not is_spoiled:
                 self._tested_beside[case, cut] = search.found
             missed |= dict.fromkeys(self._missed_shams(tally, at, usual))
+        if search.status == UNFINISHED:
+            # A sham that missed may be a line that the search had yet to find.
+            for tally, _, _ in results:
+                if missed or len(tally.frame.anchors) > 2:
+                    self._put_in_doubt(case, self._cut(tally.frame.anchors))
+            return
         if any(one.standing.is_sequential and finding.fragile for one, _, finding in results):
             search.give_up(FRAGILE)
             return
         # Until all that follows is done, none of them is confirmed.
         tested = {cut: self._finds[case, cut] for cut in search.finds if (case, cut) in self._finds}
         confirmed = {cut: find for cut, find in tested.items() if find.confirmed}
-        for cut, find in confirmed.items():
-            self._finds[case, cut] = replace(find, category=UNRESOLVED, note=_NOT_TESTED)
+        for cut in confirmed:
+            self._put_in_doubt(case, cut)
         for cut, find in tested.items() if confirmed else ():
             if find.category == COOLED and (case, cut) in self._tested_beside:
                 del search.finds[cut]  # it was a stray answer, beside the real find
@@ -145,11 +153,15 @@ class Confirmation:
             if cut in search.finds and search.locator.usual == usual:
                 self._finds[case, cut] = yield from _put_back(find, cut, search, baseline)
 
+    def _put_in_doubt(self, case: int, cut: Cut) -> None:
+        if (find := self._finds[case, cut]).confirmed:
+            self._finds[case, cut] = replace(find, category=UNRESOLVED, note=_NOT_TESTED)
+
     def _found(self, cut: Cut, usual: str, tally: Recording, at: int, finding: Finding) -> Find:
         levels, frame = finding.levels, tally.frame
         before, after = (tally.lines_of(at, trial) for trial in ("baseline", "ablation"))
         find = Find(
-            self._spans(cut),
+            spans_of(self._whole, cut),
             finding.category,
             usual,
             levels["ablation"],
@@ -174,9 +186,6 @@ class Confirmation:
             for run, label in enumerate(tally.answers(case, at) if trial.kind == "sham" else ()):
                 if label and label != usual:
                     yield self._cut(trial.for_run(run).removed)
-
-    def _spans(self, cut: Cut) -> tuple[Span, ...]:
-        return tuple(self._whole.spans[at] for at in members(cut))
 
     def _cut(self, ids: tuple[str, ...]) -> Cut:
         return cut_of(self._whole.body.places[name] for name in ids)

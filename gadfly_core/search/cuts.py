@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import combinations, compress, count, pairwise
 from random import Random
 
+from gadfly_core.frame import Frame, Span
+
 Cut = int
 WHOLE: Cut = 0
 _AS_FLAGS = bytes.maketrans(b"01", b"\0\1")
@@ -22,6 +24,10 @@ def members(cut: Cut) -> list[int]:
 
 def cut_of(places: Iterable[int]) -> Cut:
     return sum(1 << at for at in places)
+
+
+def spans_of(frame: Frame, cut: Cut) -> tuple[Span, ...]:
+    return tuple(compress(frame.spans, flags(cut)))
 
 
 def first(spans: int) -> Cut:

@@ -90,7 +90,7 @@ class Search:
                 yield from passes()
                 self.status = self._trouble or SEARCHED
             except NoAnswer:
-                self.status = UNANSWERED
+                self.status = self._trouble = UNANSWERED
             except (Unstable, Fragile) as error:
                 self.give_up(UNSTABLE if isinstance(error, Unstable) else FRAGILE)
             except OtherUsual:
