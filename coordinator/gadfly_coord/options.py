@@ -153,10 +153,10 @@ class OutputOptions:
 class PoolOptions:
     """How calls are made. `parallel` of None leaves that to the settings file."""
 
-    spend: Dollars = None
     batteries: Batteries = None
     output_tokens: OutputTokens = None
     token_budget: TokenBudget = None
+    spend: Dollars = None
     parallel: Parallel = None
     workers: Workers = 1
     rate: RateLimit = None
@@ -206,7 +206,10 @@ class PoolOptions:
     def budget(self, calls: str | None) -> Budget:
         """With `auto`, or only `--spend`, calls have no limit until the command sets one."""
         if calls is None and self.spend is None:
-            raise UsageError("there is no budget", "Add --calls N|auto, or --spend DOLLARS.")
+            raise UsageError(
+                "there is no budget",
+                "Add --spend DOLLARS, or --calls N|auto: auto is what the plan needs.",
+            )
         most = count_or_auto("--calls", "auto" if calls is None else calls, 0, MOST_CALLS)
         limit = sys.maxsize if most == "auto" else most
         return Budget(limit, self.token_budget, self.output_tokens, self.dollars())

@@ -133,6 +133,8 @@ class Caller(Flow):
             timeout = max(min(timeout, self.wake_at - time.monotonic()), 0)
         if ended := self._engine.wait(timeout, wake):
             now = time.monotonic()
+            # Failures first, since they came while the calls that were answered were in flight.
+            ended.sort(key=lambda one: getattr(one[1], "opening", None) is None)
             for call, outcome in ended:
                 self.ended(call, outcome, now)
 

@@ -6,7 +6,8 @@ from statistics import median_low
 MOST_AUTO = 64
 _GAIN = 4
 _OWN_SECONDS_A_CALL = 0.00003  # what each call in flight adds to the others' time, on our side
-_FAILURES_TO_NARROW = 3
+# A lost call adds 1 to the trouble, and one that will be tried again less. Each answer fades it.
+_TROUBLE_TO_NARROW, _RETRIED_TROUBLE, _FADING, _TRIES_TO_NARROW = 2.2, 0.5, 0.85, 3
 _FIRST_ROUNDS, _MOST_ROUNDS = 2, 512
 
 
@@ -29,11 +30,11 @@ class Concurrency:
         self._late_widths: list[float] = []
         self._spacings: deque[float] = deque(maxlen=12)  # seconds between answers
         self._last_end = self._longest_spacing = 0.0
-        self._failures = 0
+        self._trouble = _TROUBLE_TO_NARROW  # nothing shows yet that it can take two at once
 
     def answered(self, start: float, now: float, place: int, others: int, deadline: float) -> None:
         """Learn from an answer. `others` are the calls that are still in flight."""
-        seconds, self._failures = now - start, 0
+        seconds, self._trouble = now - start, self._trouble * _FADING
         if len(self._spacings) == 1 and self._spacings[0] > 2 * seconds:
             # A first call may have had to load the model.
             self._spacings.clear()
@@ -53,13 +54,13 @@ class Concurrency:
         """Whether this is too soon for the service to have done the work."""
         return bool(self._unqueued) and seconds < median_low(self._unqueued) / 2
 
-    def failed(self, place: int, others: int, *, alone: bool, tries: int = 1) -> None:
+    def failed(self, others: int, *, alone: bool, tries: int, is_lost: bool) -> None:
         """Learn from a failure that the calls beside it may have caused."""
-        self._failures += 1
+        self._trouble += 1 if is_lost else _RETRIED_TROUBLE
         if alone:
             self.ceiling = Ceiling()
-        elif max(self._failures, tries) >= _FAILURES_TO_NARROW or self.ceiling.is_tried(place):
-            self.narrow(others, costly=True)
+        elif self._trouble > _TROUBLE_TO_NARROW or tries >= _TRIES_TO_NARROW or self.ceiling.trying:
+            self.narrow(others, costly=is_lost)
 
     def narrow(self, most: int, *, costly: bool) -> None:
         if self.auto:
@@ -106,25 +107,25 @@ class Ceiling:
 
     def __init__(self) -> None:
         self.most = MOST_AUTO
-        self._holds = self._trying = False
+        self._holds = self.trying = False
         self._rounds = _FIRST_ROUNDS
         self._answers = 0
 
     def is_tried(self, place: int) -> bool:
-        return self._trying and place >= self.most
+        return self.trying and place >= self.most
 
     def lower(self, most: int, costly: bool) -> None:
-        if self._trying or (costly and not self._holds and self._answers):
-            self._rounds = min(self._rounds * 4, _MOST_ROUNDS)
-        self.most, self._holds, self._trying, self._answers = min(most, self.most), True, False, 0
+        if self.trying or (costly and not self._holds and self._answers):
+            self._rounds = min(self._rounds * (16 if costly and self.trying else 4), _MOST_ROUNDS)
+        self.most, self._holds, self.trying, self._answers = min(most, self.most), True, False, 0
 
     def answered(self, place: int) -> None:
         if self.is_tried(place):
-            self.most, self._holds, self._trying, self._answers = MOST_AUTO, False, False, 1
-        elif self._holds and not self._trying:
+            self.most, self._holds, self.trying, self._answers = MOST_AUTO, False, False, 1
+        elif self._holds and not self.trying:
             self._answers += 1
             if self._answers >= self._rounds * self.most:
-                self.most, self._trying = min(self.most + 1, MOST_AUTO), True
+                self.most, self.trying = min(self.most + 1, MOST_AUTO), True
         elif self._answers and not self._holds:
             # It went lately. If it is not needed again for a good while, forget it.
             self._answers += 1

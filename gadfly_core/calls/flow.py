@@ -166,9 +166,10 @@ class Flow:
 
     def _rejected(self, call: Call, failure: Rejected, now: float) -> Observation | None:
         hold, case = call.route.hold, prompt_parts(call.prompt)[1]
+        is_lost = call.retries >= failure.retries or call.is_probe
         if failure.may_pass:
-            self._blame_width(call)
-        if call.retries >= failure.retries or call.is_probe:
+            self._blame_width(call, is_lost)
+        if is_lost:
             hold.rejected(failure, case, now, call.is_probe)
             return failure.opening
         if hold.is_down(case, now):
@@ -185,9 +186,11 @@ class Flow:
         self._waiting.appendleft(call)
         return None
 
-    def _blame_width(self, call: Call) -> None:
+    def _blame_width(self, call: Call, is_lost: bool = True) -> None:
         alone = call.place == 1 and call.serial == self._backoff.starts
-        self.concurrency.failed(call.place, len(self._running), alone=alone, tries=call.retries + 1)
+        self.concurrency.failed(
+            len(self._running), alone=alone, tries=call.retries + 1, is_lost=is_lost
+        )
 
     def _has_probe(self, hold: Hold, probes: list[Call]) -> bool:
         return any(call.route.hold is hold for call in (*probes, *self._running.values()))
