@@ -13,7 +13,7 @@ from gadfly_core.project.starting import Started, init
 
 Force = Annotated[bool, options.flag("--force", None, "Write over the files that init writes.")]
 _NEXT = {
-    "sweep": "says what a sweep would cost, with no call",
+    "sweep": "says what it would cost, with no call; --spend DOLLARS sets a limit",
     "sweep --calls auto": "finds the lines that each case rests on, and writes gadfly.lock",
     "check": "fails if a case's answer has changed: run it in CI",
 }

@@ -39,7 +39,6 @@ class Exchange:
         self._labeller = JsonLabel(frame, options.output)
         self._deployed = model.provider(options, cap, None)
         self._labelled = replace(self._deployed, schema=self._labeller.schema)
-        self._whole = frame.body.text_without(())
         endpoint = bearing(model.key, model.address_of(self._deployed), options.seconds)
         headers = {**model.server.known.headers, **self._deployed.headers(), **endpoint.headers}
         self.endpoint = replace(endpoint, headers=headers)
@@ -47,12 +46,9 @@ class Exchange:
     def request(self, prompt: str) -> bytes | Observation:
         provider, request = self._asked(prompt)
         caching: Fields = {}
-        if (mark := provider.cache_mark()) and not any(
-            "cache" in name for name in provider.options
-        ):
-            is_whole = prompt_parts(prompt)[0] == self._whole and self._is_repeated(request)
-            if marked := self._model.cache.marked(request, mark, is_whole=is_whole):
-                request, caching = marked, provider.marks_only()
+        mark = {} if any("cache" in name for name in provider.options) else provider.cache_mark()
+        if mark and (marked := self._model.cache.marked(request, mark)):
+            request, caching = marked, provider.marks_only()
         try:
             return self._keys.passed(encode(self._body(provider, request) | caching))
         except ValueError as error:
@@ -120,12 +116,6 @@ class Exchange:
         if not self._model.has_system_role:
             turns = {"user": f"{system}\n\n{user}"}
         return self._labelled, Request([{"role": r, "content": text} for r, text in turns.items()])
-
-    def _is_repeated(self, request: Request) -> bool:
-        """Whether other calls will start as this one does, given that it has the whole document."""
-        first = request.messages[0]
-        is_shared = first["role"] == "system" and self._whole in text_of(first.get("content"))
-        return is_shared and len(self._frame.input_ids) * self._frame.quorum > 2
 
     def _body(self, provider: Provider, request: Request) -> Fields:
         switches = {**self._model.server.known.switches, **self._model.local.switches(provider)}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from gadfly_core import settings
 from gadfly_core.batteries import SHIPPED
-from tests.support.fakes.chat import FakeLlamaServer, FakeOllama
 from tests.support.fakes.egemma import FakeEGemma
+from tests.support.fakes.hosted import FakeCompletions
 from tests.support.fakes.judges import FakeDecisions, FakeJev
 from tests.support.fakes.local_json import FakeEvaluator
 from tests.support.fakes.tendora import FakeTendora
@@ -22,25 +22,25 @@ def blocks(page, language):
 
 def test_every_snippet_gives_a_verdict(shell, start):
     fakes = {
-        "http://127.0.0.1:11434": (ollama := start(FakeOllama())),
-        "http://127.0.0.1:8080": (llama := start(FakeLlamaServer(key="llama-key"))),
+        "https://llm.example.com": (work := start(FakeCompletions())),
         "http://127.0.0.1:8765": start(FakeEvaluator()),
         "http://127.0.0.1:8791": start(FakeTendora()),
         "https://api.typesafe.ai": (jev := start(FakeJev())),
-        "https://api.openai.com": (openai := start(FakeDecisions())),
     }
-    others = start(FakeEGemma()), start(FakeRouter())
-    ollama.model = "llama3.2"
-    keys = {"LLAMA_API_KEY": llama.key, "TYPESAFE_API_KEY": jev.key, "OPENAI_API_KEY": openai.key}
+    others = start(FakeEGemma()), start(FakeRouter()), (openai := start(FakeDecisions()))
+    work.models = ["big-1.5"]
+    keys = {"WORK_KEY": work.key, "TYPESAFE_API_KEY": jev.key}
     shell.env |= start.env | keys
 
     def redirected(text):
         """An address that has no fake fails the test, and is never called."""
         return re.sub(r"https?://[\w.:-]+", lambda url: fakes[url[0]].url, text)
 
-    tables = "\n".join(blocks("settings.md", "toml")).replace('"127.0.0.1:8080"', f'"{llama.name}"')
-    settings.default_path().write_text(redirected(tables))
+    tables = "\n".join(blocks("settings.md", "toml"))
+    settings.default_path().write_text(redirected(tables) + openai.settings)
     snippets = [json.loads(f"{{{redirected(one)}}}") for one in blocks("batteries.md", "json")]
+    for battery in (one["battery"] for one in snippets if "server" in one["battery"]):
+        assert settings.load().servers[battery["server"]].url.is_loopback
     for n, snippet in enumerate(snippets):
         shell.frame(f"snippet-{n}", standing={"quorum": 1, "agree": 1}, **snippet)
     done = shell.run()

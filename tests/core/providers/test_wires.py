@@ -138,7 +138,7 @@ def caching(request, start):
     return start(fake)
 
 
-def test_a_prompt_is_written_to_the_cache_only_once_it_is_seen_to_repeat(caching):
+def test_prompts_are_written_to_the_cache_only_while_they_tend_to_repeat(caching):
     battery = Chat()
 
     def use(system):
@@ -148,8 +148,9 @@ def test_a_prompt_is_written_to_the_cache_only_once_it_is_seen_to_repeat(caching
         assert usage["input_tokens"] == len(caching.chats[-1].text.split())
         return "write" if usage["cache_write_tokens"] else "read" if usage["cached_tokens"] else ""
 
-    assert [use(f"{n} {LONG}") for n in range(3)] == ["", "", ""]
-    assert [use(LONG) for _ in range(5)] == ["", "", "write", "read", "read"]
+    assert [use(LONG) for _ in range(3)] == ["write", "read", "read"]
+    assert [use(f"{n} {LONG}") for n in range(12)] == ["write"] * 4 + [""] * 8
+    assert [use(f"again {LONG}") for _ in range(3)] == ["", "write", "read"]
     if isinstance(caching, FakeResponses):  # or it would write each prompt unasked
         assert all(call.json["prompt_cache_options"] for call in caching.calls)
 
