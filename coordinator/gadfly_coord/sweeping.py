@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from gadfly_coord.console import signals, terminal
@@ -47,7 +47,7 @@ class _SweepProgress(Progress):
 class Commands:
     """What to type next. `gate_flags` are those that `run` needs besides the sweep's folder."""
 
-    resume: str
+    resume: Callable[[], str]
     gate_flags: Sequence[str]
 
     def gate(self, folder: Folder) -> str:
@@ -116,7 +116,7 @@ def run_sweep(
     sweep = Sweep(whole, dispatch, folder.kept, name=name, exhaustive=exhaustive)
     folder.open()
     dispatch.progress = progress = _SweepProgress(sweep)
-    with signals.deferred(), resumable(commands.resume):
+    with signals.deferred(), resumable(commands.resume()):
         try:
             result = sweep.run()
         finally:
@@ -125,4 +125,4 @@ def run_sweep(
         folder.conclude(result)
     gated = {find.frame for case in result.cases for find in case.confirmed}
     gate = commands.gate(folder) if gated else None
-    return Swept(result, folder, dispatch.account, gate, commands.resume)
+    return Swept(result, folder, dispatch.account, gate, commands.resume())

@@ -12,32 +12,31 @@ from gadfly_core.types import Observation
 Slots = list[tuple[Cell, int]]
 
 
-def lines_of(slots: Slots, prompt_hash: str, seen: Observation) -> list[RecordLine]:
-    """A reply's line has neither a label nor an opening yet."""
-    lines, usage, shared = [], seen.usage, False
-    for (work, case, at), run in slots:
-        frame, trial = work.frame, work.tally.trials[at].for_run(run)
-        line = RecordLine(
-            frame.hash,
-            frame.input_ids[case],
-            trial.id,
-            run,
-            trial.body_hash,
-            prompt_hash,
-            frame.battery_kind,
-            seen.label,
-            seen.opening,
-            seen.raw,
-            usage,
-            seen.served,
-            shared or UNSET,
-            seen.probabilities or UNSET,
-        )
-        if seen.reply:
-            line.reply, line.battery_hash = reply_as_data(seen.reply), battery_hash(frame)
-        lines.append(line)
-        usage, shared = {}, True
-    return lines
+def line_of(
+    cell: Cell, run: int, prompt_hash: str, seen: Observation, is_shared: bool
+) -> RecordLine:
+    """A reply's line has neither a label nor an opening yet. A shared one spends nothing."""
+    work, case, at = cell
+    frame, trial = work.frame, work.tally.trials[at].for_run(run)
+    line = RecordLine(
+        frame.hash,
+        frame.input_ids[case],
+        trial.id,
+        run,
+        trial.body_hash,
+        prompt_hash,
+        frame.battery_kind,
+        seen.label,
+        seen.opening,
+        seen.raw,
+        {} if is_shared else seen.usage,
+        seen.served,
+        is_shared or UNSET,
+        seen.probabilities or UNSET,
+    )
+    if seen.reply:
+        line.reply, line.battery_hash = reply_as_data(seen.reply), battery_hash(frame)
+    return line
 
 
 def line_for_offer(cell: Cell, run: int, kept: RecordLine) -> RecordLine:

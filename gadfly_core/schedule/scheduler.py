@@ -14,7 +14,7 @@ from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
 from gadfly_core.schedule.labelling import Labelling, grades_for
 from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.ledger import Ledger
-from gadfly_core.schedule.lines import Slots, as_asked, line_for_offer, lines_of
+from gadfly_core.schedule.lines import Slots, as_asked, line_for_offer, line_of
 from gadfly_core.schedule.queue import Queue, text_of
 from gadfly_core.schedule.sharing import Extras
 from gadfly_core.schedule.spend import sent_bytes
@@ -112,13 +112,15 @@ class Schedule:
         queue, jobs = self.queues[service], list[Job]()
         for lane in queue.lanes.values():
             most = min(room, len(jobs) + 1 - lane.out) if lane.model in held else room
-            while len(jobs) < most and self._has_errand(queue, lane) and not self._is_ending():
+            while queue.errands[lane.model] and len(jobs) < most:
+                if not self._has_errand(queue, lane) or self._is_ending():
+                    break
                 errand = queue.errands[lane.model].popleft()
                 parts = errand.frame.hash, "", "", errand.request.json
                 jobs.append(self._send(queue, lane, parts, "", errand))
-            if lane.model in held and len(jobs) < most and not lane.halted:
-                lane.pass_over_case()
-            if not lane.halted:
+            if len(jobs) < most and not lane.halted:
+                if lane.model in held:
+                    lane.pass_over_case()
                 self._fill(queue, lane, jobs, min(most, len(jobs) + self.ledger.allowance))
         return jobs
 
@@ -208,15 +210,17 @@ class Schedule:
     def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
         work, before, grades = cell[0], len(jobs), grades_for(cell)
         is_pooled, sharing = bool(work.tally.trials[cell[2]].draws), queue.sharing.get(work)
-        service = queue.services[lane.model]
+        service, parts = queue.services[lane.model], None
         for run in runs:
-            parts, prompt_hash, size = self._prompt(cell, run if is_pooled else 0, service.metered)
-            if size:
-                self.ledger.foresee(service, size)
-            if self.ledger.allowance <= grades:
+            if is_pooled or not parts:
+                parts, prompt_hash, size = self._prompt(cell, run * is_pooled, service.metered)
+                if size:
+                    self.ledger.foresee(service, size)
+            # `take` allowed for plain calls, and not for their grades or their price.
+            if (self.ledger.set_aside or grades or size) and self.ledger.allowance <= grades:
                 self._short_of_budget.add(lane)
                 break
-            if self._is_ending():
+            if self._cancelled and self._is_ending():
                 break
             slots = [(cell, run)]
             if sharing:
@@ -275,8 +279,8 @@ class Schedule:
         seen = as_asked(seen, is_app) if is_app or seen.reply else seen
         self.account.shared += len(slots) - 1
         settle = self._labelling.label if seen.reply else self._store
-        for (cell, _), line in zip(slots, lines_of(slots, prompt_hash, seen), strict=False):
-            settle(cell, line)
+        for at, (cell, run) in enumerate(slots):
+            settle(cell, line_of(cell, run, prompt_hash, seen, is_shared=at > 0))
 
     def _note_crash(self, queue: Queue, lane: Lane, text: str, seen: Observation) -> None:
         if type(seen) is not Lost:

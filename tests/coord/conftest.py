@@ -25,7 +25,7 @@ def executor_of(request, tmp_path, monkeypatch):
     def pool(budget, own=None, code=None, parallel=None):
         flags = {"call_timeout": code.timeout} if code else {}
         flags["parallel"] = parallel and str(parallel)
-        return open_pool(PoolOptions(own and [f"batteries:{own}"], **flags), budget, code)
+        return open_pool(PoolOptions(batteries=own and [f"batteries:{own}"], **flags), budget, code)
 
     yield pool if request.param == "pool" else in_process
     sys.modules.pop("apps", None)

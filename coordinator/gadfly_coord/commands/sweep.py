@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -60,7 +61,7 @@ def command(
         whole, executor = served
         if calls and calls.lower() == "auto":
             executor.ledger.budget = replace(budget, calls=estimate(whole, exhaustive).budget)
-        again = resuming_command(None if out else folder.path)
+        again = partial(resuming_command, None if out else folder.path, executor.ledger)
         commands = Commands(again, run_flags(project, pool))
         swept = run_sweep(executor, whole, folder, commands, exhaustive, project.document.name)
         swept.show(as_json, detail)
