@@ -90,6 +90,7 @@ class Run:
             lines.append(openings_line(account.openings))
         if any(one.openings for one in reports) and not self.file.is_stream:
             again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
+            again += f" --output-tokens {cap}" if (cap := self.executor.ledger.cap_needed) else ""
             lines.append(f"To ask the openings again, run with a new --out and {again}")
         if account.stopped:
             lines += [f"Stopped early: {safe(account.stopped)}", safe(self._how_to_resume())]
@@ -134,8 +135,8 @@ def resuming_command(default_out: Path | None, ledger: Ledger | None = None) -> 
     flags: dict[str, object] = {"--out": default_out} if default_out else {}
     if ledger:
         budget = ledger.budget
-        if ledger.longest > (cap := ledger.cap):
-            flags["--output-tokens"] = cap = 2 * ledger.longest
+        if (cap := ledger.cap_needed or ledger.cap) > ledger.cap:
+            flags["--output-tokens"] = cap
         if budget.tokens is not None and ledger.tokens + cap > budget.tokens:
             flags["--token-budget"] = (budget.calls - ledger.made) * cap
         # The same sum again goes further, unless it cannot cover a call and its grade.

@@ -5,18 +5,19 @@ from math import inf
 
 from gadfly_core._support.phrases import money
 from gadfly_core.schedule.spend import most_cost
-from gadfly_core.types import OUTPUT_TOKENS, Budget, Observation, Service
+from gadfly_core.types import OUTPUT_TOKENS, REPLY_TOKENS, Budget, Observation, Service
 
 
 class Ledger:
     """Each call that is out counts as spending its whole `cap`, and as costing the `dearest`.
 
     Both are the most for any call so far. `set_aside` counts the calls kept for a grader.
+    `cap_needed` is a better cap, once a call has met this one.
     """
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self.made = self.out = self.tokens = self.longest = self.set_aside = 0
+        self.made = self.out = self.tokens = self.cap_needed = self.set_aside = 0
         self.dollars = self.dearest = 0.0
         self.cap = budget.output_tokens_per_call or OUTPUT_TOKENS
         self.job_numbers = count()
@@ -74,7 +75,10 @@ class Ledger:
         if observation is not None:
             self.made += 1
             spent = observation.usage.get("output_tokens", -1)
-            self.longest = max(self.longest, spent)
+            if spent > self.cap:
+                self.cap_needed = max(self.cap_needed, 2 * spent)
+            elif spent == self.cap and observation.opening:  # cut short, by how much is not known
+                self.cap_needed = max(self.cap_needed, 2 * spent, REPLY_TOKENS)
             self.tokens += spent if spent >= 0 else self.cap
 
     def pay(self, service: Service, dollars: float) -> None:

@@ -155,6 +155,7 @@ class Schedule:
         }
         self.account.skipped = sum(work.skipped() for work in self._lanes)
         self.account.stopped = "; ".join(reasons) or None
+        del self._labelling  # it points back here, which would keep each round's prompts alive
         return self.account
 
     def _add(self, work: FrameCalls) -> None:

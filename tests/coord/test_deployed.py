@@ -217,6 +217,15 @@ def test_kept_replies_are_graded_again_after_a_failed_grade_or_a_new_check(model
     assert shell.run("--kept", "again.jsonl", out="other.jsonl").status == 5
 
 
+def test_what_to_type_after_replies_were_cut_short_has_a_cap_that_fits(model, shell):
+    shell.env |= model.env
+    model.answer = lambda chat: "Let me think. " * 9 + agent(chat)
+    shell.frame(**app_changes(model.battery, CREDIT))
+    cut = shell.run("--output-tokens", 16)
+    assert cut.status == 1 and {one["observation"] for one in shell.records()} == {None}
+    assert f"--retry-openings --output-tokens {REPLY_TOKENS}\n" in cut.err
+
+
 def test_apps_run_in_workers_whose_printing_and_hanging_harm_nothing(shell):
     shell.frame(**app_changes(APP, CREDIT, inputs=8))
     assert shell.run("--app", "apps:reply_slowly", "--workers", 2).json["openings"] == {}
