@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from gadfly_core.pipeline import RunResult, calls_needed, run, situate
     from gadfly_core.project import Project, draft, sweep
     from gadfly_core.records import load_records
+    from gadfly_core.search.covering.result import CoverResult
     from gadfly_core.search.result import SweepResult
+    from gadfly_core.search.trimming.result import TrimResult
     from gadfly_core.testing import assert_check, assert_verdict
     from gadfly_core.types import (
         Battery,
@@ -43,6 +45,7 @@ __all__ = [
     "Budget",
     "CheckResult",
     "Completion",
+    "CoverResult",
     "Finding",
     "Frame",
     "FrameError",
@@ -62,6 +65,7 @@ __all__ = [
     "SweepResult",
     "ToolCall",
     "Trial",
+    "TrimResult",
     "UsageError",
     "assert_check",
     "assert_verdict",
@@ -98,7 +102,14 @@ def __getattr__(name: str) -> object:
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
     if name in __all__:
-        for module in (*_MODULES, "project", "search.result", "gate.result"):
+        for module in (
+            *_MODULES,
+            "project",
+            "search.result",
+            "gate.result",
+            "search.covering.result",
+            "search.trimming.result",
+        ):
             if found := getattr(import_module(f"{__name__}.{module}"), name, None):
                 globals()[name] = found
                 return found

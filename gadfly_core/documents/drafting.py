@@ -184,6 +184,8 @@ def spans_about(whole: Frame) -> dict[int, tuple[int, ...]]:
             if words and (not at or text[at - 1] == " ")
         ]
         places = [one for one in places if whole.spans[one.start].input in own]
+        whole_spans = [one for one in places if texts[one.start] == words]
+        places = whole_spans or places  # a line's every word names it, though a longer one has them
         free = {tuple(at for at in one if whole.spans[at].kind != FIXED) for one in places} - {()}
         if len(free) == 1:
             found[case] = free.pop()

@@ -62,16 +62,17 @@ class Executor(ABC):
         return self.drive(self.schedule(tallies, options or RunOptions()), keep)
 
     def complete(
-        self, battery: Mapping[str, Any], requests: Sequence[Request]
-    ) -> list[Observation | None]:
-        """Each request's `reply` or `opening` from this model, or None if the run stopped first."""
+        self,
+        battery: Mapping[str, Any],
+        requests: Sequence[Request],
+        keep: Callable[[int, Observation], None],
+    ) -> None:
+        """Ask this model. `keep` gets each request's place and its answer, as they come."""
         self.check([frame := errand_frame(battery)])
-        answers: list[Observation | None] = [None] * len(requests)
         schedule = self.schedule([], RunOptions())
         for at, request in enumerate(requests):
-            schedule.add_errand(Errand("writer", frame, request, partial(answers.__setitem__, at)))
+            schedule.add_errand(Errand("writer", frame, request, partial(keep, at)))
         self.drive(schedule, len)
-        return answers
 
     def check(self, frames: Iterable[Frame]) -> None:
         """Raise unless each frame's battery, grader and checks accept it. It is checked once."""

@@ -10,7 +10,8 @@ from gadfly_core.frame.messages import Message, transcript
 from gadfly_core.frame.model import Frame
 
 PASSAGE = "passage"  # the `part` and the `kind` of a case's own spans
-ANSWERS = ("assert", "about", "expected")  # keys that an app is never shown
+MODEL_WRITTEN = "model_written"  # of a case from `cover`: who it is `by`, and its line `reversed`
+ANSWERS = ("assert", "about", "expected", MODEL_WRITTEN)  # keys that an app is never shown
 # A frame sorts keys, and a template may print them in order. So objects are kept as JSON text.
 ORDERED = "$json"
 NOT_VARIABLES = (*ANSWERS, "messages", "vars", "passages", ORDERED)

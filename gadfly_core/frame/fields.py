@@ -146,6 +146,12 @@ class CheckShape(TypedDict):
     type: Text
 
 
+@with_config(_STRICT)
+class ModelWritten(TypedDict, total=False):
+    by: Words
+    reversed: Words
+
+
 # Any other key is a variable. `labellers` knows which checks there are.
 CaseShape = TypedDict(
     "CaseShape",
@@ -155,6 +161,7 @@ CaseShape = TypedDict(
         "assert": list[CheckShape],
         "expected": list[Words],
         "about": Words,
+        "model_written": ModelWritten,
         "$json": Annotated[str, _json_text(dict)],
     },
     total=False,

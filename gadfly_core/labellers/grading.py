@@ -60,14 +60,15 @@ def graded(task: str, parts: Mapping[str, str], context: Context) -> Result:
 def read_grade(text: str, shown: str = "") -> Result:
     """The grade in an answer. One that only quotes what the grader was `shown` is none."""
     whole = json_at(text, "")
-    found = [whole] if isinstance(whole, dict) else list(_objects_in(text, shown))
+    found = [whole] if isinstance(whole, dict) else list(objects_in(text, shown))
     grades = [one for one in found if isinstance(one.get("pass"), bool)]
     if len({grade["pass"] for grade in grades}) != 1:
         raise UnreadableGrade(text)
     return Result(bool(grades[-1]["pass"]), str(grades[-1].get("reason") or "")[:_MOST_REASON])
 
 
-def _objects_in(text: str, shown: str) -> Iterator[dict[str, object]]:
+def objects_in(text: str, shown: str) -> Iterator[dict[str, object]]:
+    """The JSON objects in a model's answer, less any that it only quotes from what it was shown."""
     text = text.rpartition("</think>")[2]
     decoder, done, squeezed = json.JSONDecoder(strict=False), 0, "".join(shown.split())
     for start, _ in zip(re.finditer(r'\{\s*"', text), range(_MOST_TRIED), strict=False):

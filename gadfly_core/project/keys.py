@@ -34,6 +34,7 @@ class Keys(TypedDict, total=False):
     app: str | Callable[[str, Any], object] | None
     command: str | None
     grader: str | Mapping[str, Any] | Battery | None
+    writer: str | Mapping[str, Any] | Battery | None
     labels: str | Sequence[str] | None
     instruction: str | None
     reader: str | Mapping[str, Any] | None
@@ -52,7 +53,7 @@ class Keys(TypedDict, total=False):
 _TEXT, _TEXTS = ((str,), "a string, in quotes"), ((str, list), "a string, or a list of them")
 _IN_THE_FILE = dict.fromkeys(Keys.__annotations__, _TEXT) | {
     **dict.fromkeys(("document", "inputs", "labels", "battery"), _TEXTS),
-    **dict.fromkeys(("reader", "grader"), ((str, dict), "a string, or a table")),
+    **dict.fromkeys(("reader", "grader", "writer"), ((str, dict), "a string, or a table")),
     **dict.fromkeys(("quorum", "agree"), ((int,), "a whole number")),
     "options": ((dict,), "a table: [options], and then a line for each"),
     "literal": ((bool,), "true or false"),

@@ -1,7 +1,7 @@
 """What `gadfly.toml`, the flags and a program's arguments all build."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -16,6 +16,7 @@ from gadfly_core.documents.cases import Case, cases_of, read_cases
 from gadfly_core.documents.deploying import LABELS, MODEL, OWN_CODE, Deployment, case_format
 from gadfly_core.documents.drafting import INSTRUCTION, Anchors, Drafter, spans_about, whole_frame
 from gadfly_core.documents.placeholders import Placeholders
+from gadfly_core.documents.places import Place
 from gadfly_core.documents.sources import files_of, read_source
 from gadfly_core.documents.spans import PASSAGE, Document, document_of
 from gadfly_core.documents.tools import Tools, read_tools, tools_of
@@ -34,7 +35,9 @@ from gadfly_core.verdict.standing import standing_for
 if TYPE_CHECKING:
     from gadfly_core.execution.in_process import InProcess
     from gadfly_core.gate.result import CheckResult
+    from gadfly_core.search.covering.result import CoverResult
     from gadfly_core.search.result import SweepResult
+    from gadfly_core.search.trimming.result import TrimResult
 
 FUNCTION, LOCK_NAME = "function", "gadfly.lock"
 _AS_DEPLOYED = "The app's own request is sent, and the case's checks judge the reply."
@@ -82,7 +85,10 @@ class Project:
         project = Project(folder=self.folder, **both)
         project.file, project._code_folder = self.file, self._code_folder
         if project._sender == self._sender and not keys.keys() & _READ_BY_DEPLOYMENT:
+            project._written_document = self._written_document
             project._deployment = self._deployment  # standard input cannot be read again
+        elif keys.keys() == {"cases"}:
+            project._written_document, project._tools = self._written_document, self._tools
         return project
 
     @property
@@ -142,18 +148,23 @@ class Project:
     @cached_property
     def grader(self) -> dict[str, Any] | None:
         """Who grades: by default the model, with none of its options."""
-        if isinstance(named := self.keys.get("grader"), str) and not named.startswith("{"):
-            return battery_for(named)
-        if isinstance(named, Battery):
-            return {"kind": named.name}
-        if named is not None:
-            return self._battery_object(named)
+        if "grader" in self.keys:
+            return self._helper(self.keys["grader"])
         is_model = self.battery["kind"] in ("chat", "embedded")
         return (
             {key: one for key, one in self.battery.items() if key != "options"}
             if is_model
             else None
         )
+
+    @property
+    def writer(self) -> dict[str, Any] | None:
+        """Who writes cases for `cover`: by default the grader."""
+        return self._helper(self.keys["writer"]) if "writer" in self.keys else self.grader
+
+    @property
+    def tool_names(self) -> list[str]:
+        return self._tools.names if self._tools else []
 
     @property
     def code(self) -> Code:
@@ -225,6 +236,50 @@ class Project:
         replace(executor.account, stopped=result.stopped).warn()
         return result
 
+    def cover(
+        self,
+        budget: Budget | int,
+        *,
+        tries: int | None = None,
+        after: "SweepResult | CoverResult | None" = None,
+        **running: Any,
+    ) -> "CoverResult":
+        """Have a model write cases for the untested lines, and keep those that prove something.
+
+        `after` is a result to go on from, whose calls are not made again. The other arguments are
+        those of `executor`.
+        """
+        from gadfly_core.project.subject import paid_before, subject_of
+        from gadfly_core.search.covering.waves import Covering
+
+        subject = subject_of(self, tries)
+        with self.executor(budget, **running) as executor:
+            result = Covering(subject, executor, paid_before(after)).run()
+        replace(executor.account, stopped=result.stopped).warn()
+        return result
+
+    def trim(
+        self,
+        budget: Budget | int,
+        *,
+        untested: bool = False,
+        keep: Place | Iterable[Place] = (),
+        after: "SweepResult | CoverResult | TrimResult | None" = None,
+        **running: Any,
+    ) -> "TrimResult":
+        """Cut the lines that are not needed, as far as every case holds. No file is written.
+
+        `keep` names lines as `draft`'s anchors do. The other arguments are as for `cover`.
+        """
+        from gadfly_core.project.subject import cutting_of, paid_before
+        from gadfly_core.search.trimming.shortening import Trimming
+
+        cutting, whole = cutting_of(self, untested, keep), self.frame()
+        with self.executor(budget, **running) as executor:
+            result = Trimming(whole, executor, paid_before(after), cutting).run()
+        replace(executor.account, stopped=result.stopped).warn()
+        return result
+
     def executor(self, budget: Budget | int, **running: Any) -> "InProcess":
         """One that makes the calls in this process. It takes `parallel`, `patience`, `cancelled`
         and `config`, as `run` does."""
@@ -236,7 +291,9 @@ class Project:
                 "the library loads no battery by name", "Pass the object: battery=Reader()."
             )
         budget = Budget(budget) if isinstance(budget, int) else budget
-        others = [one for one in [self.keys.get("grader")] if isinstance(one, Battery)]
+        others = [
+            one for one in map(self.keys.get, ("grader", "writer")) if isinstance(one, Battery)
+        ]
         running.setdefault("parallel_if_unset", "auto")
         return InProcess(budget, *own, code=self.code, others=others, **running)
 
@@ -254,7 +311,7 @@ class Project:
         if self._tools and self._sender == OWN_CODE:
             notes.append("An app sends its own tools, so their descriptions are not cut.")
         named = dict.fromkeys(check["value"] for check in self._checks("tool"))
-        known = self._tools.names if self._tools else ()
+        known = self.tool_names
         if self._sender == MODEL and (unknown := [name for name in named if name not in known]):
             notes.append(f"A check names {in_words(unknown)}, but the model has no such tool.")
         return notes
@@ -308,7 +365,7 @@ class Project:
 
     @cached_property
     def _deployment(self) -> Deployment:
-        keys, sender, document = self.keys, self._sender, self._written_document()
+        keys, sender, document = self.keys, self._sender, self._written_document
         placeholders = Placeholders("" if keys.get("literal") else document.text)
         own = {key: keys.get(key) for key in ("column", "expected", "encoding")}
         form = case_format(placeholders, sender, **own)
@@ -322,6 +379,7 @@ class Project:
         tools = self._tools if sender == MODEL else None
         return Deployment(document, placeholders, cases, sender, form.text_key, tools)
 
+    @cached_property
     def _written_document(self) -> Document:
         keys, grain = self.keys, self.keys.get("grain", "line").lower()
         if "text" in keys:
@@ -341,6 +399,11 @@ class Project:
         if "labels" in self.keys:
             return LABELS
         return OWN_CODE if self.keys.keys() & _CODE else MODEL
+
+    def _helper(self, named: str | Mapping[str, Any] | Battery) -> dict[str, Any]:
+        if isinstance(named, str) and not named.startswith("{"):
+            return battery_for(named)
+        return {"kind": named.name} if isinstance(named, Battery) else self._battery_object(named)
 
     def _battery_object(self, given: str | Mapping[str, Any]) -> dict[str, Any]:
         return load_reader(given, self.folder) if isinstance(given, str) else dict(given)

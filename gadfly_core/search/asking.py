@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Generator, Mapping
 from typing import NamedTuple, TypeVar
 
+from gadfly_core.frame import Frame
 from gadfly_core.records import RecordLine
 from gadfly_core.search.cuts import WHOLE, Cut
 from gadfly_core.verdict.statistics import Rate
@@ -19,10 +20,14 @@ _TRIES_IN_OUTAGE = 24
 
 
 class Probe(NamedTuple):
-    """Some fresh calls on the document less the spans in `cut`."""
+    """Some fresh calls on the document less the spans in `cut`.
+
+    With `on`, they are on that frame's document. It has the same cases.
+    """
 
     cut: Cut
     calls: int
+    on: Frame | None = None
 
 
 _Result = TypeVar("_Result")

@@ -121,6 +121,7 @@ class CaseResult:
     `baseline` is its usual label, and `rate` counts that on the whole document. `check` is the
     one that its usual reply gave it, if it came with none. `unaided` compares it with everything
     cut, and `claim` with the spans that it is `about` cut, where those were tested.
+    `reversal` compares it with that line reversed, if it `is_written` by a model.
     """
 
     id: str
@@ -135,6 +136,15 @@ class CaseResult:
     about: tuple[Span, ...] = ()
     claim: Comparison | None = None
     replies: tuple[Sample, ...] = field(default=(), repr=False)
+    is_written: bool = False
+    reversal: Comparison | None = None
+
+    @property
+    def spares_its_line(self) -> bool:
+        """Whether it shows that what it is `about` is not needed. A model's check may be idle."""
+        can_fail = not self.is_written or (self.reversal and self.reversal.outcome == CHANGED)
+        has_held = self.claim and self.claim.outcome == HELD and not self.is_failing
+        return bool(has_held and can_fail) and self.status == SEARCHED
 
     @property
     def stable(self) -> bool:
@@ -164,6 +174,8 @@ class CaseResult:
             "rate": self.rate._asdict(),
             "rests_on": [find.as_dict() for find in self.finds],
             "unaided": self.unaided and self.unaided.as_dict(),
+            "model_written": self.is_written,
+            "reversed": self.reversal and self.reversal.as_dict(),
         }
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from gadfly_core.frame import Span
 from gadfly_core.frame.body import FIXED
-from gadfly_core.search.comparing import HELD
 from gadfly_core.search.finds import SEARCHED, UNDECIDED, CaseResult, place_of
 
 NEEDED = "needed"
@@ -62,5 +61,5 @@ def _bearing(case: CaseResult) -> Iterator[tuple[Span, str]]:
         yield from ((span, status) for span in find.spans)
     if case.is_failing and case.status == SEARCHED:
         yield from ((span, IGNORED) for span in case.about)
-    elif case.claim and case.claim.outcome == HELD and case.status == SEARCHED:
+    elif case.spares_its_line:
         yield from ((span, NOT_NEEDED) for span in case.about)

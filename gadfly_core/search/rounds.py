@@ -97,7 +97,7 @@ class Rounds:
     def _frame(self, case: int, probe: Probe) -> Frame:
         self._asked[case] += 1
         tag = len(self._kept.earlier), self._asked[case]  # so that no two calls have one name
-        frame = self.base.probe(probe.cut, case, probe.calls, tag)
+        frame = (probe.on or self.base).probe(probe.cut, case, probe.calls, tag)
         return replace(frame, hash=self._mark + frame.hash[len(self._mark) :])
 
 

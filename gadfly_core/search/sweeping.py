@@ -8,13 +8,14 @@ from typing import NamedTuple
 from gadfly_core.documents.drafting import spans_about
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame
+from gadfly_core.frame.app import MODEL_WRITTEN
 from gadfly_core.labellers import labeller_for
 from gadfly_core.labellers.usual import USUAL_CALLS, lacking_checks, usual_of, with_usual
 from gadfly_core.records import RecordLine, as_record, reply_of
 from gadfly_core.report import Report, models_of
 from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.closing import close
-from gadfly_core.search.comparing import rates_for
+from gadfly_core.search.comparing import Comparison, rates_for
 from gadfly_core.search.confirming import Confirmation, confirming_calls
 from gadfly_core.search.cuts import WHOLE, cut_of, spans_of
 from gadfly_core.search.finds import (
@@ -26,6 +27,7 @@ from gadfly_core.search.finds import (
 from gadfly_core.search.kept import Kept
 from gadfly_core.search.passes import Search
 from gadfly_core.search.result import SweepResult
+from gadfly_core.search.reversing import reverse
 from gadfly_core.search.rounds import Rounds
 from gadfly_core.search.waves import Waves
 
@@ -84,6 +86,7 @@ class Sweep:
         self._rounds = Rounds(whole, executor, self._kept.probes)
         self._rates, self._about = rates_for(whole.standing), spans_about(whole)
         self._waves: Waves | None = None
+        self._reversals: dict[int, Comparison] = {}
         self._step = ""
         kept_grades = self._kept.probes.grades | self._kept.frames.grades
         self._graded_before = len(kept_grades) - self._account.graded
@@ -110,6 +113,8 @@ class Sweep:
         if is_complete and self._is_whole:
             self._step = "cutting all that no case rests on"
             is_complete, closing = close(waves.searches, self._rounds, confirmation)
+        if is_complete:
+            is_complete, self._reversals = reverse(waves.searches, self._rounds)
         probes, frames, tallies = self._kept.probes, self._kept.frames, confirmation.tallies
         return SweepResult(
             self._name,
@@ -166,4 +171,6 @@ class Sweep:
             about=about,
             claim=search.comparisons.get(search.claim),
             replies=replies,
+            is_written=MODEL_WRITTEN in whole.cases[case],
+            reversal=self._reversals.get(case),
         )

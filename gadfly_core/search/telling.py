@@ -102,6 +102,7 @@ class Teller:
         if case.claim and case.claim.outcome == HELD and not case.is_failing:
             about = f"It is about {self.places(case.about, 'and')}, and does not need it"
             said.append(Sentence(f"{about}{_held(case.claim)}."))
+            said += [_reversed(case)] if case.is_written else []
         return said
 
     def find(self, case: CaseResult, find: Find) -> str:
@@ -157,6 +158,15 @@ class Teller:
             return f"{usual} with no help from {source}{_held(unaided)}.{why}"
         cut = f", and {unaided.after} with all of {source} cut" if unaided else ""
         return f"{usual}{_times(case.rate)}{cut}. That neither shows a change nor rules one out."
+
+
+def _reversed(case: CaseResult) -> Sentence:
+    if not case.reversal:
+        return Sentence("A model wrote it, and no reversed line shows that it can fail.", True)
+    said = f"With the line reversed, it passed {case.reversal.after} times"
+    if case.spares_its_line:
+        return Sentence(f"{said}, so it does test the line.")
+    return Sentence(f"{said}. It may not test the line, so this proves nothing.", True)
 
 
 def _times(rate: Rate) -> str:

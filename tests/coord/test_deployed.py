@@ -179,9 +179,10 @@ def test_plain_requests_are_answered_under_the_same_budget(executor_of, model):
     turn = {"role": "user", "content": "Write a case."}
     requests = [Request([{"role": "system", "content": text}, turn]) for text in systems]
     with executor_of(Budget(2)) as executor:
-        first, second, third = executor.complete(model.battery, requests)
-    assert (first.reply.text, second.reply.text) == ("Store credit only.", "Refund issued.")
-    assert (third, executor.account.made, executor.account.status) == (None, 2, 3)
+        executor.complete(model.battery, requests, (answers := {}).__setitem__)
+    texts = {at: seen.reply.text for at, seen in answers.items()}
+    assert texts == {0: "Store credit only.", 1: "Refund issued."}
+    assert (executor.account.made, executor.account.status) == (2, 3)
 
 
 def test_the_library_s_run_hands_on_pending_records_and_gives_settled_ones(grader):

@@ -1,0 +1,1 @@
+"""Cutting the lines that are not needed, and showing that every case still holds."""
