@@ -36,6 +36,14 @@ def render(frame: Frame, trial: Trial, case_index: int) -> Request:
     return Request([*system, *case.messages], tools)
 
 
+def request_as_dict(request: Request) -> dict[str, Any]:
+    """As people know it: in OpenAI's form, or as an app is given it."""
+    if request.case is not None:
+        return {"document": request.document, "case": request.case}
+    tools = [{"type": "function", "function": tool} for tool in request.tools]
+    return {"messages": request.messages} | ({"tools": tools} if tools else {})
+
+
 def document_for(app: Mapping[str, Any], text: str, case: AppCase, passages: Sequence[str]) -> str:
     """The text, filled for the case. Passages that have no slot in it follow it."""
     known = app.get("variables", ())

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from gadfly_core import Completion, Observation, Project, UsageError, plan
+from gadfly_core import Completion, Observation, Project, ToolCall, UsageError, plan
 from gadfly_core.interventions import prompt_of
 from gadfly_core.interventions.templates import _compiled
+from tests.support.fakes.hosted import WIRES
 
 RULES = "# Refunds\n\n- Be brief.\n- After 30 days, offer credit.\n- Never swear.\n\nSign as Kit.\n"
 SCHEMA = {
@@ -280,3 +281,51 @@ def test_a_slip_in_the_project_file_is_named(tmp_path, text, said):
     (tmp_path / "gadfly.toml").write_text(text)
     with pytest.raises(UsageError, match=said):
         Project.load(tmp_path)
+
+
+def found(result):
+    """For each case, the texts of the spans that it was confirmed to rest on."""
+    return [[span.text for find in case.confirmed for span in find.spans] for case in result.cases]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_planted_rule_is_found_in_each_shape(shape):
+    project = project_of(**SHAPES[shape][0])
+    for texts in found(project.sweep(200)):
+        assert texts == ["After 30 days, offer credit."]
+
+
+def test_a_rule_in_a_tools_description_is_found_by_the_usual_outcome():
+    def rule(said):
+        return "No." if "within a week" in said else Completion("", (ToolCall("refund", "{}"),))
+
+    project = project_of(rule, text=RULES, cases=["Refund it."], tools=[TOOL])
+    assert found(project.sweep(200)) == [["Only within a week."]]
+
+
+@pytest.mark.parametrize("labels", [None, "Oslo,unknown"])
+def test_each_case_rests_on_its_own_passage_or_on_none(labels):
+    cases = [
+        {"text": "Where?", "passages": ["It is red.", "It is in Oslo.", "It is old."]},
+        {"text": "Where?", "passages": ["Oslo has it.", "It is big.", "It is new."]},
+        {"text": "Norway's capital?", "passages": ["It is cold.", "It has a port."]},
+    ]
+
+    def rule(*said):
+        return "Oslo" if "Oslo" in "".join(said) or "Norway" in "".join(said) else "unknown"
+
+    battery = rule if labels else Model(rule)
+    cases = [case | {"expected": "Oslo"} for case in cases]
+    result = Project(cases=cases, battery=battery, labels=labels, quorum=1).sweep(200)
+    assert found(result) == [["It is in Oslo."], ["Oslo has it."], []]
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_each_wire_is_sent_the_apps_own_request(start, wire):
+    fake = start(wire(lambda chat: "credit"))
+    for keys, messages in SHAPES.values():
+        del fake.chats[:]
+        Project(model=fake.model, quorum=1, **keys).sweep(200, parallel=1)
+        chat = fake.chats[0]
+        assert [*[system(chat.system)] * bool(chat.system), *chat.turns] == messages
+        assert json.dumps(chat.tools) == json.dumps(keys.get("tools", []))

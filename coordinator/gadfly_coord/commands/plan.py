@@ -1,5 +1,6 @@
 """`plan`."""
 
+import json
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from gadfly_coord.render.plan_text import plan_lines
 from gadfly_coord.verdicts import suite_of
 from gadfly_core.gate.suite import SuiteFrame
 from gadfly_core.interventions import prompt
+from gadfly_core.interventions.rendering import request_as_dict
 from gadfly_core.schedule import RunOptions
 from gadfly_core.verdict import unreachable
 from gadfly_core.verdict.tally import Tally
@@ -74,9 +76,12 @@ def _show_prompts(
         for trial in (trial for trial in tally.trials if trial.id == name):
             for case in one.frame.inputs:
                 text = prompt(one.frame, trial, case)
+                request = text.request and request_as_dict(text.request)
                 if as_json:
                     where = {"frame": one.frame.name, "input": case["id"], "trial": name}
-                    terminal.show_json(where | {"prompt": text})
+                    sent = {"request": request} if request else {"prompt": text}
+                    terminal.show_json(where | sent)
                 else:
+                    shown = json.dumps(request, ensure_ascii=False, indent=2) if request else text
                     heading = safe(f"==> {one.title}, {case['id']}, {name} <==")
-                    terminal.show(f"{heading}\n{safe_lines(text)}\n\n")
+                    terminal.show(f"{heading}\n{safe_lines(shown)}\n\n")

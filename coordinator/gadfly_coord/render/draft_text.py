@@ -15,8 +15,13 @@ _MOST_FRAMES = 20
 
 def draft_text(written: Sequence[Mapping[str, Any]], whole: Frame, run: str, width: int) -> str:
     out = Layout(colour=False, width=width)
+    most = "" if "quorum" in whole.standing else "at most "
     rows = [
-        [f"line {'+'.join(map(str, one['lines']))}", one["path"], counted(one["calls"], "call")]
+        [
+            f"line {'+'.join(map(str, one['lines']))}",
+            one["path"],
+            most + counted(one["calls"], "call"),
+        ]
         for one in written[:_MOST_FRAMES]
     ]
     lines = [

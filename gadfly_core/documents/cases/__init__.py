@@ -44,7 +44,7 @@ def read_cases(files: Sequence[str | Path], form: CaseFormat = _PLAIN) -> list[C
 def cases_in(stream: BinaryIO, name: str, form: CaseFormat, stem: str = "case") -> list[Case]:
     check_suffix(name)
     text = read_text(stream, name, form.encoding)
-    rows = file_rows(text, name, form.column, form.headings, form.needs_text)
+    rows = file_rows(text, name, form)
     return _cases(rows, name, stem, form, Path(name).parent)
 
 

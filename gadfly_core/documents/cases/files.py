@@ -1,6 +1,7 @@
 """Telling a cases file's format, and taking its rows out."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from gadfly_core._support.files import parse_json
 from gadfly_core._support.yaml_files import yaml_documents
 from gadfly_core.documents.cases import tables
+from gadfly_core.documents.cases.model import CaseFormat
 from gadfly_core.errors import UsageError, brief, quoted
 from gadfly_core.labellers.reading import NOTHING, json_in
 
@@ -35,10 +37,9 @@ def check_suffix(name: str) -> None:
         )
 
 
-def file_rows(
-    text: str, name: str, column: str | None, names: Collection[str], needs_text: bool
-) -> Iterable[Row]:
-    """The suffix tells the format. Failing that the text does: `names` are headings to expect."""
+def file_rows(text: str, name: str, form: CaseFormat) -> Iterable[Row]:
+    """The suffix tells the format. Failing that, the text does."""
+    column, names = form.column, form.headings
     suffix, lines = PurePath(name).suffix.lower(), tables.lines_of(text)
     is_untold = suffix in _UNTOLD
     if suffix in _JSON or (is_untold and _is_json(text, lines, suffix, names)):
@@ -48,9 +49,9 @@ def file_rows(
     header = tables.find_header(lines, names)
     is_table = bool(column) or not is_untold or _has_tabs(lines)
     if header and (is_table or not tables.is_prose(header, lines[header.at])):
-        return _table_rows(lines, header, name)
-    if is_table and not needs_text and (header := tables.first_row_as_header(lines)):
-        return _table_rows(lines, header, name)
+        return _table_rows(lines, header, name, form)
+    if is_table and not form.needs_text and (header := tables.first_row_as_header(lines)):
+        return _table_rows(lines, header, name, form)
     if is_table and text.strip():
         raise UsageError(
             f"{name} has no column {brief(column or 'text')}: "
@@ -121,8 +122,13 @@ def _items(value: object, name: str) -> Iterator[Row]:
     return ((f"{name}, item {at}", item) for at, item in enumerate(value, 1))
 
 
-def _table_rows(lines: Sequence[str], header: tables.Header, name: str) -> Iterator[Row]:
+def _table_rows(
+    lines: Sequence[str], header: tables.Header, name: str, form: CaseFormat
+) -> Iterator[Row]:
     """A cell may hold a conversation, passages or checks as JSON."""
+    for heading, times in Counter(map(tables.folded, header.cells)).items():
+        if times > 1 and (heading in form.spelling or heading.startswith("__")):
+            raise UsageError(f"{name} has two columns {brief(heading)}", "Rename one of them.")
     nested = {"messages": "[", "passages": "[", "assert": "[", "vars": "{"}
     starts = {
         key: nested[tables.folded(key)] for key in header.cells if tables.folded(key) in nested

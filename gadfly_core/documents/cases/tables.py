@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from gadfly_core._support import limits
-from gadfly_core.errors import UsageError, brief
+from gadfly_core.errors import UsageError
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
@@ -67,9 +67,6 @@ def is_prose(header: Header, line: str) -> bool:
 def table_rows(lines: Sequence[str], header: Header, name: str) -> Iterator[tuple[str, Any]]:
     """Each row's place, and its cells by their headings."""
     headings = list(map(folded, header.cells))
-    for heading in filter(None, headings):
-        if headings.count(heading) > 1:
-            raise UsageError(f"{name} has two columns {brief(heading)}", "Rename one of them.")
     reader = _reader(lines[header.at + 1 :], header.separator)
     while True:
         where = f"{name}, line {header.at + 2 + reader.line_num}"

@@ -7,6 +7,7 @@ from typing import Any
 from gadfly_core._support.yaml_files import yaml_text
 from gadfly_core.documents.cases.checks import check_in_cell, checks_of, variables_in
 from gadfly_core.documents.cases.files import file_rows
+from gadfly_core.documents.cases.model import CaseFormat
 from gadfly_core.documents.placeholders import Placeholders
 from gadfly_core.errors import UsageError, brief, plain
 from gadfly_core.interventions.templates import JINJA, filled
@@ -64,7 +65,8 @@ def _rows(text: str, name: str, *, is_table: bool) -> Iterator[tuple[str, Any]]:
     first = (
         text.lstrip().partition("\n")[0].replace("\t", ",").split(",")[0].strip('" \r').casefold()
     )
-    for where, row in file_rows(text, name, None, {first} if is_table else (), needs_text=False):
+    form = CaseFormat(variables={first} if is_table else (), needs_text=False)
+    for where, row in file_rows(text, name, form):
         if not is_table:
             yield where, row
             continue

@@ -1,0 +1,59 @@
+"""A project on the command line: its file, its own code, and a grader."""
+
+import json
+import shlex
+
+from tests.support.fakes.hosted import FakeCompletions
+
+PROMPT = "- Be brief.\n- After 30 days, offer credit.\n- Never swear.\n- Sign as Kit.\n"
+CASES = """\
+- id: checked
+  text: A refund, please.
+  assert: [{type: python, value: "shop:is_signed"}]
+- id: usual
+  text: It is day 40.
+  source: email
+"""
+SHOP = """\
+async def answer(document, case):
+    print("thinking")
+    offer = "Credit." if "offer credit" in document else "Cash."
+    return offer if case["id"] == "usual" else f"Done. {'Kit' * ('Kit' in document)}"
+
+def is_signed(reply, case):
+    return reply.endswith("Kit")
+"""
+
+
+def write_project(folder, *lines):
+    folder.mkdir()
+    toml = "\n".join(['document = "prompt.md"', 'inputs = "cases.yaml"', *lines])
+    files = {"prompt.md": PROMPT, "cases.yaml": CASES, "shop.py": SHOP, "gadfly.toml": toml}
+    for name, text in files.items():
+        (folder / name).write_text(text)
+
+
+def test_a_project_elsewhere_is_swept_with_its_own_code_and_a_grader(start, shell):
+    grader = start(FakeCompletions(lambda chat: json.dumps({"pass": "Cash" not in chat.text})))
+    shell.env |= start.env
+    write_project(shell.folder / "shop", 'app = "shop:answer"', f'grader = "{grader.model}"')
+    done = shell("sweep", "--project", "shop", "--quorum", "1", "--calls", "99", "--json")
+    assert done.status == 0, done.err
+    lines = [[find["lines"] for find in case["rests_on"]] for case in done.json["inputs"].values()]
+    assert lines == [[[4]], [[2]]]
+    # One reply differs from the usual one, however many cuts gave it.
+    assert len(grader.chats) == done.json["calls"]["grader"] == 1
+    assert "30 days" not in grader.chats[0].text
+    gate = shell(*shlex.split(done.json["gate"])[1:])
+    assert gate.status == 0, gate.err
+
+
+def test_show_prints_the_first_request_with_a_flag_over_the_file(shell):
+    write_project(shell.folder / "shop", 'model = "work/big"', "[options]", "seed = 1", "top_p = 1")
+    done = shell("sweep", "--project", "shop/gadfly.toml", "--option", "seed=2", "--show")
+    messages = [
+        {"role": "system", "content": PROMPT},
+        {"role": "user", "content": "A refund, please."},
+    ]
+    assert json.loads(done.out) == {"model": "big", "messages": messages, "seed": 2, "top_p": 1}
+    assert "Nothing uses the cases' `source`" in done.err
