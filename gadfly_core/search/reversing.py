@@ -18,7 +18,7 @@ from gadfly_core.search.rounds import Rounds
 
 def reverse(searches: Mapping[int, Search], rounds: Rounds) -> tuple[bool, dict[int, Comparison]]:
     """Whether it was not cut short, and the comparison for each that passes without its line."""
-    comparisons = {}
+    comparisons: dict[int, Comparison] = {}
 
     def asking(case: int) -> Step[None]:
         step = compare(searches[case].answers, PASS, REWORDED, searches[case].locator.rates)
