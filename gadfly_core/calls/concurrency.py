@@ -5,6 +5,7 @@ from statistics import median_low
 
 MOST_AUTO = 64
 _GAIN = 4
+_QUICK_SECONDS = 0.005
 _OWN_SECONDS_A_CALL = 0.00003  # what each call in flight adds to the others' time, on our side
 # A lost call adds 1 to the trouble, and one that will be tried again less. Each answer fades it.
 _TROUBLE_TO_NARROW, _RETRIED_TROUBLE, _FADING, _TRIES_TO_NARROW = 2.2, 0.5, 0.85, 3
@@ -35,6 +36,8 @@ class Concurrency:
     def answered(self, start: float, now: float, place: int, others: int, deadline: float) -> None:
         """Learn from an answer. `others` are the calls that are still in flight."""
         seconds, self._trouble = now - start, self._trouble * _FADING
+        if seconds < _QUICK_SECONDS and self.limit == MOST_AUTO:
+            return  # no queue to speak of, and at such rates the sums below would slow the run
         if len(self._spacings) == 1 and self._spacings[0] > 2 * seconds:
             # A first call may have had to load the model.
             self._spacings.clear()
