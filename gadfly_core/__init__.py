@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from gadfly_core.interventions import Trial, plan
     from gadfly_core.pipeline import RunResult, calls_needed, run, situate
     from gadfly_core.project import Project, draft, sweep
+    from gadfly_core.project.starting import init
     from gadfly_core.records import load_records
     from gadfly_core.search.covering.result import CoverResult
     from gadfly_core.search.result import SweepResult
@@ -73,6 +74,7 @@ __all__ = [
     "canonical",
     "digest",
     "draft",
+    "init",
     "judge",
     "load",
     "load_records",
@@ -106,6 +108,7 @@ def __getattr__(name: str) -> object:
             *_MODULES,
             "project",
             "search.result",
+            "project.starting",
             "gate.result",
             "search.covering.result",
             "search.trimming.result",

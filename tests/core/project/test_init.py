@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gadfly_core import BatteryError, Project, UsageError
-from gadfly_core.project.starting import init
+from gadfly_core import BatteryError, Project, UsageError, init
 from tests.support.fakes.hosted import FakeMessages
 
 PROMPT = "Sort this ticket.\nA charge is Billing.\nAll else is Other.\nTicket: {{ticket}}\n"
