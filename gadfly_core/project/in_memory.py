@@ -8,7 +8,8 @@ from gadfly_core.documents.drafting import INSTRUCTION, Anchors
 from gadfly_core.documents.spans import Passages
 from gadfly_core.execution.in_process import Parallel, Scorer
 from gadfly_core.frame import Frame
-from gadfly_core.project.model import FUNCTION, Project
+from gadfly_core.project.definition import FUNCTION
+from gadfly_core.project.model import Project
 from gadfly_core.search.result import SweepResult
 from gadfly_core.types import PATIENCE, Budget
 

@@ -13,6 +13,7 @@ from gadfly_core.documents.spans import Passages
 from gadfly_core.documents.text import read_text
 from gadfly_core.errors import UsageError, brief, quoted, suggestion
 from gadfly_core.labellers.reading import comma_separated
+from gadfly_core.labellers.usual import MEANING, check_outcome
 from gadfly_core.providers import merged
 from gadfly_core.types import Battery
 
@@ -60,7 +61,9 @@ _IN_THE_FILE = dict.fromkeys(Keys.__annotations__, _TEXT) | {
     "effect": ((float,), "a number, such as 0.2"),
 }
 del _IN_THE_FILE["text"], _IN_THE_FILE["cases"]
+_MISPLACED = _IN_THE_FILE.keys() - {"options", "effect"}
 _CALLED = {"cases": "inputs", "tests": "inputs", "prompt": "document", "provider": "model"}
+_NEEDS_NO_LABELS = ("app", "command", "tools", "outcome")
 _NOT_HERE = ("servers", "url", "base_url", "key", "api_key", "key_env")
 # A key that is given takes the place of these too.
 _RIVALS = {
@@ -105,9 +108,6 @@ def read_keys(path: Path) -> dict[str, Any]:
             "Move it above that line.",
         )
     return keys
-
-
-_MISPLACED = _IN_THE_FILE.keys() - {"options", "effect"}
 
 
 def _holds_only_texts(key: str, value: object) -> bool:
@@ -176,3 +176,35 @@ def labels_of(written: str | Sequence[str]) -> list[str]:
             'Give two or more different answers, such as grant,deny,unclear or "yes, in full",no.',
         )
     return names
+
+
+def check_keys(keys: Mapping[str, Any]) -> None:
+    """Refuse keys that contradict each other, before any file is read."""
+    for key, in_memory in (("document", "text"), ("inputs", "cases")):
+        if not all(_is_path(one) for one in listed(keys.get(key))):
+            raise UsageError(
+                f"`{key}` is {brief(keys[key])}, which names no file",
+                f"Give what is in memory as `{in_memory}`.",
+            )
+    for rivals in (ANSWERERS, ("document", "text"), ("inputs", "cases")):
+        if len(both := [key for key in rivals if key in keys]) > 1:
+            raise UsageError(f"both `{both[0]}` and `{both[1]}` are given", "Keep one.")
+    if "labels" in keys and (other := [key for key in _NEEDS_NO_LABELS if key in keys]):
+        raise UsageError(
+            f"both `labels` and `{other[0]}` are given",
+            "With labels Gadfly asks a question of its own. Leave them out to test your app.",
+        )
+    if "instruction" in keys and "labels" not in keys:
+        raise UsageError("an instruction is given, and no labels", "Add --labels, or remove it.")
+    if keys.get("options") and "model" not in keys:
+        raise UsageError("options are given, and no model to send them to", "Add --model.")
+    if [*listed(keys.get("document")), *listed(keys.get("inputs"))].count("-") > 1:
+        raise UsageError("the document and --inputs are both standard input", "Name a file.")
+    try:
+        check_outcome(keys.get("outcome", MEANING))
+    except ValueError as error:
+        raise UsageError(f"--outcome: {error.args[0]}", error.args[1]) from None
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike) and "\n" not in str(value)

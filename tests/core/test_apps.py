@@ -214,6 +214,7 @@ def test_an_app_gets_the_unfilled_document_and_the_case_without_its_answers():
             "repeats the document's",
         ),
         ({"text": "Say {{text}}."}, "nothing in the document can be cut"),
+        ({"text": None, "document": RULES}, "names no file"),
         ({"outcome": None}, "there is no grader"),
         ({"outcome": "regex:("}, "not a regular expression"),
         ({"model": "a/b", "app": "my:app"}, "both `model` and `app`"),
