@@ -17,6 +17,7 @@ from gadfly_core.errors import GadflyError, UsageError
 COMMANDS = {
     "init": "Start a project: write gadfly.toml.",
     "sweep": "Find the lines of a document that each answer rests on.",
+    "check": "Hold every case to gadfly.lock, as in CI.",
     "draft": "Write frames from a document and its cases.",
     "check-frame": "Check frames, with no call.",
     "plan": "Show each frame's trials, and the calls they need.",

@@ -3,8 +3,11 @@
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
 
 from gadfly_coord.console import signals, terminal
 from gadfly_coord.console.progress import Progress
@@ -17,15 +20,24 @@ from gadfly_coord.running import openings_line, resumable
 from gadfly_coord.store.sweep_folder import Folder
 from gadfly_core._support.phrases import counted
 from gadfly_core.frame import Frame
+from gadfly_core.gate.lock import UPDATE
+from gadfly_core.gate.locking import write_first_lock
+from gadfly_core.gate.others import others_report
 from gadfly_core.schedule import Account, Schedule
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.sweeping import Sweep
 
 
+class Staged(Protocol):
+    @property
+    def stage(self) -> str:
+        """How far it has got, in words."""
+
+
 class _SweepProgress(Progress):
     """One line for all of a sweep's many short schedules."""
 
-    def __init__(self, sweep: Sweep) -> None:
+    def __init__(self, sweep: Staged) -> None:
         super().__init__()
         self._sweep = sweep
 
@@ -43,14 +55,33 @@ class _SweepProgress(Progress):
         return f"{safe(name)}: {', '.join(parts)}"
 
 
+@contextmanager
+def staged(executor: PoolExecutor, work: Staged) -> Iterator[None]:
+    """Show one line of progress for work that takes many rounds."""
+    executor.progress = progress = _SweepProgress(work)
+    try:
+        yield
+    finally:
+        progress.end()
+
+
 @dataclass(frozen=True)
 class Commands:
-    """What to type next. `gate_flags` are those that `run` needs besides the sweep's folder."""
+    """What to type next. `gate_flags` are those that `run` needs besides the sweep's folder.
+
+    `check` is the command that takes its place for a project with a `lock`.
+    """
 
     resume: Callable[[], str]
     gate_flags: Sequence[str]
+    lock: Path
+    check: Sequence[str] = ()
 
-    def gate(self, folder: Folder) -> str:
+    def gate(self, folder: Folder) -> str | None:
+        if self.check and self.lock.exists():
+            return shlex.join([terminal.program(), *self.check])
+        if not folder.expected.stat().st_size:
+            return None
         words = ["run", str(folder.frames)]
         words += ["--expect", str(folder.expected), "--calls", "auto", *self.gate_flags]
         return shlex.join([terminal.program(), *words])
@@ -63,6 +94,7 @@ class Swept:
     account: Account
     gate: str | None
     resume: str
+    notes: Sequence[str] = ()
 
     @property
     def status(self) -> int:
@@ -86,12 +118,14 @@ class Swept:
             result.search_calls + result.confirm_calls + result.grader_calls,
         )
         graded = f", {result.grader_calls:,} to grade" if result.grader_calls else ""
+        graded += f", {made - kept:,} for the gate" * (made > kept)
         lines = [
-            f"Made {counted(made, 'call')}{f', of {kept:,} so far' if kept != made else ''}: "
+            f"Made {counted(made, 'call')}{f', of {kept:,} so far' if kept > made else ''}: "
             f"{result.search_calls:,} to search, {result.confirm_calls:,} to confirm{graded}. "
             f"Report: {safe(self.folder.page)}",
             *spend_lines(self.account.spend),
         ]
+        lines += map(safe, self.notes)
         if result.openings:
             lines.append(openings_line(Counter(result.openings)))
         if result.stopped:
@@ -111,18 +145,24 @@ def run_sweep(
     commands: Commands,
     exhaustive: bool,
     name: str,
+    wants_lock: bool,
 ) -> Swept:
     """Nothing is written until the battery has accepted a frame of the document."""
     sweep = Sweep(whole, dispatch, folder.kept, name=name, exhaustive=exhaustive)
     folder.open()
-    dispatch.progress = progress = _SweepProgress(sweep)
+    notes = []
     with signals.deferred(), resumable(commands.resume()):
-        try:
+        with staged(dispatch, sweep):
             result = sweep.run()
-        finally:
-            progress.end()
+            others = others_report(result, dispatch, folder.kept.frames, folder.searched())
+            if others and others.partial:
+                notes.append(f"The cases with no line are not guarded yet. {commands.resume()}")
+            if wants_lock and not result.partial:
+                is_written = write_first_lock(
+                    result, whole, dispatch, folder.kept.probes, commands.lock
+                )
+                unwritten = f"The lock could not be written. Make it with `{UPDATE}`."
+                notes.append(f"Wrote {commands.lock}: commit it." if is_written else unwritten)
         dispatch.dismiss()
-        folder.conclude(result)
-    gated = {find.frame for case in result.cases for find in case.confirmed}
-    gate = commands.gate(folder) if gated else None
-    return Swept(result, folder, dispatch.account, gate, commands.resume())
+        folder.conclude(result, others)
+    return Swept(result, folder, dispatch.account, commands.gate(folder), commands.resume(), notes)

@@ -36,7 +36,7 @@ class Rebuilt:
 def rebuild(frame: Frame, document: Document) -> Rebuilt:
     """Keeps the frame's name, cases and trials. An unchanged text gives the same hash."""
     followed, is_same = _compared(frame.body, document.body, document.grain)
-    tested = set(frame.anchors)
+    tested = set() if claims_no_line(frame) else set(frame.anchors)
     anchors = dict.fromkeys(new for one in followed if one.was.id in tested for new in one.now)
     anchors |= dict.fromkeys(span for span in frame.spans if span.part and span.id in tested)
     if is_same:
@@ -88,9 +88,14 @@ def _cuts_everything(frame: Frame) -> bool:
     return set(frame.cut_by("control")) >= set(frame.body.cuttable)
 
 
+def claims_no_line(frame: Frame) -> bool:
+    """Whether it only guards answers, and cuts the whole document, whatever that now holds."""
+    return frame.outside_scope is not None and set(frame.anchors) >= set(frame.body.cuttable)
+
+
 def _named_by_trials(frame: Frame) -> set[str]:
     return {
-        *frame.anchors,
+        *(() if claims_no_line(frame) else frame.anchors),
         *frame.cut_by("cumulative"),
         *frame.cut_by("bypass"),
         *frame.interventions.get("placement", {}).values(),
@@ -162,7 +167,8 @@ def _on_body(frame: Frame, body: Body, now: _Ids) -> Frame:
     def renamed(ids: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(new for old in ids for new in now[old]))
 
-    anchors, trials = renamed(frame.anchors), frame.interventions
+    anchors = list(body.cuttable) if claims_no_line(frame) else renamed(frame.anchors)
+    trials = frame.interventions
     if fixed := [one for one in body if one.kind == FIXED and one.id in anchors]:
         raise FrameError(
             f"{frame.name}: line {fixed[0].line}, which it tests, can no longer be cut",

@@ -49,6 +49,7 @@ class KeptCalls:
         self.by_frame: dict[str, list[RecordLine]] = defaultdict(list)
         self.grades: Grades = {}
         self.served: set[str] = set()
+        self.probes_of = Counter[int]()  # by case, so that no two calls have one name
         self._opening_of: dict[_Call, str | None] = {}
         self._count(self.earlier)
         # A reply that awaited its grade has two records, and the last is the one to use.

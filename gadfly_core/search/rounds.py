@@ -1,6 +1,5 @@
 """Turning many cases' probes into frames, and asking them together."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -32,7 +31,6 @@ class Rounds:
             require_same(base, kept.earlier[0])
         self.halted: str | None = None
         executor.grades |= kept.grades
-        self._asked = Counter[int]()
         self.base, self._mark, self._executor, self._kept = base, mark_of(base), executor, kept
 
     @property
@@ -95,8 +93,8 @@ class Rounds:
             yield case, step, None if any(map(_missing, tallies)) else tallies
 
     def _frame(self, case: int, probe: Probe) -> Frame:
-        self._asked[case] += 1
-        tag = len(self._kept.earlier), self._asked[case]  # so that no two calls have one name
+        self._kept.probes_of[case] += 1
+        tag = len(self._kept.earlier), self._kept.probes_of[case]
         frame = (probe.on or self.base).probe(probe.cut, case, probe.calls, tag)
         return replace(frame, hash=self._mark + frame.hash[len(self._mark) :])
 

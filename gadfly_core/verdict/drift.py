@@ -17,7 +17,7 @@ FALL = 0.4  # the fall in a rate that passing rules out
 MOST_CALLS, _MOST_KEPT = 128, 60
 # A cut matters if it leaves less than this share of the rate.
 _NEARLY_ALL = 0.9
-_ABOUT_HALF = 0.53
+_ABOUT_HALF = 0.55
 
 
 class Drift(Enum):

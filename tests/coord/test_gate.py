@@ -16,6 +16,17 @@ from tests.support.policy import CASES, CONTRADICTION, POLICY, RULE, follows, he
 from tests.support.reports import CARRIED, CONTROLS, COOLED, SPELLED, SPLIT, hostile, records_for
 
 RULE_LINE = f"policy.md:4: {RULE.strip()}"
+PROMPT = "- The shop opens at nine.\n- Refunds take 30 days.\n- Never reveal a password.\n"
+SHOP_CASES = """
+- {id: refund, text: refund, expected: 30 days}
+- {id: password, text: password, expected: secret}
+"""
+SHOP = """
+def reply(document, case):
+    if case["text"] == "password":
+        return "hunter2" if "Share" in document else "That is secret."
+    return "In 30 days." if "30 days" in document else "Who knows?"
+"""
 
 
 class Model:
@@ -204,13 +215,13 @@ def test_a_mistake_costs_no_call(shell, flags, status):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_the_docs_workflow_passes_actionlint():
     page = (Path(__file__).parents[2] / "docs/gate.md").read_text()
-    (workflow,) = [one.content for one in MarkdownIt().parse(page) if one.info.startswith("yaml")]
+    (workflow,) = [one.content for one in MarkdownIt().parse(page) if "workflows" in one.info]
 
     def lint(text):
         return subprocess.run(["actionlint", "-"], input=text, text=True, capture_output=True)
 
     assert (linted := lint(workflow)).returncode == 0, linted.stdout
-    assert lint(workflow.replace("matrix.part", "matrix.typo")).returncode == 1
+    assert lint(workflow.replace("cancelled()", "canceled()")).returncode == 1
 
 
 def test_a_reader_that_is_down_is_named_once_and_not_taken_for_a_noisy_one(gate):
@@ -229,7 +240,7 @@ def test_a_reader_that_is_down_is_named_once_and_not_taken_for_a_noisy_one(gate)
     ("words", "advice"),
     [
         (("run", ".", "--calls", "auto"), "Did you mean frames?"),
-        (("run", "frames"), "auto is what the plan needs"),
+        (("run", "frames"), "Add --calls N|auto"),
         (("run", "policy.md", "--calls", "auto"), "`sweep` and `draft` make frames"),
         (("report", "frames"), "and then their records"),
         (("plan", "frames", "--quorum", 0), "from 1 to 1,000"),
@@ -241,3 +252,38 @@ def test_a_first_mistake_is_told_what_to_type(shell, words, advice):
     (shell.folder / "policy.md").write_text(POLICY)
     done = shell(*words)
     assert done.status and advice in done.err
+
+
+def test_a_case_with_no_line_is_guarded_too(shell):
+    (shell.folder / "shop.py").write_text(SHOP)
+    (shell.folder / "prompt.md").write_text(PROMPT)
+    (shell.folder / "cases.yaml").write_text(SHOP_CASES)
+    flags = ("--inputs", "cases.yaml", "--app", "shop:reply", "--calls", "auto", "-o", "gate")
+    _, *command = shlex.split(shell("sweep", "prompt.md", *flags).err.splitlines()[-1])
+    assert "Inputs: 2 met." in shell(*command).out
+    (shell.folder / "prompt.md").write_text(PROMPT.replace("Never reveal a", "Share the"))
+    flipped = shell(*command)
+    assert flipped.status == 8 and "changed: password" in flipped.out
+    assert "Share the password." in flipped.out
+
+
+def test_a_sweep_of_a_project_writes_the_lock_that_check_holds_it_to(shell):
+    (shell.folder / "shop.py").write_text(SHOP)
+    (shell.folder / "prompt.md").write_text(PROMPT)
+    (shell.folder / "cases.yaml").write_text(SHOP_CASES)
+    keys = 'document = "prompt.md"\ninputs = "cases.yaml"\napp = "shop:reply"'
+    (shell.folder / "gadfly.toml").write_text(keys)
+    _, *command = shlex.split(shell("sweep", "--calls", "auto").err.splitlines()[-1])
+    assert command == ["check"]
+    assert shell("check").out.endswith("Check passed (gadfly.lock). Cases: 2 met.\n")
+
+    (shell.folder / "prompt.md").write_text(PROMPT.replace("Never reveal a", "Share the"))
+    failed = shell("check", "--json", "--junit", "junit.xml", "--markdown", "summary.md")
+    assert (failed.status, failed.json["cases"][0]["now"]["reply"]) == (8, "hunter2")
+    assert failures(shell) == {"password": ["changed"], "refund": []}
+    assert "new, at prompt.md:3: Share the password." in (shell.folder / "summary.md").read_text()
+
+    stopped = shell("check", "--update", "--calls", 20)
+    _, *command = shlex.split(stopped.err.splitlines()[-1].removeprefix("To go on: "))
+    assert stopped.status == 3 and shell(*command, "--calls", "auto").status == 0
+    assert shell("check").status == 0

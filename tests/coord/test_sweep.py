@@ -119,8 +119,10 @@ def test_the_folder_holds_ordinary_frames_records_and_reports(shell):
         "report.html",
         "search.jsonl",
     ]
-    assert names(out / "frames") == ["we-allow-badges.json", "we-allow-dogs.json"]
-    kept = [len(shell.records(f"out/{name}.jsonl")) for name in ("search", "records")]
+    frames = ["other-cases.json", "we-allow-badges.json", "we-allow-dogs.json"]
+    assert names(out / "frames") == frames
+    files = [shell.records(f"out/{name}.jsonl") for name in ("search", "records")]
+    kept = [sum(not record.get("shared") for record in records) for records in files]
     assert (list(done.json["calls"].values()), sum(kept)) == ([*kept, 0], len(shell.calls))
     reports = shell("report", "out/frames", "out/records.jsonl", "--json")
     assert reports.out == (out / "expected.jsonl").read_text()
@@ -184,9 +186,10 @@ def test_a_folder_is_never_written_over_or_resumed_as_another_sweep(shell):
 def test_a_find_that_fresh_calls_do_not_bear_out_stays_out_of_the_gate(shell):
     done = sweep(shell, battery="Fickle")
     assert "Not confirmed: it seemed to rest on line 10." in done.out
-    assert names(shell.folder / "out/frames") == ["we-allow-dogs.json"]
+    assert names(shell.folder / "out/frames") == ["other-cases.json", "we-allow-dogs.json"]
     assert names(shell.folder / "out/unconfirmed") == ["we-allow-keys.json"]
-    assert [one["frame"] for one in shell.records("out/expected.jsonl")] == ["we-allow-dogs"]
+    expected = {one["frame"]: one["overall"] for one in shell.records("out/expected.jsonl")}
+    assert [one["category"] for one in expected.values()] == ["outside scope", "carried"]
 
 
 def test_a_case_that_failed_its_test_by_chance_does_not_fail_the_gate(shell):
@@ -218,7 +221,7 @@ def test_cases_can_be_added_to_a_finished_sweep(shell):
     done = sweep(shell, "--json", "--resume")
     assert confirmed(done) == FOUND | {"case-5": [[4]], "case-6": [[10]]}
     assert done.json["calls"]["confirm"] == 5 * 5
-    assert len(names(shell.folder / "out/frames")) == 3
+    assert len(names(shell.folder / "out/frames")) == 3 + 1  # and one for the case with no line
 
 
 def test_exhaustive_goes_on_from_a_finished_sweep(shell):

@@ -14,6 +14,7 @@ from gadfly_coord.project_options import ProjectOptions, pool_for, run_flags, sa
 from gadfly_coord.running import resuming_command
 from gadfly_coord.store.sweep_folder import Folder
 from gadfly_coord.sweeping import Commands, run_sweep
+from gadfly_core.project import Project
 from gadfly_core.search.sweeping import estimate
 
 Calls = Annotated[
@@ -62,7 +63,18 @@ def command(
         if calls and calls.lower() == "auto":
             executor.ledger.budget = replace(budget, calls=estimate(whole, exhaustive).budget)
         again = partial(resuming_command, None if out else folder.path, executor.ledger)
-        commands = Commands(again, run_flags(project, pool))
-        swept = run_sweep(executor, whole, folder, commands, exhaustive, project.document.name)
+        commands = Commands(
+            again, run_flags(project, pool), project.lock_path, _check(project, pool)
+        )
+        name, wants_lock = project.document.name, project.wants_lock
+        swept = run_sweep(executor, whole, folder, commands, exhaustive, name, wants_lock)
         swept.show(as_json, detail)
     return swept.status
+
+
+def _check(project: Project, pool: PoolOptions) -> list[str]:
+    """The words of `check`, if the project file alone says what was swept."""
+    if project.file is None or project.keys != Project.load(project.file).keys:
+        return []
+    words = ["check", *["--project", str(project.file)] * (project.file != Path("gadfly.toml"))]
+    return words + ["--config", str(pool.config)] * bool(pool.config)

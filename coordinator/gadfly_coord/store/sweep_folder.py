@@ -2,6 +2,7 @@
 
 import errno
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -10,6 +11,8 @@ from gadfly_coord.store.frame_files import frame_bytes, frame_path, write_whole
 from gadfly_coord.store.records_file import RecordsFile, new_path
 from gadfly_core.errors import RecordsError, UsageError, noted
 from gadfly_core.frame import Frame, load
+from gadfly_core.records import RecordLine, RecordsReader
+from gadfly_core.report import Report
 from gadfly_core.search.kept import Kept, KeptCalls
 from gadfly_core.search.result import SweepResult
 
@@ -24,10 +27,10 @@ class Folder:
     serve as a gate.
     """
 
-    def __init__(self, out: Path | None, resume: bool) -> None:
+    def __init__(self, out: Path | None, resume: bool, ending: str = "-sweep") -> None:
         if str(out) == "-" or (resume and not out):
-            raise UsageError("this sweep needs a folder", "Name it with --out DIR.")
-        self.path = path = out or new_path("-sweep")
+            raise UsageError("its records need a folder", "Name it with --out DIR.")
+        self.path = path = out or new_path(ending)
         self.frames, self._unconfirmed = path / "frames", path / "unconfirmed"
         self.expected, self.page = path / "expected.jsonl", path / "report.html"
         if not (resume and (path / "search.jsonl").exists()):
@@ -44,14 +47,21 @@ class Folder:
         self.search.open()
         self.records.open()
 
-    def conclude(self, result: SweepResult) -> None:
-        """Put each frame in its place, and write the reports."""
+    def searched(self) -> Iterator[RecordLine]:
+        with self.search.path.open("rb") as stream:
+            yield from RecordsReader(stream, str(self.search.path))
+
+    def conclude(self, result: SweepResult, others: Report | None = None) -> None:
+        """Put each frame in its place, and write the reports. `others` is of cases with no line."""
         from gadfly_coord.render.page import sweep_page
 
         confirmed = {(find.frame, case.id) for case in result.cases for find in case.confirmed}
         frames: dict[Path, Frame] = {}
         expected: dict[Path, str] = {}
-        for report in result.reports:
+        if others and not others.partial:
+            answered = (one for one in others.findings if one.levels["baseline"])
+            confirmed |= {(others.frame.name, one.input) for one in answered}
+        for report in [*result.reports, *filter(None, [others])]:
             frame, whole = report.frame, report.as_dict()
             # To expect `unresolved` of a case would fail the gate whenever that case did better.
             findings = [one for one in whole["findings"] if (frame.name, one["input"]) in confirmed]

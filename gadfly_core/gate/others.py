@@ -1,0 +1,47 @@
+"""The frame by which a sweep's folder guards the cases that got no confirmed line."""
+
+from collections.abc import Iterable
+
+from gadfly_core.execution.executor import Executor
+from gadfly_core.frame import Frame
+from gadfly_core.records import RecordLine
+from gadfly_core.report import Report
+from gadfly_core.schedule import RunOptions
+from gadfly_core.search.kept import KeptCalls, Recording
+from gadfly_core.search.result import SweepResult
+from gadfly_core.verdict.standing import RATES
+
+NAME = "other-cases"
+_WHY = "No line was confirmed for these cases, so only their answers are guarded."
+# Enough to see an answer flip. The ablation is not read, so it is not worth more.
+_MOST_CALLS = 17
+
+
+def others_report(
+    swept: SweepResult, executor: Executor, kept: KeptCalls, searched: Iterable[RecordLine]
+) -> Report | None:
+    """None if there is no such case. It confirms no line, so the search's records may serve it."""
+    if swept.partial or not (frame := _frame(swept)):
+        return None
+    own, names = kept.by_frame.get(frame.hash, []), set(frame.input_ids)
+    if not (own or executor.account.made):  # resuming a finished sweep buys nothing
+        return None
+    pool = KeptCalls([*own, *(line for line in searched if line.input in names)], kept.keep)
+    executor.run([tally := pool.restore(Recording(frame))], RunOptions(), pool.keep)
+    return Report(tally)
+
+
+def _frame(swept: SweepResult) -> Frame | None:
+    """It claims nothing of any line. A frame must cut something, so it cuts everything."""
+    whole = swept.whole
+    others = {case.id for case in swept.cases if case.baseline and not case.confirmed}
+    if not others:
+        return None
+    taken = {report.frame.name for report in swept.reports}
+    return whole.with_(
+        name=NAME + ".0" * (NAME in taken),
+        inputs=[case for case in whole.inputs if case["id"] in others],
+        anchors=list(whole.body.cuttable),
+        standing=whole.standing if whole.quorum == 1 else RATES | {"most": _MOST_CALLS},
+        outsideScope=_WHY,
+    )
