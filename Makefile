@@ -43,6 +43,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.batteries
 	$(BIN)/python -m benchmarks.wide
 	$(BIN)/python -m benchmarks.planted
+	$(BIN)/python -m benchmarks.shorter
 	$(BIN)/python -m benchmarks.known_answers
 	$(BIN)/python -m benchmarks.gate
 

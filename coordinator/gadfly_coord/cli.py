@@ -18,6 +18,8 @@ COMMANDS = {
     "init": "Start a project: write gadfly.toml.",
     "sweep": "Find the lines of a document that each answer rests on.",
     "check": "Hold every case to gadfly.lock, as in CI.",
+    "cover": "Have a model write cases for the lines that none tests.",
+    "trim": "Write the document less the lines that are not needed.",
     "draft": "Write frames from a document and its cases.",
     "check-frame": "Check frames, with no call.",
     "plan": "Show each frame's trials, and the calls they need.",

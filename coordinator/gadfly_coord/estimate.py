@@ -1,11 +1,13 @@
 """What `sweep` says when it is given no budget."""
 
+from collections.abc import Sequence
+
 from gadfly_coord.console import terminal
 from gadfly_coord.console.spend import forecast_lines
 from gadfly_coord.console.terminal import safe
 from gadfly_coord.options import PoolOptions
 from gadfly_core._support.phrases import counted
-from gadfly_core.execution.forecast import Work, forecast
+from gadfly_core.execution.forecast import Forecast, Work, forecast
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
 from gadfly_core.schedule.errands import with_helpers
@@ -16,18 +18,10 @@ _ROUNDS, _MOST_ROUNDS = 20, 50
 
 
 def show_estimate(frame: Frame, exhaustive: bool, pool: PoolOptions, as_json: bool) -> None:
-    spans, cases, router = len(frame.spans), len(frame.input_ids), Router(pool.config)
+    spans, cases = len(frame.spans), len(frame.input_ids)
     search, confirm, budget, graded = estimate(frame, exhaustive)
-    notices = dict.fromkeys(router.service(one).notice for one in with_helpers([frame]))
-    for notice in filter(None, notices):
-        terminal.say(safe(notice))
-    ahead = forecast(
-        [Work(frame, search + confirm, graded, is_uncut=True)],
-        router,
-        rounds=min(_ROUNDS + cases, _MOST_ROUNDS),
-        parallel=pool.at_once(),
-        rate=pool.rate_limit(),
-    )
+    work = Work(frame, search + confirm, graded, is_uncut=True)
+    ahead = forecast_for([work], pool, min(_ROUNDS + cases, _MOST_ROUNDS))
     if as_json:
         calls = {"search": search, "confirm": confirm, "budget": budget}
         calls |= {"grader": graded} if graded else {}
@@ -36,14 +30,26 @@ def show_estimate(frame: Frame, exhaustive: bool, pool: PoolOptions, as_json: bo
     parts = f"{search:,} to search, {confirm:,} to confirm" + f", {graded:,} to grade" * bool(
         graded
     )
-    rows = ahead.spend.rows()
-    is_priced = bool(rows) and all(row["dollars"] is not None for row in rows)
     lines = [
         f"{counted(spans, 'span')} and {counted(cases, 'case')}, "
         f"read by {safe(frame.battery.get('model') or frame.battery_kind)}. No call was made.",
         f"If each case rests on one span, the sweep takes about {ahead.calls:,} calls: {parts}.",
         *forecast_lines(ahead),
-        f"To start it, add --calls {budget}, which leaves room for three spans a case"
-        + (", or --spend DOLLARS." if is_priced else "."),
+        ways_to_start(ahead, budget, "three spans a case"),
     ]
     terminal.show("\n".join(lines))
+
+
+def forecast_for(work: Sequence[Work], pool: PoolOptions, rounds: int) -> Forecast:
+    """It also says where the prompts would go."""
+    router, frames = Router(pool.config), with_helpers(one.frame for one in work)
+    for notice in filter(None, dict.fromkeys(router.service(one).notice for one in frames)):
+        terminal.say(safe(notice))
+    return forecast(work, router, rounds=rounds, parallel=pool.at_once(), rate=pool.rate_limit())
+
+
+def ways_to_start(ahead: Forecast, budget: int, room: str) -> str:
+    rows = ahead.spend.rows()
+    is_priced = bool(rows) and all(row["dollars"] is not None for row in rows)
+    other = ", or --spend DOLLARS" * is_priced
+    return f"To start it, add --calls {budget}, which leaves room for {room}{other}."

@@ -130,9 +130,11 @@ def resumable(how: str) -> Iterator[None]:
         raise
 
 
-def resuming_command(default_out: Path | None, ledger: Ledger | None = None) -> str:
+def resuming_command(
+    default_out: Path | None, ledger: Ledger | None = None, out_flag: str = "--out"
+) -> str:
     """This command, with `--resume`, and with any limit on tokens that stopped it raised."""
-    flags: dict[str, object] = {"--out": default_out} if default_out else {}
+    flags: dict[str, object] = {out_flag: default_out} if default_out else {}
     if ledger:
         budget = ledger.budget
         if (cap := ledger.cap_needed or ledger.cap) > ledger.cap:

@@ -45,7 +45,9 @@ def subject_of(project: Project, tries: int | None) -> Subject:
         return project.with_(cases=[row]).cases
 
     name = project.document.name
-    return Subject(name, whole, bool(project.cases), form, writer, tries, frame_with, check)
+    return Subject(
+        name, whole, bool(project.cases), form, writer, project.grader, tries, frame_with, check
+    )
 
 
 def with_a_case(project: Project) -> Project:

@@ -24,6 +24,11 @@ def new_path(ending: str) -> Path:
     return _DEFAULT_FOLDER / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}{ending}"
 
 
+def latest_path(ending: str) -> Path | None:
+    """The last that `new_path` gave with this ending, of those that exist."""
+    return max(_DEFAULT_FOLDER.glob(f"*{ending}"), key=os.path.getmtime, default=None)
+
+
 class RecordsFile:
     """Read all of `existing`, then `open()` and `write`. Until `open`, no file is made or changed.
 

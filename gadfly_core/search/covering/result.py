@@ -12,7 +12,7 @@ from gadfly_core._support.yaml_files import yaml_text
 from gadfly_core.frame import Span
 from gadfly_core.frame.app import MODEL_WRITTEN
 from gadfly_core.search.covering.form import Row
-from gadfly_core.search.finds import place_of
+from gadfly_core.search.finds import CaseResult, place_of
 from gadfly_core.search.lines import TESTED
 from gadfly_core.search.paid import WRITER, Paid
 from gadfly_core.search.result import SweepResult
@@ -129,6 +129,14 @@ class CoverResult:
     def text(self) -> str:
         """The file of the kept cases, in YAML."""
         return "\n".join([_HEADING, *(yaml_text([case]) for case in self.cases)])
+
+    def case(self, name: str) -> CaseResult:
+        """What the calls showed of the case with this id."""
+        return self._by_id[name]
+
+    @cached_property
+    def _by_id(self) -> dict[str, CaseResult]:
+        return {case.id: case for case in self.sweep.cases}
 
     @property
     def writer_calls(self) -> int:

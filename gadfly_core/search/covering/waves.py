@@ -65,6 +65,7 @@ class Subject:
     has_cases: bool
     form: CaseForm
     writer: Mapping[str, Any]
+    grader: Mapping[str, Any] | None
     tries: int
     frame_with: Callable[[Sequence[Row]], Frame]
     check: Callable[[Row], object]
