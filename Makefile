@@ -20,8 +20,9 @@ test-floors:
 	rm -rf $(OLDEST) && $(PYTHON) -m venv $(OLDEST)
 	$(PYTHON) .ci/floors > $(OLDEST)/floors.txt
 	$(OLDEST)/bin/pip install --quiet --disable-pip-version-check -c $(OLDEST)/floors.txt -e '.[embedded]' \
-		$$(grep -E '^(pytest|hypothesis|jsonschema|trustme)[=-]' requirements-dev.txt)
-	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal --ignore-glob '*_fakes.py' \
+		$$(grep -E '^(pytest|hypothesis|trustme)[=-]' requirements-dev.txt)
+	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal \
+		--ignore-glob '*_fakes.py' --ignore-glob '*_clients.py' \
 		tests/core tests/workers tests/coord/test_commands.py tests/coord/test_run.py
 
 test-servers: $(DEVELOPING)

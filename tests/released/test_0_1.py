@@ -143,16 +143,40 @@ PRINTED = {
     "frames": [["The lamp and the vase are damaged items."]],
     "gate": [[], ["2 met"], ["exit 8"], [], ["carried", "cooled"], ["2 met"]],
     "library": [],
+    "reliability": [["train-fares"]],
     "reports": [["refund carried"], ["refund carried"]],
     "sweep": [["carried"]],
     "tutorial": [["refund unresolved"], [], ["refund carried"], []],
 }
 
+# The changelog's upgrade steps: what to write in place of what.
+UPGRADES = {" --agreement 0.95": ""}
+
+
+def upgraded(page, folder):
+    text = page.read_text()
+    for old, new in UPGRADES.items():
+        text = text.replace(old, new)
+    (copy := folder / "page.md").write_text(text)
+    return copy
+
+
+def keep_one_case(examples):
+    """The real model's calls are most of what these tests cost."""
+    frame, cases = examples / "embedded/refund.json", examples / "sweep/cases.csv"
+    raw = json.loads(frame.read_text())
+    frame.write_text(json.dumps(raw | {"inputs": raw["inputs"][:1]}))
+    header, _, train, *_ = cases.read_text().splitlines(keepends=True)
+    cases.write_text(header + train)
+
 
 @pytest.mark.parametrize("page", sorted(RELEASE.glob("docs/*.md")), ids=lambda page: page.stem)
 def test_the_commands_and_code_of_its_docs_work(shell, page):
     shutil.copytree(RELEASE / "examples", shell.folder / "examples")
-    for printed, wanted in zip(run_blocks(shell, page), PRINTED[page.stem], strict=True):
+    if page.stem != "examples":
+        keep_one_case(shell.folder / "examples")
+    blocks = run_blocks(shell, upgraded(page, shell.folder))
+    for printed, wanted in zip(blocks, PRINTED[page.stem], strict=True):
         words = " ".join(printed.replace('":"', '": "').split())
         assert all(one in words for one in wanted), printed
     if page.stem == "readme":
