@@ -72,7 +72,8 @@ class Find:
 
     `answer` is the answer with them, and `instead` the answer without. `before` and `after` count
     the fresh calls that gave `answer`, with them and without. `frame` names the frame that tested
-    it, and is None if the sweep stopped first. `note` says why it is not confirmed.
+    it, and is None if the sweep stopped first. `note` says why it is not confirmed. Of several
+    spans, `ruled_out` is the fall that was ruled out with any one put back.
     """
 
     spans: tuple[Span, ...]
@@ -83,6 +84,7 @@ class Find:
     note: str = ""
     before: Rate = field(default=Rate())
     after: Rate = field(default=Rate())
+    ruled_out: float | None = None
     replies_before: tuple[Sample, ...] = field(default=(), repr=False)
     replies_after: tuple[Sample, ...] = field(default=(), repr=False)
 
@@ -109,6 +111,7 @@ class Find:
             "instead": self.instead,
             "with": self.before._asdict(),
             "without": self.after._asdict(),
+            "ruled_out": self.ruled_out,
             "frame": self.frame,
             "note": self.note,
         }

@@ -18,10 +18,9 @@ from gadfly_core.verdict.statistics import Rate
 _SURE = 0.96  # enough, since each find is then tested
 _LIKELY = 0.6
 _MAYBE_TORN, _SURELY_TORN, _CALLS_TO_BE_TORN = 0.15, 0.9, 8
-_CALLS_A_BIT = 20  # at the most, for the default effect
-_PATIENT_ROUNDS, _ROUNDS_TO_DOUBLE = 16, 8
-_MOST_BITS = 1.6
-_LEAST_BITS = 0.25  # keeps a round small when single calls tell little
+_CALLS_A_BIT = 45  # at the most, for the default effect
+_PATIENT_ROUNDS, _ROUNDS_TO_DOUBLE, _MOST_BITS = 18, 8, 1.6
+_LEAST_BITS = 0.36  # keeps a round small when single calls tell little
 
 
 class Unstable(Exception):
@@ -94,7 +93,8 @@ class Locator:
         posterior = self._posterior(along | pool, places, no_line)
         counted: Counter[Question | None] = Counter({None: len(labels[WHOLE])})
         scale = (EFFECT / min(self.rates.effect, EFFECT)) ** 2 if self.rates else 1
-        left, calls = scale * _CALLS_A_BIT * (len(places).bit_length() + 1), cuts.first_calls
+        left = scale * _CALLS_A_BIT * (len(places).bit_length() + 1)
+        calls = Counter[Question | None]([Question(0)])
         while calls and left > 0:
             # Answers that an earlier pass got come first, and may be enough.
             if all(len(labels[cuts.of(one)]) == counted[one] for one in calls):
@@ -168,10 +168,6 @@ class _Cuts(NamedTuple):
     pool: Cut
     places: "array[int]"
     spans: int
-
-    @property
-    def first_calls(self) -> Counter[Question | None]:
-        return Counter([Question(0)])
 
     def of(self, question: Question | None) -> Cut:
         if question is None:

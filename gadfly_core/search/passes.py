@@ -9,7 +9,9 @@ from functools import reduce
 from itertools import islice
 from operator import or_
 from random import Random
+from typing import NamedTuple
 
+from gadfly_core.labellers import PASS
 from gadfly_core.search.asking import NoAnswer, Step
 from gadfly_core.search.comparing import CHANGED, HELD, PATIENCE, Comparison, compare
 from gadfly_core.search.cuts import WHOLE, Cut, blocks, first, halves, members
@@ -28,20 +30,32 @@ class Fragile(Exception):
     """Cuts of lines that have nothing to do with the case upset it."""
 
 
+class Brief(NamedTuple):
+    """How to search a case. `claim` is the spans that it is `about`.
+
+    It `is_wary` if confirming frames have too few shams to show a fragile case by themselves.
+    It `must_pass` if its check came from its own reply, since failing is then no usual answer.
+    """
+
+    claim: Cut
+    is_exhaustive: bool
+    is_wary: bool
+    must_pass: bool
+
+
 class Search:
     """`finds` has each smallest cut so far, with the fall that it seems to cause.
 
-    `claim` is the spans that the case is `about`. `comparisons` has the cuts that were tested.
-    It `is_wary` if confirming frames have too few shams to show a fragile case by themselves.
+    `comparisons` has the cuts that were tested in full.
     """
 
-    def __init__(self, locator: Locator, claim: Cut, exhaustive: bool, is_wary: bool) -> None:
+    def __init__(self, locator: Locator, brief: Brief) -> None:
         self.locator, self.answers, self.pool = locator, locator.answers, locator.prior.pool
-        self.claim = claim & self.pool
+        self.claim = brief.claim & self.pool
         self.finds: dict[Cut, float] = {}
         self.comparisons: dict[Cut, Comparison] = {}
         self.status = UNFINISHED
-        self._exhaustive, self._is_wary = exhaustive, is_wary
+        self._brief = brief
         self._trouble: str | None = None
         self._is_suspect = self._is_sturdy = False
 
@@ -65,7 +79,7 @@ class Search:
         """Ask again about unrelated cuts that lost the answer once: was it chance?"""
 
         def passes() -> Step[None]:
-            yield from self.locator.settle(_FIRST_LEAD)
+            yield from self.locator.settle(1)
             if upsetting := (yield from self._upsetting(shams)):
                 self._is_sturdy = False
                 yield from self._sturdiness(upsetting)
@@ -102,18 +116,28 @@ class Search:
         self.give_up(UNSTABLE)
 
     def _all_passes(self) -> Step[None]:
-        yield from self.locator.settle(_FIRST_LEAD)
+        yield from self._usual()
         yield from self._claimed()
         yield from self._guessed()
         yield from self._everything()
         yield from self._other_partners()
-        if self._exhaustive or not (self.finds or self._trouble):
+        if self._brief.is_exhaustive or not (self.finds or self._trouble):
             yield from self._exceptions()
         yield from self._sturdiness_if_odd()
         if self._trouble:
             yield from self._blocks()
-        if self._exhaustive:
+        if self._brief.is_exhaustive:
             yield from self._singles()
+
+    def _usual(self) -> Step[None]:
+        """The case seems to have a usual answer. Later calls may yet show otherwise."""
+        yield from self.locator.settle(_LEAD_WITH_NO_FIND if self._brief.must_pass else 1)
+        if self.locator.usual == PASS:  # most cases pass, so one pass is enough to begin with
+            return
+        if self._brief.must_pass:
+            raise Unstable
+        self.locator.forget_usual()
+        yield from self.locator.settle(_FIRST_LEAD)
 
     def _claimed(self) -> Step[None]:
         """The lines that the case is about are a find, or have been compared in full."""
@@ -151,10 +175,10 @@ class Search:
         for cut in (yield from self._missed(cuts, 1)):
             if not self._trouble:
                 yield from self._exhaust(cut, _LIKELY_NONE)
-        self._is_suspect |= self._is_wary and len(self.finds) > before
+        self._is_suspect |= self._brief.is_wary and len(self.finds) > before
 
     def _sturdiness_if_odd(self) -> Step[None]:
-        has_many = self.found.bit_count() > (1 if self._is_wary else 2)
+        has_many = self.found.bit_count() > (1 if self._brief.is_wary else 2)
         if has_many or self._is_suspect or self._trouble == DIFFUSE:
             yield from self._sturdiness()
 
@@ -223,7 +247,7 @@ class Search:
                 find, fall = yield from self._narrow(along, pool, no_line or usually)
                 if not find or find in self.finds:
                     break
-                if len(self.finds) >= MOST_FINDS and not self._exhaustive:
+                if len(self.finds) >= MOST_FINDS and not self._brief.is_exhaustive:
                     raise TooWide
                 self.finds = {one: own for one, own in self.finds.items() if find & ~one}
                 self.finds[find], no_line = fall, None
@@ -243,9 +267,9 @@ class Search:
                 raise TooWide
             if (cut | self.found).bit_count() > 1:
                 yield from self._sturdiness()
-            if not (located := (yield from self.locator.locate(cut, pool, _SURELY_SOME))):
-                raise TooWide
-            cut |= 1 << located.place
+            if not (partner := (yield from self.locator.locate(cut, pool, _SURELY_SOME))):
+                break  # so the fall was slight, and fresh calls will tell if it is real
+            cut, located = cut | 1 << partner.place, partner
         if along or cut.bit_count() > 2:
             cut = yield from self._without_riders(cut)
         return cut, located.fall

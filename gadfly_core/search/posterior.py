@@ -96,13 +96,8 @@ class Posterior:
 
     def likeliest(self) -> tuple[Suspect, float]:
         """One place, or no line, with its chance."""
-        best = NO_LINE, sum(self._chances[NO_LINE])
-        for one, chances in self._chances.items():
-            if (chance := sum(chances)) > best[1]:
-                at = self._place_within(one, 0.5)
-                if (chance := chance * self._share(one, at, at + 1)) > best[1]:
-                    best = Suspect(at, at + 1, one.backed_up), chance
-        return best
+        none = NO_LINE, sum(self._chances[NO_LINE])
+        return max(none, self._likeliest_place(), key=lambda pair: pair[1])
 
     def was_cut_alone(self, place: int) -> bool:
         return place in self._cut_alone
@@ -123,16 +118,15 @@ class Posterior:
         self._chances = {one: [part / total for part in parts] for one, parts in after.items()}
 
     def questions(self, holding: float) -> list[Question]:
-        """Those worth weighing, to leave about this chance that the answer holds."""
-        for one in sorted(self._chances):
-            if (chance := sum(self._chances[one])) >= holding:
-                break
-            holding -= chance
-        at = 0 if one == NO_LINE else self._place_within(one, holding / chance)
-        near = [Question(place) for place in (at, at + 1) if place < self._size]
-        best, chance = self.likeliest()
-        is_lone = best != NO_LINE and chance >= _WORTH_CUTTING_ALONE and best.end < self._size
-        return [Question(best.start, alone=True), *near] if is_lone else near
+        """Those worth weighing, to leave about this chance that the answer holds.
+
+        Some take it that there is a line, since only they can tell a slight fall from a fade.
+        """
+        none, (best, chance) = sum(self._chances[NO_LINE]), self._likeliest_place()
+        middles = map(self._place_at, (holding, none + holding * (1 - none)))
+        places = sorted({at + after for at in middles for after in (0, 1)} - {self._size})
+        is_lone = chance >= _WORTH_CUTTING_ALONE * (1 - none) and best.end < self._size
+        return [Question(best.start, alone=True)] * is_lone + list(map(Question, places))
 
     def information(self, question: Question | None, share_cut: float) -> float:
         """The bits that one answer is expected to tell."""
@@ -143,6 +137,23 @@ class Posterior:
             rate += (chance - hit) * holding + hit * one.without
             doubt += (chance - hit) * _entropy(holding) + hit * _entropy(one.without)
         return round(_entropy(rate) - doubt, 9)
+
+    def _likeliest_place(self) -> tuple[Suspect, float]:
+        best = Suspect(0, 1), 0.0
+        for one, chances in self._chances.items():
+            if one != NO_LINE and (chance := sum(chances)) > best[1]:
+                at = self._place_within(one, 0.5)
+                if (chance := chance * self._share(one, at, at + 1)) > best[1]:
+                    best = Suspect(at, at + 1, one.backed_up), chance
+        return best
+
+    def _place_at(self, before: float) -> int:
+        """The place that has this much of the chance before it. No line comes first of all."""
+        for one in sorted(self._chances):
+            if (chance := sum(self._chances[one])) >= before:
+                break
+            before -= chance
+        return 0 if one == NO_LINE else self._place_within(one, before / (chance or 1))
 
     def _hit(self, question: Question | None) -> list[float]:
         """With each behaviour, the chance that the question's cut moves the answer."""

@@ -9,7 +9,7 @@ from gadfly_core.documents.drafting import spans_about
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame
 from gadfly_core.frame.app import MODEL_WRITTEN
-from gadfly_core.labellers import labeller_for
+from gadfly_core.labellers import FAIL, labeller_for
 from gadfly_core.labellers.usual import USUAL_CALLS, lacking_checks, usual_of, with_usual
 from gadfly_core.records import RecordLine, as_record, reply_of
 from gadfly_core.report import Report, models_of
@@ -18,12 +18,7 @@ from gadfly_core.search.closing import close
 from gadfly_core.search.comparing import Comparison, rates_for
 from gadfly_core.search.confirming import Confirmation, confirming_calls
 from gadfly_core.search.cuts import WHOLE, cut_of, spans_of
-from gadfly_core.search.finds import (
-    UNFINISHED,
-    UNSTABLE,
-    CaseResult,
-    samples_of,
-)
+from gadfly_core.search.finds import UNFINISHED, CaseResult, samples_of
 from gadfly_core.search.kept import Kept
 from gadfly_core.search.passes import Search
 from gadfly_core.search.result import SweepResult
@@ -31,8 +26,9 @@ from gadfly_core.search.reversing import reverse
 from gadfly_core.search.rounds import Rounds
 from gadfly_core.search.waves import Waves
 
-_FAIL = "fail"
-_TYPICAL_FALL, _NOISY_SEARCH, _ROOM = 0.8, 2.5, 3
+_TYPICAL_FALL = 0.8
+_NOISY_SEARCH = 2.5  # how much longer a search is, where the model varies
+_ROOM = 3  # lines for each case
 
 
 class Estimate(NamedTuple):
@@ -154,23 +150,19 @@ class Sweep:
         if not search:
             return CaseResult(name, text, None, UNFINISHED, about=about)
         answers, usual, check = search.answers, search.locator.usual, usual_of(whole.cases[case])
-        rate, is_failing = answers.rate(WHOLE, usual or answers.commonest()), usual == _FAIL
-        replies = samples_of(answers.shown, usual)
-        if check and is_failing:  # most replies are unlike the one that was taken for usual
-            return CaseResult(name, text, None, UNSTABLE, rate=rate, about=about, replies=replies)
         return CaseResult(
             name,
             text,
             usual or None,
             search.status,
             confirmation.finds(case, search),
-            rate,
-            is_failing=is_failing and whole.app is not None,
+            answers.rate(WHOLE, usual or answers.commonest()),
+            is_failing=usual == FAIL and whole.app is not None,
             check=dict(check) if check else None,
             unaided=search.comparisons.get(search.pool),
             about=about,
             claim=search.comparisons.get(search.claim),
-            replies=replies,
+            replies=samples_of(answers.shown, usual),
             is_written=MODEL_WRITTEN in whole.cases[case],
             reversal=self._reversals.get(case),
         )

@@ -86,7 +86,8 @@ class Teller:
         for span in spans:
             word = "passage" if span.input or self.unit == "passage" else "line"
             word = "tools line" if span.part and not span.input and not span.file else word
-            names.append(f"{word} " * (word != before) + self.names[span.id])
+            name = self.names[span.id]
+            names.append(name if word == before or ":" in name else f"{word} {name}")
             before = word
         return listed(names, mark="", last=last)
 
@@ -109,7 +110,8 @@ class Teller:
         places = self.places(find.spans)
         if not find.confirmed:
             return f"Not confirmed: it seemed to rest on {places}. {find.note}"
-        without = "Any one is enough. With none" if find.spans[1:] else "Without it"
+        within = f", to within {points(find.ruled_out)}" if find.ruled_out else ""
+        without = f"Any one is enough{within}. With none" if find.spans[1:] else "Without it"
         counts = f"{find.after} times, against {find.before}"
         if not self._is_app:
             said = f'"{find.answer}" rests on {places}. {without}, the answer is "{find.instead}"'

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from gadfly_core.documents.drafting import spans_about
-from gadfly_core.labellers.usual import lacking_checks
+from gadfly_core.labellers.usual import lacking_checks, usual_of
 from gadfly_core.search.asking import Probe, Step
 from gadfly_core.search.comparing import rates_for
 from gadfly_core.search.cuts import cut_of, members
@@ -12,7 +12,7 @@ from gadfly_core.search.finds import UNANSWERED
 from gadfly_core.search.hints import Hints
 from gadfly_core.search.locating import Locator
 from gadfly_core.search.noise import Noise
-from gadfly_core.search.passes import Search
+from gadfly_core.search.passes import Brief, Search
 from gadfly_core.search.rounds import Rounds, Task
 
 # The cases in the first wave, and how the waves grow.
@@ -66,14 +66,17 @@ class Waves:
             yield case, self._for_rounds(case, paused[case], rounds)
         for case in wave:
             locator = Locator(self._hints.prior(case), self._noise, self._rates, bits)
-            claim, is_wary = cut_of(self._about.get(case, ())), "quorum" in self._whole.standing
-            search = self.searches[case] = Search(locator, claim, self._exhaustive, is_wary)
+            search = self.searches[case] = Search(locator, self._brief(case))
             if case in self._lacking:  # it got no reply to learn a check from
                 search.status = UNANSWERED
             else:
                 self._under_way.add(case)
                 self._untaught.add(case)
                 yield case, self._for_rounds(case, search.run(), rounds)
+
+    def _brief(self, case: int) -> Brief:
+        claim, is_wary = cut_of(self._about.get(case, ())), "quorum" in self._whole.standing
+        return Brief(claim, self._exhaustive, is_wary, bool(usual_of(self._whole.cases[case])))
 
     def _for_rounds(self, case: int, step: Step[None], rounds: int) -> Step[None]:
         try:

@@ -257,3 +257,26 @@ def test_a_reader_that_is_refused_leaves_no_folder(shell):
 def test_a_sweep_that_got_no_answer_does_not_print_the_document(shell):
     done = sweep(shell, "--labels", "grant,deny")
     assert done.status == 1 and "We allow" not in done.out
+
+
+def test_a_resume_that_stops_early_leaves_the_gate_as_it_was(shell):
+    sweep(shell)
+    expected = (shell.folder / "out/expected.jsonl").read_text()
+    (shell.folder / "cases.txt").write_text("cats\ndogs\nkeys\n")
+    assert sweep(shell, "--resume", calls=0).status == 3
+    assert (shell.folder / "out/expected.jsonl").read_text() == expected
+    assert len(names(shell.folder / "out/frames")) == expected.count("\n")
+
+
+def test_the_frames_of_a_long_document_share_one_copy_of_it(shell):
+    filler = "".join(
+        f"- Shelf {at} is for {'odds and ends, ' * 4}and so on.\n" for at in range(400)
+    )
+    (shell.folder / "policy.md").write_text(POLICY + filler)
+    done, frames = sweep(shell, "--json"), shell.folder / "out/frames"
+    (body,) = frames.glob("*.body")
+    assert {json.loads(one.read_text())["body"]["file"] for one in frames.glob("*.json")} == {
+        body.name
+    }
+    assert shell(*shlex.split(done.json["gate"])[1:]).status == 0
+    assert sweep(shell, "--json", "--resume", calls=0).json["inputs"] == done.json["inputs"]
