@@ -42,13 +42,17 @@ class NoAnswer(Exception):
 class Answers:
     """A case's `labels` by cut, in the order of asking. A failed call counts for nothing.
 
-    `shown` has the first few records of the whole document.
+    `records` has the first few for each cut that is a key in it, and `shown` the whole document's.
     """
 
     def __init__(self) -> None:
         self.labels: dict[Cut, list[str]] = defaultdict(list)
-        self.shown: list[RecordLine] = []
+        self.records: dict[Cut, list[RecordLine]] = {WHOLE: []}
         self.rounds = 0
+
+    @property
+    def shown(self) -> list[RecordLine]:
+        return self.records[WHOLE]
 
     def commonest(self, cut: Cut = WHOLE, but: str | None = None) -> str | None:
         counts = Counter(label for label in self.labels.get(cut, ()) if label != but)
@@ -69,8 +73,8 @@ class Answers:
         for probe, lines in zip(probes, (yield probes), strict=True):
             given = [line for line in lines if line.observation]
             self.labels[probe.cut] += [line.observation or "" for line in given]
-            if probe.cut == WHOLE:
-                self.shown = (self.shown + given)[:_RECORDS_TO_SHOW]
+            if (kept := self.records.get(probe.cut)) is not None:
+                kept += given[: _RECORDS_TO_SHOW - len(kept)]
             if not given:
                 failed.append(probe.cut)
         return failed

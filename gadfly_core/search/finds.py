@@ -149,6 +149,9 @@ class CaseResult:
         has_held = self.claim and self.claim.outcome == HELD and not self.is_failing
         return bool(has_held and can_fail) and self.status == SEARCHED
 
+    replies_unaided: tuple[Sample, ...] = field(default=(), repr=False)
+    replies_claim: tuple[Sample, ...] = field(default=(), repr=False)
+
     @property
     def stable(self) -> bool:
         return self.status != UNSTABLE

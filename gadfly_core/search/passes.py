@@ -52,6 +52,7 @@ class Search:
     def __init__(self, locator: Locator, brief: Brief) -> None:
         self.locator, self.answers, self.pool = locator, locator.answers, locator.prior.pool
         self.claim = brief.claim & self.pool
+        self.answers.records |= {cut: [] for cut in (self.pool, self.claim) if cut}
         self.finds: dict[Cut, float] = {}
         self.comparisons: dict[Cut, Comparison] = {}
         self.status = UNFINISHED

@@ -165,4 +165,6 @@ class Sweep:
             replies=samples_of(answers.shown, usual),
             is_written=MODEL_WRITTEN in whole.cases[case],
             reversal=self._reversals.get(case),
+            replies_unaided=samples_of(answers.records[search.pool], usual) if search.pool else (),
+            replies_claim=samples_of(answers.records[search.claim], usual) if search.claim else (),
         )

@@ -127,6 +127,8 @@ def test_each_line_gets_its_status_and_each_case_its_outcome():
     outcomes = ["rests on", "rests on", "fails because of", "needs no help", "fails"]
     assert [case.outcome for case in result.cases] == outcomes
     assert said(result, 2).startswith("Fails because of line 6. Without it, it failed 0 of ")
+    known = result.cases[3]
+    assert {one.text for one in known.replies_unaided + known.replies_claim} == {"Granted."}
     assert "10 of 10 times, which rules out a fall of 30 points" in said(result, 3)
 
 
