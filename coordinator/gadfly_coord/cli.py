@@ -9,17 +9,20 @@ from importlib.util import find_spec
 import typer
 
 from gadfly_coord.console import signals, terminal
+from gadfly_coord.console.help import Command, Program, Section
 from gadfly_coord.console.refusals import refuse
 from gadfly_coord.options import with_groups
 from gadfly_core.errors import GadflyError, UsageError
 
 # Each is the function `command` of the module of its name in `gadfly_coord.commands`.
-COMMANDS = {
+_EVERYDAY = {
     "init": "Start a project: write gadfly.toml.",
-    "sweep": "Find the lines of a document that each answer rests on.",
-    "check": "Hold every case to gadfly.lock, as in CI.",
+    "sweep": "Find the lines of your prompt that each answer rests on.",
+    "check": "Fail if an answer has changed since gadfly.lock, as in CI.",
     "cover": "Have a model write cases for the lines that none tests.",
-    "trim": "Write the document less the lines that are not needed.",
+    "trim": "Write the prompt less the lines that are not needed.",
+}
+COMMANDS = _EVERYDAY | {
     "draft": "Write frames from a document and its cases.",
     "check-frame": "Check frames, with no call.",
     "plan": "Show each frame's trials, and the calls they need.",
@@ -28,11 +31,13 @@ COMMANDS = {
     "portfolio": "Count several reports side by side.",
     "schema": "Print the JSON Schema of a frame.",
 }
-_HELP = """Test whether a model's decision really rests on the rule that you gave it.
+_HELP = """Find out which lines of your prompt a model really follows, and keep it so.
 
 \b
 Example:
-  gadfly run examples/embedded/refund.json --calls auto
+  gadfly init prompt.md --inputs cases.yaml --model openai/gpt-6-luna
+  gadfly sweep --spend 2
+  gadfly check
 """
 _NOT_POSIX = "the command line needs Linux or macOS", "On Windows use WSL, or the library."
 _BUG_STATUS, _PIPE_STATUS = 70, 141
@@ -84,7 +89,9 @@ def _status_of(arguments: list[str]) -> int:
 def _app(wanted: str) -> typer.Typer:
     """Only the wanted command is imported, so that none waits for another's libraries."""
     app = typer.Typer(
+        cls=Program,
         help=_HELP,
+        epilog="`gadfly COMMAND --help` lists a command's options.",
         add_completion=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -100,7 +107,9 @@ def _app(wanted: str) -> typer.Typer:
     for name, summary in COMMANDS.items():
         module = f"gadfly_coord.commands.{name.replace('-', '_')}"
         function = import_module(module).command if name == wanted else lambda: None
-        app.command(name, short_help=summary)(with_groups(function))
+        section = Section.EVERYDAY if name in _EVERYDAY else Section.FRAMES
+        add = app.command(name, cls=Command, short_help=summary, rich_help_panel=section)
+        add(with_groups(function))
     return app
 
 

@@ -19,6 +19,8 @@ _ROUNDS, _MOST_ROUNDS = 20, 50
 
 def show_estimate(frame: Frame, exhaustive: bool, pool: PoolOptions, as_json: bool) -> None:
     spans, cases = len(frame.spans), len(frame.input_ids)
+    passages = sum(bool(span.input) for span in frame.spans)
+    unit = frame.head["grain"]
     search, confirm, budget, graded = estimate(frame, exhaustive)
     work = Work(frame, search + confirm, graded, is_uncut=True)
     ahead = forecast_for([work], pool, min(_ROUNDS + cases, _MOST_ROUNDS))
@@ -30,12 +32,14 @@ def show_estimate(frame: Frame, exhaustive: bool, pool: PoolOptions, as_json: bo
     parts = f"{search:,} to search, {confirm:,} to confirm" + f", {graded:,} to grade" * bool(
         graded
     )
+    counts = (spans - passages, unit), (passages, "passage")
+    sizes = ", ".join(counted(count, name) for count, name in counts if count)
     lines = [
-        f"{counted(spans, 'span')} and {counted(cases, 'case')}, "
-        f"read by {safe(frame.battery.get('model') or frame.battery_kind)}. No call was made.",
-        f"If each case rests on one span, the sweep takes about {ahead.calls:,} calls: {parts}.",
+        f"{sizes} and {counted(cases, 'case')}, "
+        f"answered by {safe(frame.battery.get('model') or frame.battery_kind)}. No call was made.",
+        f"If each case rests on one {unit}, the sweep takes about {ahead.calls:,} calls: {parts}.",
         *forecast_lines(ahead),
-        ways_to_start(ahead, budget, "three spans a case"),
+        ways_to_start(ahead, budget, f"three {unit}s a case"),
     ]
     terminal.show("\n".join(lines))
 

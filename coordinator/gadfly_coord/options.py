@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from gadfly_coord.console.help import Section
 from gadfly_core._support import limits
 from gadfly_core.calls.pace import Rate
 from gadfly_core.errors import UsageError, brief
@@ -19,8 +20,10 @@ from gadfly_core.types import CALL_TIMEOUT, OUTPUT_TOKENS, PATIENCE, REPLY_TOKEN
 MOST_CALLS = 10**15
 
 
-def flag(names: str, metavar: str | None, help: str, **more: Any) -> Any:
-    return Option(*names.split(), metavar=metavar, help=help, **more)
+def flag(
+    names: str, metavar: str | None, help: str, section: Section = Section.OWN, **more: Any
+) -> Any:
+    return Option(*names.split(), metavar=metavar, help=help, rich_help_panel=section, **more)
 
 
 def with_groups(command: Callable[..., object]) -> Callable[..., object]:
@@ -44,44 +47,81 @@ def with_groups(command: Callable[..., object]) -> Callable[..., object]:
     return spread
 
 
-Frames = Annotated[list[Path], Argument(metavar="FRAMES", help="Frame files, or folders of them.")]
-Json = Annotated[bool, flag("--json", None, "Print JSON.")]
+Frames = Annotated[
+    list[Path], Argument(metavar="FRAMES...", help="Frame files, or folders of them.")
+]
+Json = Annotated[bool, flag("--json", None, "Print JSON.", Section.OUTPUT)]
 Config = Annotated[
-    Path | None, flag("--config", "FILE", "Your settings. Default: ~/.config/gadfly/config.toml.")
+    Path | None,
+    flag(
+        "--config", "FILE", "Your settings. Default: ~/.config/gadfly/config.toml.", Section.OTHER
+    ),
 ]
 Readers = Annotated[
     list[str] | None,
-    flag("--reader", "JSON|FILE", "Put this in place of each frame's `battery`. Repeatable."),
+    flag(
+        "--reader",
+        "JSON|FILE",
+        "Put this in place of each frame's `battery`. Repeatable.",
+        Section.CHANGING,
+    ),
 ]
 Models = Annotated[
     list[str] | None,
-    flag("--model", "SERVER/MODEL", "Ask this model in place of each frame's own. Repeatable."),
+    flag(
+        "--model",
+        "SERVER/MODEL",
+        "Ask this model in place of each frame's own. Repeatable.",
+        Section.CHANGING,
+    ),
 ]
 ModelOptions = Annotated[
     list[str] | None,
-    flag("--option", "NAME=VALUE", "Send this to the model, such as temperature=0. Repeatable."),
+    flag(
+        "--option",
+        "NAME=VALUE",
+        "Send this to the model, such as temperature=0. Repeatable.",
+        Section.CHANGING,
+    ),
 ]
 Quorum = Annotated[
     int | None,
-    flag("--quorum", "N", "Put this in place of each frame's quorum. Two thirds must agree."),
+    flag("--quorum", "N", "Ask each trial N times. Two thirds must agree.", Section.CHANGING),
 ]
-Shard = Annotated[str | None, flag("--shard", "K/N", "Only the K-th of N parts of the frames.")]
+Shard = Annotated[
+    str | None, flag("--shard", "K/N", "Only the K-th of N parts of the frames.", Section.CHANGING)
+]
 Document = Annotated[
     list[str] | None,
-    flag("--document", "FILE", "Rebuild drafted frames from this text as it is now. Repeatable."),
+    flag(
+        "--document",
+        "FILE",
+        "Rebuild drafted frames from this text as it is now. Repeatable.",
+        Section.CHANGING,
+    ),
 ]
 Encoding = Annotated[
-    str | None, flag("--encoding", "NAME", "Of text files that are not UTF-8, such as cp1252.")
+    str | None,
+    flag(
+        "--encoding", "NAME", "Of text files that are not UTF-8, such as cp1252.", Section.CHANGING
+    ),
 ]
 Expect = Annotated[
     str | None,
     flag(
-        "--expect", "CATEGORY|FILE", "Exit 8 unless each input is as this, or a kept report, says."
+        "--expect",
+        "CATEGORY|FILE",
+        "Exit 8 unless each case is as this, or a kept report, says.",
+        Section.OUTPUT,
     ),
 ]
-Junit = Annotated[Path | None, flag("--junit", "FILE", "Also write a test case for each input.")]
-Html = Annotated[Path | None, flag("--html", "FILE", "Also write the report as one page.")]
-Detail = Annotated[bool, flag("--detail", None, "Show every input's votes, even in a large run.")]
+Junit = Annotated[
+    Path | None, flag("--junit", "FILE", "Also write a test for each case.", Section.OUTPUT)
+]
+Html = Annotated[
+    Path | None, flag("--html", "FILE", "Also write the report as one page.", Section.OUTPUT)
+]
+Detail = Annotated[bool, flag("--detail", None, "Show every case, however many.", Section.OUTPUT)]
 
 Resume = Annotated[bool, flag("--resume", None, "Go on with --out, or start it.")]
 OutputTokens = Annotated[
@@ -91,37 +131,69 @@ OutputTokens = Annotated[
         "N",
         f"The most for one call. Default: {REPLY_TOKENS} for a reply or a hosted model, "
         f"else {OUTPUT_TOKENS}.",
+        Section.PACE,
         min=1,
         max=10**9,
     ),
 ]
 TokenBudget = Annotated[
-    int | None, flag("--token-budget", "N", "The most output tokens in all.", min=0)
+    int | None, flag("--token-budget", "N", "The most output tokens in all.", Section.PACE, min=0)
 ]
 Dollars = Annotated[
-    str | None, flag("--spend", "DOLLARS", "The most to spend. It can stand in for --calls.")
+    str | None,
+    flag("--spend", "DOLLARS", "The most to spend. Give this, --calls, or both.", Section.BUDGET),
 ]
 Batteries = Annotated[
     list[str] | None,
-    flag("--battery", "module:Class", "A battery of your own, from this folder. Repeatable."),
+    flag(
+        "--battery",
+        "module:Class",
+        "A class of your own, from this folder, that answers. Repeatable.",
+        Section.OTHER,
+    ),
 ]
 Parallel = Annotated[
     str | None,
-    flag("--parallel", "N|auto", "Calls at once for each service. Default: as many as help."),
+    flag(
+        "--parallel",
+        "N|auto",
+        "Calls at once for each server. Default: as many as help.",
+        Section.PACE,
+    ),
 ]
 Workers = Annotated[
-    int, flag("--workers", "N", "Processes for an app, or a battery of your own.", min=1, max=64)
+    int,
+    flag("--workers", "N", "Processes for your own code. Default: 1.", Section.PACE, min=1, max=64),
 ]
-RateLimit = Annotated[str | None, flag("--rate", "N/s|N/m", "A rate limit for each service.")]
+RateLimit = Annotated[
+    str | None, flag("--rate", "N/s|N/m", "A rate limit for each server.", Section.PACE)
+]
 Patience = Annotated[
-    float, flag("--patience", "SECONDS", "How long to wait for a busy or silent service.")
+    float,
+    flag(
+        "--patience",
+        "SECONDS",
+        f"How long to wait for a busy server. Default: {PATIENCE:g}.",
+        Section.PACE,
+    ),
 ]
 CallTimeout = Annotated[
-    float, flag("--call-timeout", "SECONDS", "When an app or a battery counts as hung.")
+    float,
+    flag(
+        "--call-timeout",
+        "SECONDS",
+        f"When your own code counts as hung. Default: {CALL_TIMEOUT:g}.",
+        Section.PACE,
+    ),
 ]
 Listen = Annotated[
     Path | None,
-    flag("--listen", "DIR", "Start no worker; use those run by `gadfly-worker --connect DIR`."),
+    flag(
+        "--listen",
+        "DIR",
+        "Start no worker; use those run by `gadfly-worker --connect DIR`.",
+        Section.OTHER,
+    ),
 ]
 
 

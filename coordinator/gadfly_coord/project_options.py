@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from gadfly_coord.console import terminal
+from gadfly_coord.console.help import Section
 from gadfly_coord.options import PoolOptions, flag
 from gadfly_core.batteries.readers import load_reader
 from gadfly_core.errors import BatteryError, noted
@@ -26,11 +27,6 @@ if TYPE_CHECKING:
 _EMBEDDED = "With no model named, the small embedded one reads. To use your own, add --model."
 
 
-def _flag(name: str, metavar: str | None, help: str, group: str = "Your app") -> Any:
-    return flag(name, metavar, help, rich_help_panel=group)
-
-
-_READING, _JUDGING, _LABELS = "Reading the files", "Judging", "A question with fixed answers"
 Text = str | None
 Texts = list[str] | None
 
@@ -42,79 +38,129 @@ class ProjectOptions:
     documents: Annotated[
         Texts,
         Argument(
-            metavar="[DOCUMENT]...", help="The prompt: prompt.md, app.py:NAME or a.yaml#/key."
+            metavar="[DOCUMENT]...", help="The prompt: prompt.md, app.py:NAME or app.yaml#/key."
         ),
     ] = None
     inputs: Annotated[
-        Texts, _flag("--inputs", "FILE", "The cases: YAML, JSON, CSV, TSV or text. Repeatable.")
+        Texts,
+        flag(
+            "--inputs", "FILE", "The cases: YAML, JSON, CSV, TSV or text. Repeatable.", Section.APP
+        ),
     ] = None
-    model: Annotated[Text, _flag("--model", "SERVER/MODEL", "The model that answers.")] = None
+    model: Annotated[
+        Text,
+        flag(
+            "--model",
+            "SERVER/MODEL",
+            "The model that answers, such as ollama/granite4.",
+            Section.APP,
+        ),
+    ] = None
     options: Annotated[
-        Texts, _flag("--option", "NAME=VALUE", "Sent to the model as it is. Repeatable.")
+        Texts,
+        flag("--option", "NAME=VALUE", "Sent to the model as it is. Repeatable.", Section.APP),
     ] = None
-    tools: Annotated[Text, _flag("--tools", "FILE", "The model's tools, in JSON or YAML.")] = None
+    tools: Annotated[
+        Text, flag("--tools", "FILE", "The model's tools, in JSON or YAML.", Section.APP)
+    ] = None
     app: Annotated[
-        Text, _flag("--app", "module:function", "Your function of (document, case), to answer.")
+        Text,
+        flag(
+            "--app", "module:function", "Or your function of (document, case) answers.", Section.APP
+        ),
     ] = None
     command: Annotated[
-        Text, _flag("--command", "PROGRAM", "Your program, which answers JSON on standard input.")
+        Text,
+        flag(
+            "--command",
+            "PROGRAM",
+            "Or your program does. It gets JSON on standard input.",
+            Section.APP,
+        ),
     ] = None
     file: Annotated[
-        Path | None, _flag("--project", "FILE", "The project file. Default: gadfly.toml.")
+        Path | None,
+        flag("--project", "FILE", "The project file. Default: gadfly.toml.", Section.APP),
     ] = None
 
     grader: Annotated[
-        Text, _flag("--grader", "SERVER/MODEL", "Grades rubrics. Default: the model.", _JUDGING)
+        Text,
+        flag(
+            "--grader",
+            "SERVER/MODEL",
+            "Grades rubrics and meaning. Default: the model.",
+            Section.JUDGING,
+        ),
     ] = None
     expected: Annotated[
-        Text, _flag("--expected", "COLUMN", "Words that a case's reply must hold.", _JUDGING)
+        Text, flag("--expected", "COLUMN", "Words that a case's reply must hold.", Section.JUDGING)
     ] = None
     outcome: Annotated[
         Text,
-        _flag(
+        flag(
             "--outcome",
             "KIND",
             "What must stay in a case with no check: meaning, tool, reply, regex:PATTERN or "
             "json:POINTER. Default: tool with --tools, else meaning.",
-            _JUDGING,
+            Section.JUDGING,
         ),
     ] = None
     effect: Annotated[
         float | None,
-        _flag(
-            "--effect", "SHARE", 'The change that "no change" rules out. Default: 0.3.', _JUDGING
+        flag(
+            "--effect",
+            "SHARE",
+            "The fall in a pass rate to rule out. Default: 0.3.",
+            Section.JUDGING,
         ),
     ] = None
     quorum: Annotated[
-        int | None, _flag("--quorum", "N", "Judge by N calls a trial, and not by rates.", _JUDGING)
+        int | None,
+        flag(
+            "--quorum",
+            "N",
+            "Ask each prompt N times, and not as often as it needs.",
+            Section.JUDGING,
+        ),
     ] = None
     agree: Annotated[
-        int | None, _flag("--agree", "N", "How many must agree. Default: two thirds.", _JUDGING)
+        int | None,
+        flag("--agree", "N", "How many must agree. Default: two thirds.", Section.JUDGING),
     ] = None
 
     document: Annotated[
-        Texts, _flag("--document", "FILE", "The same as DOCUMENT. Repeatable.", _READING)
+        Texts, flag("--document", "FILE", "The same as DOCUMENT. Repeatable.", Section.READING)
     ] = None
-    column: Annotated[Text, _flag("--column", "NAME", "Where a case's text is.", _READING)] = None
+    column: Annotated[
+        Text, flag("--column", "NAME", "Where a case's text is.", Section.READING)
+    ] = None
     grain: Annotated[
         Text,
-        _flag("--grain", "GRAIN", "What is cut: line, sentence, paragraph or section.", _READING),
+        flag(
+            "--grain",
+            "GRAIN",
+            "What is cut: line (default), sentence, paragraph or section.",
+            Section.READING,
+        ),
     ] = None
     literal: Annotated[
-        bool, _flag("--literal", None, "The document's braces are only text.", _READING)
+        bool, flag("--literal", None, "The document's braces are only text.", Section.READING)
     ] = False
     encoding: Annotated[
-        Text, _flag("--encoding", "NAME", "Of the files. Default: UTF-8.", _READING)
+        Text, flag("--encoding", "NAME", "Of the files. Default: UTF-8.", Section.READING)
     ] = None
 
     labels: Annotated[
-        Text, _flag("--labels", "a,b,c", "Ask for one of these, and not as your app asks.", _LABELS)
+        Text, flag("--labels", "a,b,c", "The answers to choose from.", Section.LABELS)
     ] = None
     instruction: Annotated[
-        Text, _flag("--instruction", "TEXT", "What is then asked about each case.", _LABELS)
+        Text, flag("--instruction", "TEXT", "What is asked about each case.", Section.LABELS)
     ] = None
     reader: Annotated[
-        Text, _flag("--reader", "JSON|FILE", "Who answers, as a frame's `battery`.", _LABELS)
+        Text,
+        flag(
+            "--reader", "JSON|FILE", "Who answers, written as a frame's `battery`.", Section.OTHER
+        ),
     ] = None
 
     def load(self, pool: PoolOptions | None = None) -> Project:

@@ -91,7 +91,7 @@ class Run:
         if any(one.openings for one in reports) and not self.file.is_stream:
             again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
             again += f" --output-tokens {cap}" if (cap := self.executor.ledger.cap_needed) else ""
-            lines.append(f"To ask the openings again, run with a new --out and {again}")
+            lines.append(f"To make the failed calls again, run with a new --out and {again}")
         if account.stopped:
             lines += [f"Stopped early: {safe(account.stopped)}", safe(self._how_to_resume())]
         return lines
@@ -105,7 +105,7 @@ class Run:
 
 def openings_line(openings: Counter[str]) -> str:
     reason = safe(openings.most_common(1)[0][0])
-    return f"{openings.total():,} gave no label (openings), most often: {reason}"
+    return f"{counted(openings.total(), 'call')} failed, most often: {reason}"
 
 
 def trials_named(only: Sequence[str] | None, suite: Suite) -> dict[str, None] | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Protocol, TypeVar
 
 from gadfly_coord.console import signals, terminal
+from gadfly_coord.console.help import Section
 from gadfly_coord.console.spend import forecast_lines, spend_lines
 from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.estimate import forecast_for, ways_to_start
@@ -40,7 +41,13 @@ class Job(Staged, Protocol[Result]):
 @dataclass(frozen=True)
 class JobOptions:
     calls: Annotated[
-        str | None, flag("--calls", "N|auto", "The most calls. With no budget, print an estimate.")
+        str | None,
+        flag(
+            "--calls",
+            "N|auto",
+            "The most calls. With no budget, print an estimate.",
+            Section.BUDGET,
+        ),
     ] = None
     source: Annotated[
         Path | None, flag("--from", "DIR", "Reuse the calls of an earlier sweep, cover or trim.")

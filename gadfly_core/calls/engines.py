@@ -44,7 +44,7 @@ class Observer:
 
 
 def raised(error: BaseException) -> Observation:
-    return Observation(opening=f"the battery raised {type(error).__name__}: {error}")
+    return Observation(opening=f"it raised {type(error).__name__}: {error}")
 
 
 class Inline:

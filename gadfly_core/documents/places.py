@@ -46,7 +46,7 @@ def _spans_at(spans: Sequence[Span], place: Place) -> list[Span]:
     if len(found) != 1:
         where = f"lines {quoted(names[span.id] for span in found)}" if found else "no line"
         raise UsageError(
-            f"the anchor {brief(place)} is in " + where.replace("'", ""),
+            f"{brief(place)} is in " + where.replace("'", ""),
             "Give its line number, or words that no other line has.",
         )
     return found
@@ -56,14 +56,12 @@ def _on_line(spans: Sequence[Span], line: int) -> list[Span]:
     found = [span for span in spans if span.line == line]
     found = found or [span for span in spans if span.line < line <= span.last_line]
     if len(files := sorted({span.file for span in found})) > 1:
-        raise UsageError(
-            f"the anchor, line {line}, is in {quoted(files)}", f"Write it as {files[0]}:{line}."
-        )
+        raise UsageError(f"line {line} is in {quoted(files)}", f"Write it as {files[0]}:{line}.")
     if not found:
         first, last = min(span.line for span in spans), max(span.last_line for span in spans)
         outside = f"is not among lines {first:,} to {last:,}"
         fault = "is blank, or only structure" if first <= line <= last else outside
-        raise UsageError(f"the anchor, line {line}, {fault}", "Name a line that has text.")
+        raise UsageError(f"line {line} {fault}", "Name a line that has text.")
     return found
 
 

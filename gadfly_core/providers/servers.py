@@ -33,7 +33,7 @@ class Server:
             return cls(name, table.url, table.provider, known, source, settings)
         if name not in NAMED:
             raise BatteryError(
-                f"battery.server: there is no server {brief(name)}",
+                f"there is no server {brief(name)}",
                 suggestion(name, [*settings.servers, *NAMED]),
                 "To add one, write a [servers.NAME] table in your settings file.",
             )

@@ -1,6 +1,7 @@
 """The commands that make no call, and how every command refuses."""
 
 import json
+import re
 import resource
 from pathlib import Path
 
@@ -26,6 +27,16 @@ def test_help_has_an_example_and_offers_json(shell, command):
     done = shell(command, "--help", program="gadfly")
     assert done.status == 0
     assert "Example:" in done.out and "--json" in done.out
+    assert not re.search(r"<list|\[\[|x[<>]=|\[required|\[default", done.out)
+
+
+def test_help_leads_with_what_is_used_every_day(shell):
+    def listed(*command):
+        return re.findall(r"^  ([\w-]+)(?: \S+)?  ", shell(*command, "--help").out, re.MULTILINE)
+
+    assert listed()[: len(COMMANDS)] == list(COMMANDS)
+    assert list(COMMANDS)[:5] == ["init", "sweep", "check", "cover", "trim"]
+    assert listed("check")[:4] == ["DOCUMENT", "--calls", "--spend", "--update"]
 
 
 @pytest.mark.parametrize(("arguments", "status"), [(["--help"], 0), (["--version"], 0), ([], 2)])

@@ -10,6 +10,7 @@ from typing import Annotated
 
 from gadfly_coord import options
 from gadfly_coord.console import signals, terminal
+from gadfly_coord.console.help import Section
 from gadfly_coord.console.spend import spend_lines
 from gadfly_coord.options import PoolOptions, flag
 from gadfly_coord.project_options import ProjectOptions, pool_for, say_notes
@@ -24,7 +25,9 @@ from gadfly_core.gate.result import CheckResult
 from gadfly_core.schedule import Account
 
 Update = Annotated[bool, flag("--update", None, "Accept what has changed: make or renew the lock.")]
-Calls = Annotated[str, flag("--calls", "N|auto", "The most calls. Default: as many as it needs.")]
+Calls = Annotated[
+    str, flag("--calls", "N|auto", "The most calls. Default: as many as it needs.", Section.BUDGET)
+]
 LockFile = Annotated[
     Path | None, flag("--lock", "FILE", "Default: gadfly.lock, beside the project.")
 ]
@@ -38,14 +41,22 @@ Out = Annotated[
 class CheckOutputs:
     """The forms in which the result is given."""
 
-    junit: Annotated[Path | None, flag("--junit", "FILE", "Also write a test for each case.")] = (
-        None
-    )
+    junit: Annotated[
+        Path | None, flag("--junit", "FILE", "Also write a test for each case.", Section.OUTPUT)
+    ] = None
     html: options.Html = None
     markdown: Annotated[
-        Path | None, flag("--markdown", "FILE", "Also write a summary for a job or a pull request.")
+        Path | None,
+        flag(
+            "--markdown",
+            "FILE",
+            "Also write a summary for a job or a pull request.",
+            Section.OUTPUT,
+        ),
     ] = None
-    detail: Annotated[bool, flag("--detail", None, "Show every failure, however many.")] = False
+    detail: Annotated[
+        bool, flag("--detail", None, "Show every failure, however many.", Section.OUTPUT)
+    ] = False
     as_json: options.Json = False
 
     def check(self, *in_use: Path) -> None:

@@ -15,12 +15,16 @@ from gadfly_core.execution.forecast import Work
 from gadfly_core.project.subject import subject_of, with_a_case
 from gadfly_core.search.covering.waves import TRIES, Covering, Subject, cover_estimate
 
-Out = Annotated[Path, flag("--out -o", "FILE", "A new YAML file for the written cases.")]
+_DEFAULT_OUT = Path("written-cases.yaml")
+Out = Annotated[
+    Path, flag("--out -o", "FILE", f"A new file for the cases. Default: {_DEFAULT_OUT}.")
+]
 Writer = Annotated[
     str | None, flag("--writer", "SERVER/MODEL", "Writes the cases. Default: the grader.")
 ]
-Tries = Annotated[int, flag("--tries", "N", "The most cases to write for one line.")]
-_DEFAULT_OUT = Path("written-cases.yaml")
+Tries = Annotated[
+    int, flag("--tries", "N", f"The most cases to write for one line. Default: {TRIES}.")
+]
 
 
 def command(

@@ -29,8 +29,8 @@ Anchors = Annotated[
         "The line to test, by its number or some of its words; 3+7 cuts two together. Repeatable.",
     ),
 ]
-Each = Annotated[bool, flag("--each", None, "Write a frame for every span.")]
-Out = Annotated[Path, flag("--out -o", "DIR", "The folder for the frames.")]
+Each = Annotated[bool, flag("--each", None, "Write a frame for every line.")]
+Out = Annotated[Path, flag("--out -o", "DIR", "The folder for the frames. Default: frames.")]
 
 _NUMBERS = re.compile(r"\s*\d{1,9}(\s*[+,]\s*\d{1,9})*\s*")
 

@@ -6,14 +6,19 @@ from typing import Annotated
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
+from gadfly_coord.console.help import Section
 from gadfly_coord.project_options import ProjectOptions
 from gadfly_core._support.phrases import counted, listed
 from gadfly_core.project.keys import FILE_NAME
 from gadfly_core.project.starting import Started, init
 
-Force = Annotated[bool, options.flag("--force", None, "Write over the files that init writes.")]
+Force = Annotated[
+    bool, options.flag("--force", None, "Write over the files that init writes.", Section.OTHER)
+]
+_ESTIMATES = "says what it would cost, with no call; --spend DOLLARS sets a limit"
+_WITH_NO_CASES = {"cover": _ESTIMATES, "cover --calls auto": "has a model write cases"}
 _NEXT = {
-    "sweep": "says what it would cost, with no call; --spend DOLLARS sets a limit",
+    "sweep": _ESTIMATES,
     "sweep --calls auto": "finds the lines that each case rests on, and writes gadfly.lock",
     "check": "fails if a case's answer has changed: run it in CI",
 }
@@ -55,6 +60,7 @@ def _lines(started: Started) -> list[str]:
     where = (
         "" if project.file == Path(FILE_NAME) else f" --project {shlex.quote(str(project.file))}"
     )
-    commands = {f"{terminal.program()} {step}{where}": does for step, does in _NEXT.items()}
+    steps = _NEXT if "inputs" in project.keys else _WITH_NO_CASES
+    commands = {f"{terminal.program()} {step}{where}": does for step, does in steps.items()}
     width = max(map(len, commands))
     return [*lines, "", "Next:", *(f"  {one:{width}}  # {does}" for one, does in commands.items())]

@@ -15,7 +15,7 @@ from gadfly_core.gate import read_reports
 from gadfly_core.portfolio import Entry, entry_from, summarize
 
 Reports = Annotated[
-    list[Path], Argument(metavar="REPORTS", help="Files that `report --json` printed.")
+    list[Path], Argument(metavar="REPORTS...", help="Files that `report --json` printed.")
 ]
 
 

@@ -15,7 +15,9 @@ from gadfly_core.report import Report
 # As two arguments, a lone path would be taken for the records, and the frames called missing.
 Paths = Annotated[
     list[Path],
-    Argument(metavar="FRAMES RECORDS", help="Frame files or folders, then a run's records file."),
+    Argument(
+        metavar="FRAMES... RECORDS", help="Frame files or folders, then a run's records file."
+    ),
 ]
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from gadfly_coord import options
 from gadfly_coord.console import signals
+from gadfly_coord.console.help import Section
 from gadfly_coord.options import flag
 from gadfly_coord.pool import open_pool
 from gadfly_core.errors import UsageError
@@ -14,31 +15,44 @@ from gadfly_core.execution.code import Code
 
 Calls = Annotated[
     str | None,
-    flag("--calls", "N|auto", "The most calls in all. auto is what the plan needs."),
+    flag(
+        "--calls", "N|auto", "The most calls in all. auto is what the plan needs.", Section.BUDGET
+    ),
 ]
 Out = Annotated[
     Path | None, flag("--out -o", "PATH", "The records file. Default: a new one in gadfly-runs/.")
 ]
 Kept = Annotated[list[Path] | None, flag("--kept", "FILE", "Records already made. Repeatable.")]
-Retry = Annotated[
-    bool, flag("--retry-openings", None, "With --kept: ask again the calls that gave no label.")
-]
+Retry = Annotated[bool, flag("--retry-openings", None, "With --kept: ask the failed calls again.")]
 Only = Annotated[
-    list[str] | None, flag("--only", "TRIAL", "Ask only these trials. Repeatable, or with commas.")
+    list[str] | None,
+    flag("--only", "TRIAL", "Ask only these trials. Repeatable, or with commas.", Section.CHOOSING),
 ]
-Settle = Annotated[bool, flag("--settle", None, "Leave a trial once its answer is certain.")]
+Settle = Annotated[
+    bool, flag("--settle", None, "Leave a trial once its answer is certain.", Section.CHOOSING)
+]
 StopUnresolved = Annotated[
-    bool, flag("--stop-unresolved", None, "Leave an input once nothing could resolve it.")
+    bool,
+    flag(
+        "--stop-unresolved", None, "Leave a case once nothing could resolve it.", Section.CHOOSING
+    ),
 ]
-NoShare = Annotated[bool, flag("--no-share", None, "Have every frame make its own calls.")]
-App = Annotated[str | None, flag("--app", "module:function", "The app, for frames that test one.")]
-Command = Annotated[str | None, flag("--command", "LINE", "The app, if it is a program.")]
+NoShare = Annotated[
+    bool, flag("--no-share", None, "Have every frame make its own calls.", Section.CHOOSING)
+]
+App = Annotated[
+    str | None, flag("--app", "module:function", "The app, for frames that test one.", Section.APP)
+]
+Command = Annotated[
+    str | None, flag("--command", "PROGRAM", "The app, if it is a program.", Section.APP)
+]
 Checks = Annotated[
     list[str] | None,
-    flag("--python-check", "module:function", "Let cases run this check. Repeatable."),
+    flag("--python-check", "module:function", "Let cases run this check. Repeatable.", Section.APP),
 ]
 ProjectFile = Annotated[
-    Path | None, flag("--project", "FILE", "Take the app, checks and battery that it names.")
+    Path | None,
+    flag("--project", "FILE", "Take the app, checks and battery that it names.", Section.APP),
 ]
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
+from gadfly_coord.console.help import Section
 from gadfly_coord.estimate import show_estimate
 from gadfly_coord.options import PoolOptions, flag
 from gadfly_coord.project_options import ProjectOptions, pool_for, run_flags, say_notes
@@ -19,16 +20,18 @@ from gadfly_core.search.sweeping import estimate
 
 Calls = Annotated[
     str | None,
-    flag("--calls", "N|auto", "The most calls. With no budget, print an estimate."),
+    flag("--calls", "N|auto", "The most calls. With no budget, print an estimate.", Section.BUDGET),
 ]
 Show = Annotated[bool, flag("--show", None, "Print the first request, and make no call.")]
 Out = Annotated[
     Path | None, flag("--out -o", "DIR", "The sweep's folder. Default: a new one in gadfly-runs/.")
 ]
 Exhaustive = Annotated[
-    bool, flag("--exhaustive", None, "Also cut each span alone, and seek exceptions in every case.")
+    bool, flag("--exhaustive", None, "Also cut each line alone, and seek exceptions in every case.")
 ]
-Detail = Annotated[bool, flag("--detail", None, "Show every line and case, however many.")]
+Detail = Annotated[
+    bool, flag("--detail", None, "Show every line and case, however many.", Section.OUTPUT)
+]
 
 
 def command(
@@ -47,7 +50,8 @@ def command(
 
     \b
     Example:
-      gadfly sweep prompt.md --inputs cases.yaml --model openai/gpt-6-luna --calls 500
+      gadfly sweep --spend 2    # with a gadfly.toml
+      gadfly sweep prompt.md --inputs cases.yaml --model ollama/granite4 --calls auto
     """
     project = flags.load(pool)
     say_notes(project)

@@ -71,7 +71,7 @@ class Progress:
             parts.append("waiting for it to answer again")
         elif rate and (left := expected - queue.made) > 0:
             parts.append(f"{timedelta(seconds=round(left / rate))} left")
-        parts.append(counted(queue.openings, "opening"))
+        parts.append(counted(queue.openings, "failed call"))
         done = round(_BAR * queue.made / max(expected, queue.made, 1))
         bar = f"[{'#' * done:.<{_BAR}}]" if self._live else ""
         return " ".join(filter(None, [f"{terminal.safe(name)}:", bar, ", ".join(parts)]))

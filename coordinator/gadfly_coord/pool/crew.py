@@ -137,7 +137,7 @@ class Crew:
         elif not worker.checked.in_process:
             longest = max(min(timeout, _MOST_SILENCE_ON_SOCKETS), _LEAST_SILENCE)
         elif (since := worker.status.busy_since) and now - since > timeout + grace:
-            return f"the battery hung: a call passed --call-timeout of {timeout:g} s"
+            return f"it hung: a call passed --call-timeout of {timeout:g} s"
         else:
             longest = timeout + _LEAST_SILENCE
         return (

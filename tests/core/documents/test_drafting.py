@@ -73,7 +73,7 @@ def test_passages_in_memory_are_kept_whole_and_anchors_can_be_grouped():
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"anchors": 2}, "line 2, is blank"),
+        ({"anchors": 2}, "line 2 is blank"),
         ({"anchors": 99}, "not among lines 1 to 14"),
         ({"anchors": "goods"}, "is in lines 3, 5"),
         ({"anchors": "zebra"}, "is in no line"),
