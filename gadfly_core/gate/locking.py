@@ -51,9 +51,7 @@ def locked_cases(swept: SweepResult, given: Frame, rounds: Rounds) -> dict[str, 
 
     def locking(case: CaseResult) -> Step[None]:
         at, answers = places[case.id], Answers()
-        # A case's frames share their calls on the whole document, so one has them all.
-        tested = [Rate(), *(find.before for find in case.finds if find.answer == case.baseline)]
-        known = case.rate.plus(max(tested, key=lambda rate: rate.of)) if case.baseline else Rate()
+        known = case.rate if case.baseline else Rate()
         with suppress(NoAnswer):
             answer, rate = yield from measured(whole, answers, case.baseline, known)
             usual = usual_of(whole.cases[at])
