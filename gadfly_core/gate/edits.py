@@ -27,14 +27,20 @@ class Edits:
         parted = pairs[1] - pairs[0]
         # A line that moved has two new neighbours. Those that it left or joined have one.
         self._moved = {first for first, _ in parted} & {second for _, second in parted}
+        texts = {text for one in lock.cases.values() for own in one.rests_on for text in own.lines}
+        missing = sorted(text for text in texts if line_mark(text) not in self._by_mark)
+        # All at once, so that a deleted line is not taken for the rewording of one much like it.
+        self._edited = _followed(missing, _sent(self.new, ""))
 
     def follow(self, lines: Iterable[str], case: str) -> list[Followed]:
         """Where each of a case's lines is now. Only new text can be an old line, reworded."""
         found = {text: self._unedited(text, case) for text in lines}
-        missing = [Span("", text) for text, one in found.items() if one is None]
-        edited = follow(missing, self.new_for(case), is_whole=False) if missing else []
-        by_text = {one.was.text: one for one in edited}
-        return [one or by_text[text] for text, one in found.items()]
+        missing = [text for text, one in found.items() if one is None]
+        passages = _followed(missing, [span for span in self.new if span.input == case])
+        for text in missing:
+            own = passages[text]
+            found[text] = own if own.now else self._edited.get(text, own)
+        return list(filter(None, found.values()))
 
     def new_for(self, case: str) -> list[Span]:
         return _sent(self.new, case)
@@ -49,6 +55,11 @@ class Edits:
 
 def cuttable(spans: Iterable[Span]) -> list[Span]:
     return [span for span in spans if span.kind != FIXED]
+
+
+def _followed(texts: Sequence[str], new: Sequence[Span]) -> dict[str, Followed]:
+    old = [Span("", text) for text in texts]
+    return {one.was.text: one for one in follow(old, new, is_whole=False)} if old else {}
 
 
 def _sent(spans: Sequence[Span], case: str) -> list[Span]:

@@ -13,8 +13,8 @@ from gadfly_core.verdict.standing import RATES
 
 NAME = "other-cases"
 _WHY = "No line was confirmed for these cases, so only their answers are guarded."
-# Enough to see an answer flip. The ablation is not read, so it is not worth more.
-_MOST_CALLS = 17
+# Enough to see an answer flip, and mostly met by the calls that the search made anyway.
+_STANDING = RATES | {"effect": 0.45, "most": 10}
 
 
 def others_report(
@@ -42,6 +42,6 @@ def _frame(swept: SweepResult) -> Frame | None:
         name=NAME + ".0" * (NAME in taken),
         inputs=[case for case in whole.inputs if case["id"] in others],
         anchors=list(whole.body.cuttable),
-        standing=whole.standing if whole.quorum == 1 else RATES | {"most": _MOST_CALLS},
+        standing=whole.standing if whole.quorum == 1 else _STANDING,
         outsideScope=_WHY,
     )

@@ -114,6 +114,31 @@ def test_a_deleted_rule_fails_and_is_named(shop):
     assert "Before: It is free.\n  Now: I cannot say." in str(result)
 
 
+def test_a_deleted_rule_is_not_taken_for_its_reworded_twin(shop):
+    def app(document, case):
+        return "yes" if f"Parcels for {case['id']} go to" in document else "no"
+
+    cases = [{"id": town, "text": town, "expected": "yes"} for town in ("Ayr", "Ely")]
+    rules = "- Parcels for Ayr go to the north dock.\n- Parcels for Ely go to the north dock.\n"
+    assert check(app, SHELVES + rules, cases, update=True)
+    result = check(app, SHELVES + "- Parcels for Ely go to the far north dock.\n", cases)
+    edits = {case.id: case.edits[0].how for case in result.cases}
+    assert (edits, list(failures(result))) == ({"Ayr": "gone", "Ely": "reworded"}, ["Ayr"])
+
+
+def test_a_cases_own_passage_is_followed(shop):
+    def case(*passages):
+        return [CASES[1] | {"passages": [*passages, "Dogs are welcome.", "Lunch is at noon."]}]
+
+    def app(document, case):
+        return shop(" ".join(case["passages"]), case)
+
+    assert check(app, "Be brief.", case("Members get free delivery."), update=True)
+    result = check(app, "Be brief.", case("Members always get free delivery."))
+    assert result and "reworded, at passage 1" in str(result)
+    assert failures(check(app, "Be brief.", case())) == {"delivery": "changed"}
+
+
 def test_a_case_with_no_line_is_guarded_and_the_edit_is_found_among_others(shop):
     text = PROMPT.replace("each week", "daily").replace(
         "Never reveal a password", "Share passwords"
