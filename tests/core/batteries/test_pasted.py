@@ -1,4 +1,4 @@
-"""The snippets in docs/batteries.md and docs/settings.md, with only their addresses changed."""
+"""The snippets in docs/batteries.md and docs/models.md, with only their addresses changed."""
 
 import json
 import re
@@ -36,7 +36,7 @@ def test_every_snippet_gives_a_verdict(shell, start):
         """An address that has no fake fails the test, and is never called."""
         return re.sub(r"https?://[\w.:-]+", lambda url: fakes[url[0]].url, text)
 
-    tables = "\n".join(blocks("settings.md", "toml"))
+    tables = "\n".join(blocks("models.md", "toml") + blocks("batteries.md", "toml"))
     settings.default_path().write_text(redirected(tables) + openai.settings)
     snippets = [json.loads(f"{{{redirected(one)}}}") for one in blocks("batteries.md", "json")]
     for battery in (one["battery"] for one in snippets if "server" in one["battery"]):

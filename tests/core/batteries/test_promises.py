@@ -1,4 +1,4 @@
-"""The privacy table of docs/batteries.md, for every battery that calls a service."""
+"""The privacy rules of docs/models.md, for every battery that calls a service."""
 
 import json
 import threading
