@@ -71,7 +71,7 @@ class Caller(Flow):
         route = self._routes[frame.hash] = Route(frame, frozenset(frame.labels), hold)
         if self._wired:
             route.wire = scorer.wire(frame, self._cap)
-            route.deadline = route.wire.endpoint.timeout
+            route.timeout = route.wire.endpoint.timeout
             scorer.paces[service.name].limit(self.pace.rates)
             self.pace = scorer.paces[service.name]
         if is_shipped(scorer):
@@ -153,7 +153,7 @@ class Caller(Flow):
     def _show_first(self, error: BaseException) -> None:
         if not self._shown_error:
             self._shown_error = True
-            print("The battery raised an exception. Such calls are openings.", file=sys.stderr)
+            print("Your code raised an exception. Such calls count as failed.", file=sys.stderr)
             below_ours = error.__traceback__ and error.__traceback__.tb_next
             traceback.print_exception(error.with_traceback(below_ours))
 

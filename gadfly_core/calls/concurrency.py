@@ -6,6 +6,7 @@ from statistics import median_low
 MOST_AUTO = 64
 _GAIN = 4
 _QUICK_SECONDS = 0.005
+_TURNS_TO_QUEUE = 15
 _OWN_SECONDS_A_CALL = 0.00003  # what each call in flight adds to the others' time, on our side
 # A lost call adds 1 to the trouble, and one that will be tried again less. Each answer fades it.
 _TROUBLE_TO_NARROW, _RETRIED_TROUBLE, _FADING, _TRIES_TO_NARROW = 2.2, 0.5, 0.85, 3
@@ -20,12 +21,16 @@ class Concurrency:
     as long that it is half as wide. The limit is four times the width, which keeps every slot
     busy and finds more slots within a few calls' time. It is never more than the service has
     been seen to get through before the deadline, so one that takes a call at a time loses none.
+
+    With a timeout of only a few calls' time, no second call could ever be risked. So one that may
+    have to queue gets at least `queued_timeout`.
     """
 
     def __init__(self, fixed: int | None) -> None:
         self.limit = self._wanted = fixed or 1
         self.auto = fixed is None
         self.ceiling = Ceiling()
+        self.queued_timeout = 0.0
         self._unqueued: deque[float] = deque(maxlen=9)  # seconds, of calls that had a slot at once
         self._sure_width, self._measured_since = 1, 0.0
         self._late_widths: list[float] = []
@@ -33,7 +38,7 @@ class Concurrency:
         self._last_end = self._longest_spacing = 0.0
         self._trouble = _TROUBLE_TO_NARROW  # nothing shows yet that it can take two at once
 
-    def answered(self, start: float, now: float, place: int, others: int, deadline: float) -> None:
+    def answered(self, start: float, now: float, place: int, others: int, timeout: float) -> None:
         """Learn from an answer. `others` are the calls that are still in flight."""
         seconds, self._trouble = now - start, self._trouble * _FADING
         if seconds < _QUICK_SECONDS and self.limit == MOST_AUTO:
@@ -49,8 +54,9 @@ class Concurrency:
         self._last_end = now
         if start >= self._measured_since:
             theirs = max(seconds - (place - 1) * _OWN_SECONDS_A_CALL, 1e-9)
-            self._measure(theirs, place, now, deadline)
+            self._measure(theirs, place, now)
         self.ceiling.answered(place)
+        deadline = max(timeout, self.queued_timeout)
         self.limit = max(min(self._wanted, self._in_time(deadline), self.ceiling.most), 1)
 
     def is_quick(self, seconds: float) -> bool:
@@ -70,14 +76,14 @@ class Concurrency:
             self.ceiling.lower(max(most, 1), costly)
             self.limit = min(self.limit, self.ceiling.most)
 
-    def _measure(self, seconds: float, place: int, now: float, deadline: float) -> None:
+    def _measure(self, seconds: float, place: int, now: float) -> None:
         if place <= max(self._sure_width, self._wanted / _GAIN) or not self._unqueued:
             self._unqueued.append(seconds)
         lone = median_low(self._unqueued)
-        width, gain = place * min(lone / seconds, 1), min(deadline / 2 / lone, _GAIN)
-        if gain * width >= place:
+        width, self.queued_timeout = place * min(lone / seconds, 1), _TURNS_TO_QUEUE * lone
+        if _GAIN * width >= place:
             self._late_widths.clear()
-            self._wanted = max(self._wanted, min(round(gain * width), MOST_AUTO))
+            self._wanted = max(self._wanted, min(round(_GAIN * width), MOST_AUTO))
             return
         self._late_widths.append(width)
         if len(self._late_widths) >= max(self.limit, 2):

@@ -13,7 +13,7 @@ class Connection:
 
     def __init__(self) -> None:
         self.kept = False
-        self.since = 0.0
+        self.since = self._timeout = 0.0
         self.ended_before = 0
         self._endpoint: Endpoint | None = None
         self._chunks: list[bytes] = []
@@ -37,7 +37,10 @@ class Connection:
         ):
             self.curl.setopt(option, value)
 
-    def prepare(self, endpoint: Endpoint, request: bytes, keep: bool) -> None:
+    def prepare(self, endpoint: Endpoint, request: bytes, keep: bool, timeout: float) -> None:
+        if timeout != self._timeout:
+            self._timeout = timeout
+            self.curl.setopt(pycurl.TIMEOUT_MS, max(round(timeout * 1000), 1))
         if endpoint is not self._endpoint or keep != self.kept:
             self._aim(endpoint, keep)
         self._chunks.clear()
@@ -59,7 +62,7 @@ class Connection:
             reason = f"{endpoint.address.service} is unreachable: {detail}"
             return Unavailable(unscored(reason), code not in _CERTIFICATE_ERRORS, scored=False)
         if code == pycurl.E_OPERATION_TIMEDOUT:
-            reason = f"timeout: no whole reply in {endpoint.timeout:g} s"
+            reason = f"timeout: no whole reply in {self._timeout:.4g} s"
         else:
             reason = "the connection broke before a whole HTTP reply came"
         return Unavailable(Observation(opening=reason, raw=self.reply().text), True, scored=True)
@@ -93,7 +96,6 @@ class Connection:
             # Python's authorities, or SSL_CERT_FILE's: pycurl's wheel looks only at Debian's path.
             if authorities := get_default_verify_paths().cafile:
                 self.curl.setopt(pycurl.CAINFO, authorities)
-        self.curl.setopt(pycurl.TIMEOUT_MS, max(round(endpoint.timeout * 1000), 1))
         self.curl.setopt(pycurl.FORBID_REUSE, not keep)
         self._endpoint, self.kept = endpoint, keep
 

@@ -27,7 +27,7 @@ class Route:
     labels: frozenset[str]
     hold: Hold
     wire: Wire | None = None
-    deadline: float = inf
+    timeout: float = inf
 
 
 @dataclass(slots=True)
@@ -40,6 +40,7 @@ class Call:
     stamp: Stamp
     serial: int = 0
     place: int = 0
+    timeout: float = inf
     retries: int = 0
     is_probe: bool = False
 
@@ -86,6 +87,7 @@ class Flow:
         while resting and (resting[0][0] <= now or self._cancelled):
             waiting.appendleft(heappop(resting)[2])
         limit, backoff = self.concurrency.limit - len(resting), self._backoff
+        queued_timeout = self.concurrency.queued_timeout
         wakes = [resting[0][0]] if resting else []
         starting: list[Call] = []
         probes: list[Call] = []
@@ -101,7 +103,9 @@ class Flow:
                 backoff.started(now)
                 running[call.number] = call
                 call.stamp, call.serial, call.place = stamp, backoff.starts, len(running)
-                call.is_probe = hold.held
+                call.is_probe, call.timeout = hold.held, call.route.timeout
+                if call.place > 1 and queued_timeout > call.timeout:
+                    call.timeout = queued_timeout
                 starting.append(call)
             else:
                 waiting.appendleft(call)
@@ -142,7 +146,7 @@ class Flow:
         if seen.opening and concurrency.is_quick(now - start):
             self._blame_width(call)  # failing fast would otherwise pass for speed
         else:
-            concurrency.answered(start, now, call.place, len(self._running), route.deadline)
+            concurrency.answered(start, now, call.place, len(self._running), route.timeout)
 
     def _busy(self, call: Call, busy: Busy, now: float) -> Observation | None:
         if busy.seconds:

@@ -60,7 +60,7 @@ class Transport:
                 self._ended.append((call, request))
                 continue
             connection = self._free.pop() if self._free else Connection()
-            connection.prepare(wire.endpoint, request, keep)
+            connection.prepare(wire.endpoint, request, keep, call.timeout)
             connection.since, connection.ended_before = now, self._ended_count
             self._busy[connection.curl] = connection, call, wire
             self._multi.add_handle(connection.curl)

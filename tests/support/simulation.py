@@ -44,7 +44,7 @@ class Simulation:
     def __post_init__(self):
         self.random = Random(self.seed)
         self.flow, self.hold = Flow(64, None, self.random), Hold(PATIENCE)
-        self._route = Route(None, frozenset(["grant"]), self.hold, deadline=self.deadline)
+        self._route = Route(None, frozenset(["grant"]), self.hold, timeout=self.deadline)
         self._free_at, self._ends, self._numbers = [0.0] * self.slots, [], count()
 
     @property
@@ -87,8 +87,8 @@ class Simulation:
             start = max(self.now, self._free_at[0])
             heapq.heapreplace(self._free_at, end := start + seconds)
             self.served.append((start, end))
-            late = end > self.now + self.deadline
-            end, outcome = (self.now + self.deadline, TIMEOUT) if late else (end, ANSWER)
+            late = end > self.now + call.timeout
+            end, outcome = (self.now + call.timeout, TIMEOUT) if late else (end, ANSWER)
         heapq.heappush(self._ends, (end, call.serial, outcome, call))
         self.most_at_once = max(self.most_at_once, len(self._ends))
 

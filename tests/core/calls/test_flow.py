@@ -24,6 +24,15 @@ def test_auto_fills_a_wide_service(latency, first_call, seed):
     assert not service.openings
 
 
+@pytest.mark.parametrize("seed", range(1000, 1006))
+@pytest.mark.parametrize(("latency", "sigma"), [(8, 0.3), (20, 0.08)])
+def test_both_hold_where_the_timeout_is_only_a_few_calls_time(latency, sigma, seed):
+    wide, narrow = (Simulation(n, latency, sigma, deadline=30, seed=seed) for n in (64, 1))
+    wide.run(3000)
+    narrow.run(300)
+    assert wide.use() >= 0.85 and not (wide.openings or narrow.openings)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_small_rounds_between_bursts_do_not_narrow_it(seed):
     service = Simulation(64, 3, seed=seed)
