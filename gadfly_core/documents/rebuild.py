@@ -12,6 +12,7 @@ from gadfly_core.documents.markup import TAG
 from gadfly_core.documents.spans import Document, readable_ids
 from gadfly_core.errors import FrameError, notes_of
 from gadfly_core.frame import FIXED, Body, Frame, Span
+from gadfly_core.interventions import variant_of
 
 _SLOT = re.compile(r"\{\{[^{}]*\}\}|\{%|\{\w+\}")
 _Ids = Mapping[str, Sequence[str]]
@@ -188,7 +189,7 @@ def _on_body(frame: Frame, body: Body, now: _Ids) -> Frame:
     if isinstance(sham := trials.get("sham"), dict):
         trials["sham"] = dict(_sham_keys(sham, {span.kind for span in body}, now))
     try:
-        return frame.with_(body=body, anchors=anchors, interventions=trials)
+        return variant_of(frame, body=body, anchors=anchors, interventions=trials)
     except FrameError as error:
         where = f"{frame.name}, on the document as it is now"
         raise FrameError(f"{where}: {error}", *notes_of(error)) from None

@@ -72,6 +72,21 @@ def test_no_other_line_takes_a_deleted_anchors_place(text):
     assert [(one.line, one.shown) for one in rebuilt.gone] == [(4, RULE.strip())]
 
 
+def test_an_edit_elsewhere_leaves_the_shams_as_they_were():
+    text = POLICY + "".join(
+        f"- Desk {letter} is free for all from nine.\n" for letter in "ABCDEFGH"
+    )
+    frame = drafted(text=text)
+    frame = frame.with_(interventions=frame.interventions | {"sham": {"draws": 2}})
+
+    def shams(frame):
+        return [one.removed for one in plan(frame) if one.kind == "sham"]
+
+    assert any("desk" in cut for (cut,) in shams(frame))
+    for number in range(8):
+        assert shams(rebuild(frame, f"{text}- No {number}.\n").frame) == shams(frame)
+
+
 def test_a_twin_elsewhere_does_not_stand_in_for_the_anchor():
     frame = drafted(anchor=4, text=POLICY + RULE + POST[:-2] + " too.\n")
     assert rebuild(frame, POLICY.replace(RULE, "") + RULE + POST[:-2] + " too.\n").frame is None
