@@ -26,7 +26,7 @@ from gadfly_core.labellers import FAIL, PASS
 from gadfly_core.labellers.usual import MEANING, has_check
 from gadfly_core.project import keys as project_keys
 from gadfly_core.project.keys import FILE_NAME, File, Keys, listed
-from gadfly_core.providers import battery_for
+from gadfly_core.providers import as_sent, battery_for
 from gadfly_core.types import Battery
 from gadfly_core.verdict.standing import standing_for
 
@@ -156,7 +156,7 @@ class Definition:
         if (request := prompt.request) is None:
             return frame.observe | {"document": prompt.body, "case": prompt.input}
         model = {"model": self.battery["model"]} if "model" in self.battery else {}
-        return {**model, **request_as_dict(request), **self.battery.get("options", {})}
+        return {**model, **request_as_dict(request), **as_sent(self.battery.get("options", {}))}
 
     def notes(self) -> list[str]:
         """What is given and has no effect, which is most often a slip."""

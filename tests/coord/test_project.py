@@ -50,10 +50,13 @@ def test_a_project_elsewhere_is_swept_with_its_own_code_and_a_grader(start, shel
 
 def test_show_prints_the_first_request_with_a_flag_over_the_file(shell):
     write_project(shell.folder / "shop", 'model = "work/big"', "[options]", "seed = 1", "top_p = 1")
-    done = shell("sweep", "--project", "shop/gadfly.toml", "--option", "seed=2", "--show")
+    form = {"properties": {"why": {}, "answer": {}}}
+    options = "--option", "seed=2", "--option", f"format={json.dumps(form)}"
+    done = shell("sweep", "--project", "shop/gadfly.toml", *options, "--show")
     messages = [
         {"role": "system", "content": PROMPT},
         {"role": "user", "content": "A refund, please."},
     ]
-    assert json.loads(done.out) == {"model": "big", "messages": messages, "seed": 2, "top_p": 1}
+    sent = {"model": "big", "messages": messages, "seed": 2, "top_p": 1, "format": form}
+    assert json.loads(done.out) == sent
     assert "Nothing uses the cases' `source`" in done.err
