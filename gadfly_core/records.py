@@ -98,9 +98,14 @@ def reply_of(record: RecordLine | Record) -> Completion | None:
 def grades_in(line: RecordLine) -> Grades:
     match line.grade:
         case {"answers": dict(answers)}:
-            by = str(line.grade.get("by", ""))
+            by = grader_of(line)
             return {key: Completion(str(text), served=by) for key, text in answers.items()}
     return {}
+
+
+def grader_of(line: RecordLine) -> str:
+    """The model that graded a record's reply, if one did."""
+    return str(line.grade.get("by", "")) if type(line.grade) is dict else ""
 
 
 def battery_hash(frame: Frame) -> str:

@@ -20,6 +20,8 @@ SEPARATOR = "\n\n---\n\n"
 OUTPUT_TOKENS, PATIENCE = 64, 120.0
 # The cap where a model writes a whole reply, and may think first. Then a call's most seconds.
 REPLY_TOKENS, CALL_TIMEOUT = 8192, 600.0
+# Bytes up to which no server cuts a prompt, and the cap of a recount: the least every wire takes.
+RECOUNT_FROM, RECOUNT_TOKENS = 1_024, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,6 +203,7 @@ class Service:
     Calls to one `name` share a worker and its pace. Failures hold those to one `model` only.
     `notice` is said before a run, as when prompts leave the machine. A `metered` service charges
     for tokens: at `price` if the settings give one, or else at the list price of its `provider`.
+    One that `recounts` may be sent a long prompt twice, to see that it reads the whole.
     """
 
     name: str
@@ -209,12 +212,13 @@ class Service:
     metered: bool = False
     price: Price | None = None
     provider: str = ""
+    recounts: bool = False
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> Service:
         """The reverse of `dataclasses.astuple`."""
-        name, model, notice, metered, price, provider = row
-        return cls(name, model, notice, metered, price and Price(*price), provider)
+        name, model, notice, metered, price, *rest = row
+        return cls(name, model, notice, metered, price and Price(*price), *rest)
 
 
 @dataclass(frozen=True)

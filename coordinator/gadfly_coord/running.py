@@ -5,7 +5,8 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -34,12 +35,12 @@ class Run:
 
     def make_calls(self, suite: Suite, options: RunOptions, kept: BinaryIO) -> None:
         """Nothing is written until every check has passed. The `kept` lines go first."""
-        executor, ledger = self.executor, self.executor.ledger
+        executor = self.executor
         schedule = executor.schedule(suite.tallies, options)
         if not signals.received() and schedule.refuse_if_over_budget():
             remedy = f"No call was made. Give --calls {schedule.least} or more, or --calls auto."
             raise OverBudget(schedule.ending or "", remedy)
-        ledger.budget = replace(ledger.budget, calls=min(ledger.budget.calls, schedule.planned))
+        executor.ledger.planned = schedule.planned
         self.file.open(kept)
         with resumable(self._how_to_resume()):
             executor.drive(schedule, self.file.write)
@@ -88,7 +89,8 @@ class Run:
         lines += spend_lines(account.spend)
         if account.openings:
             lines.append(openings_line(account.openings))
-        if any(one.openings for one in reports) and not self.file.is_stream:
+        has_own_remedy = self.file.is_stream or self._gave_no_label
+        if any(one.openings for one in reports) and not has_own_remedy:
             again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
             again += f" --output-tokens {cap}" if (cap := self.executor.ledger.cap_needed) else ""
             lines.append(f"To make the failed calls again, run with a new --out and {again}")
@@ -96,9 +98,17 @@ class Run:
             lines += [f"Stopped early: {safe(account.stopped)}", safe(self._how_to_resume())]
         return lines
 
+    @property
+    def _gave_no_label(self) -> bool:
+        """Whether a model has only failed, so that to keep its openings would spoil verdicts."""
+        models = self.executor.ledger.first_calls.values()
+        return bool(self.executor.account.stopped) and any(one.is_doubtful for one in models)
+
     def _how_to_resume(self) -> str:
         if self.file.is_stream:
             return "To go on, give the records so far to --kept."
+        if self._gave_no_label:
+            return _retrying_command(self.file.path, self.executor.ledger)
         default_out = self.file.path if self.file.is_default else None
         return resuming_command(default_out, self.executor.ledger)
 
@@ -134,13 +144,25 @@ def resuming_command(
     default_out: Path | None, ledger: Ledger | None = None, out_flag: str = "--out"
 ) -> str:
     """This command, with `--resume`, and with any limit on tokens that stopped it raised."""
-    flags: dict[str, object] = {out_flag: default_out} if default_out else {}
+    words = _command_with({out_flag: default_out} if default_out else {}, ledger)
+    return f"To go on: {shlex.join(words if '--resume' in words else [*words, '--resume'])}"
+
+
+def _retrying_command(records: Path, ledger: Ledger) -> str:
+    names = (records.with_stem(f"{records.stem}-{number}") for number in count(2))
+    out = next(name for name in names if not name.exists())
+    words = _command_with({"--out": out, "--kept": records}, ledger)
+    words = [word for word in words if word not in ("--resume", "--retry-openings")]
+    return f"To go on: {shlex.join([*words, '--retry-openings'])}"
+
+
+def _command_with(flags: dict[str, object], ledger: Ledger | None) -> list[str]:
     if ledger:
         budget = ledger.budget
         if (cap := ledger.cap_needed or ledger.cap) > ledger.cap:
             flags["--output-tokens"] = cap
         if budget.tokens is not None and ledger.tokens + cap > budget.tokens:
-            flags["--token-budget"] = (budget.calls - ledger.made) * cap
+            flags["--token-budget"] = max(min(budget.calls, ledger.planned) - ledger.made, 2) * cap
         # The same sum again goes further, unless it cannot cover a call and its grade.
         if ledger.is_short_of_dollars and not ledger.made:
             flags["--spend"] = f"{max(10 * ledger.dearest, 0.01):.2f}"
@@ -150,4 +172,4 @@ def resuming_command(
             words[words.index(flag) + 1] = str(value)
         else:
             words += [flag, str(value)]
-    return f"To go on: {shlex.join(words if '--resume' in words else [*words, '--resume'])}"
+    return words

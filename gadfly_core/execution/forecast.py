@@ -13,8 +13,9 @@ from gadfly_core.errors import BatteryError
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan, prompt_of
+from gadfly_core.interventions.prompts import sent_bytes
 from gadfly_core.schedule.errands import GRADER, errand_frame, helpers_of
-from gadfly_core.schedule.spend import Spend, sent_bytes
+from gadfly_core.schedule.spend import Spend
 from gadfly_core.types import Service
 
 _BYTES_A_TOKEN = 4

@@ -28,3 +28,10 @@ def hash_of(prompt: Prompt, trial: Trial) -> str:
     if prompt.request:
         return prompt.request.hash
     return trial.prompt_hash(prompt.input) if prompt.body == trial.text else digest(prompt)
+
+
+def sent_bytes(frame: Frame, prompt: str) -> int:
+    """The size of all the text that a model reads for this prompt."""
+    request = getattr(prompt, "request", None)
+    asked = [request.json] if request else [prompt, frame.instruction, *frame.labels]
+    return sum(len(text.encode(errors="replace")) for text in asked)

@@ -56,8 +56,8 @@ class Provider(ABC):
         return {}
 
 
-def unfinished(completion: Completion, cap: int) -> str | None:
-    """Why the reply is not a whole answer, if it is not."""
+def unfinished(completion: Completion, cap: int, setting: str = "--output-tokens") -> str | None:
+    """Why the reply is not a whole answer, if it is not. `setting` is what set the cap."""
     if completion.ending == "stop":
         return None
     if completion.ending in ("refusal", "content_filter"):
@@ -67,9 +67,9 @@ def unfinished(completion: Completion, cap: int) -> str | None:
         return f"the answer did not end with `stop`, but with {brief(completion.ending)}"
     has_thought = completion.thought or completion.usage.get("reasoning_tokens")
     if has_thought or completion.text.lstrip().startswith("<think>"):
-        remedy = "raise --output-tokens, or turn the model's reasoning down"
+        remedy = f"raise {setting}, or turn the model's reasoning down"
         return f"thinking used up the cap of {cap:,} tokens: {remedy}"
-    return f"the answer was cut at the cap of {cap:,} tokens: raise --output-tokens"
+    return f"the answer was cut at the cap of {cap:,} tokens: raise {setting}"
 
 
 def parts_of(content: object) -> list[Any]:

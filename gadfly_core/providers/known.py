@@ -46,7 +46,7 @@ NAMED = {
         switches={
             "plugins": [{"id": "context-compression", "enabled": False}],
             "provider": {
-                "sort": "price",  # in place of spreading calls over providers
+                "sort": "price",  # with a sort, it spreads no calls over providers
                 "allow_fallbacks": False,
                 "require_parameters": True,
                 "data_collection": "deny",

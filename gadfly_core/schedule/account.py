@@ -28,8 +28,8 @@ class Account:
     spend: Spend = field(default_factory=Spend)
     stopped: str | None = None
 
-    def count(self, usage: dict[str, int]) -> None:
-        self.made += 1
+    def count(self, usage: dict[str, int], calls: int) -> None:
+        self.made += calls
         for name in usage:
             self.usage[name] += usage[name]
 

@@ -3,7 +3,10 @@
 from collections import deque
 from collections.abc import Iterator
 
+from gadfly_core.schedule.errands import Errand
+from gadfly_core.schedule.first_calls import FirstCalls
 from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
+from gadfly_core.types import Service
 
 
 class Lane:
@@ -12,13 +15,14 @@ class Lane:
     `halted` is the reason, once the lane is to get no more calls.
     """
 
-    def __init__(self, model: str, choices: RunOptions) -> None:
-        self.model = model
+    def __init__(self, service: Service, options: RunOptions, first: FirstCalls) -> None:
+        self.service, self.first = service, first
+        self.errands: deque[Errand] = deque()
         self.works: deque[FrameCalls] = deque()
-        self.halted: str | None = None
+        self.halted = first.given_up
         self.out = 0
-        self._choices = choices
-        self._adaptive = choices.settle or choices.stop_unresolved
+        self._options = options
+        self._adaptive = options.settle or options.stop_unresolved
         self._cursor: Iterator[Cell] = iter(())
         self._paused: tuple[Cell, list[int]] | None = None
         self._due: deque[Cell] = deque()
@@ -54,8 +58,8 @@ class Lane:
         work, case, trial = cell
         if cell in self._runs_out:
             self._awaited.add(cell)
-        elif self._choices.stop_unresolved and (following := work.after(case, trial)):
-            (self._due if self._choices.by_input else self._later).append(following)
+        elif self._options.stop_unresolved and (following := work.after(case, trial)):
+            (self._due if self._options.by_input else self._later).append(following)
 
     def pass_over_case(self) -> None:
         """Leave the latest case for later, to learn whether only its calls fail."""
@@ -70,6 +74,11 @@ class Lane:
         if found := self.next_cell():
             self.pause_at(*found)
         return bool(found)
+
+    @property
+    def claimed(self) -> int:
+        """The runs that await an answer, or a grade."""
+        return sum(runs.bit_count() for runs in self._runs_out.values())
 
     def is_out(self, cell: Cell, run: int) -> bool:
         return bool(self._runs_out.get(cell, 0) >> run & 1)

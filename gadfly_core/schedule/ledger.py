@@ -1,18 +1,30 @@
 """What has been spent of a budget. One ledger can serve several schedules in turn."""
 
+from collections import defaultdict
 from itertools import count
 from math import inf
 
 from gadfly_core._support.phrases import money
+from gadfly_core.schedule.crashes import Lost
+from gadfly_core.schedule.first_calls import FirstCalls
 from gadfly_core.schedule.spend import most_cost
-from gadfly_core.types import OUTPUT_TOKENS, REPLY_TOKENS, Budget, Observation, Service
+from gadfly_core.types import (
+    OUTPUT_TOKENS,
+    RECOUNT_FROM,
+    RECOUNT_TOKENS,
+    REPLY_TOKENS,
+    Budget,
+    Observation,
+    Service,
+)
 
 
 class Ledger:
     """Each call that is out counts as spending its whole `cap`, and as costing the `dearest`.
 
     Both are the most for any call so far. `set_aside` counts the calls kept for a grader.
-    `cap_needed` is a better cap, once a call has met this one.
+    `cap_needed` is a better cap, once a call has met this one. `planned` is the most calls to come
+    in all, where that is known.
     """
 
     def __init__(self, budget: Budget) -> None:
@@ -20,8 +32,11 @@ class Ledger:
         self.made = self.out = self.tokens = self.cap_needed = self.set_aside = 0
         self.dollars = self.dearest = 0.0
         self.cap = budget.output_tokens_per_call or OUTPUT_TOKENS
+        self.planned = budget.calls
         self.job_numbers = count()
         self.dearest_at: dict[Service, float] = {}
+        self.first_calls: dict[Service, FirstCalls] = defaultdict(FirstCalls)
+        self._longest_whole: dict[Service, int] = {}
 
     @property
     def allowance(self) -> int:
@@ -70,16 +85,28 @@ class Ledger:
         """Allow for a call of this size, before it is let go."""
         self._allow(service, most_cost(service, request_bytes, self.cap))
 
-    def ended(self, observation: Observation | None) -> None:
-        self.out -= 1
-        if observation is not None:
-            self.made += 1
-            spent = observation.usage.get("output_tokens", -1)
-            if spent > self.cap:
-                self.cap_needed = max(self.cap_needed, 2 * spent)
-            elif spent == self.cap and observation.opening:  # cut short, by how much is not known
-                self.cap_needed = max(self.cap_needed, 2 * spent, REPLY_TOKENS)
-            self.tokens += spent if spent >= 0 else self.cap
+    def most_calls(self, service: Service, size: int) -> int:
+        """For a prompt of so many bytes. One longer than any that was read whole may take two."""
+        return 1 + (service.recounts and size > self._longest_whole.get(service, RECOUNT_FROM))
+
+    def count(self, service: Service, size: int, seen: Observation) -> int:
+        """Add an answer, and give the calls that it took."""
+        spent = seen.usage.get("output_tokens", -1)
+        if spent > self.cap:
+            self.cap_needed = max(self.cap_needed, 2 * spent)
+        elif spent == self.cap and seen.opening:  # cut short, by how much is not known
+            self.cap_needed = max(self.cap_needed, 2 * spent, REPLY_TOKENS)
+        self.tokens += spent if spent >= 0 else self.cap
+        calls = 1
+        if service.recounts:
+            if type(seen) is Lost:  # the next worker knows nothing of the server yet
+                self._longest_whole.pop(service, None)
+            elif not seen.opening and self.most_calls(service, size) > 1:
+                self._longest_whole[service] = size
+            if "recounts" in seen.usage:
+                calls, self.tokens = 2, self.tokens + min(self.cap, RECOUNT_TOKENS)
+        self.made += calls
+        return calls
 
     def pay(self, service: Service, dollars: float) -> None:
         self.dollars += dollars

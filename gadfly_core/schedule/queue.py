@@ -1,38 +1,29 @@
 """One service's part in a run: the calls that wait for it, and how many there may be."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Mapping
 
 from gadfly_core._support.hashing import canonical
 from gadfly_core.schedule.crashes import Crashes
-from gadfly_core.schedule.errands import Errand, Helper
-from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
+from gadfly_core.schedule.errands import Helper
+from gadfly_core.schedule.frame_calls import Cell, FrameCalls
 from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.sharing import Extras, Sharing
-from gadfly_core.types import Service
 
 _MOST_CELLS_PASSED_OVER = 1_000
 
 
 class Queue:
-    """`lanes`, `services` and `errands` are by model. `helped` has the frames it grades for."""
+    """`lanes` are by model. `helped` has the frames it grades for."""
 
     def __init__(self) -> None:
         self.lanes: dict[str, Lane] = {}
-        self.services: dict[str, Service] = {}
-        self.errands: dict[str, deque[Errand]] = defaultdict(deque)
         self.works: list[FrameCalls] = []
         self.helped: list[tuple[FrameCalls, Helper]] = []
         self.sharing: dict[FrameCalls, Sharing] = {}
         self.crashes = Crashes()
         self.is_free = self.solo = False
         self.planned = self.out = self.made = self.openings = 0
-
-    def lane_for(self, service: Service, options: RunOptions) -> Lane:
-        if service.model not in self.lanes:
-            self.lanes[service.model] = Lane(service.model, options)
-            self.services[service.model] = service
-        return self.lanes[service.model]
 
     def share(self, sharers: Mapping[str, Extras]) -> None:
         alike = defaultdict(list)

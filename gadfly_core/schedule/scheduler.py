@@ -5,23 +5,21 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 
 from gadfly_core.frame import Frame
-from gadfly_core.interventions import hash_of, prompt_of
 from gadfly_core.records import Grades, RecordLine
 from gadfly_core.schedule.account import Account
 from gadfly_core.schedule.crashes import Lost
 from gadfly_core.schedule.errands import GRADER, PYTHON, Errand, helpers_of
+from gadfly_core.schedule.first_calls import needs_watching
 from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
+from gadfly_core.schedule.jobs import Asking, JobsOut
 from gadfly_core.schedule.labelling import Labelling, grades_for
 from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.ledger import Ledger
 from gadfly_core.schedule.lines import Slots, as_asked, line_for_offer, line_of
 from gadfly_core.schedule.queue import Queue, text_of
 from gadfly_core.schedule.sharing import Extras
-from gadfly_core.schedule.spend import sent_bytes
-from gadfly_core.types import Answer, Job, Observation, Prompt, Service
+from gadfly_core.types import Answer, Job, Observation, Service
 from gadfly_core.verdict.tally import Tally
-
-_Parts = tuple[str, str, str, str | None]
 
 
 class Schedule:
@@ -50,9 +48,8 @@ class Schedule:
         self._lanes: dict[FrameCalls, Lane] = {}
         self._dependants: dict[Lane, set[Lane]] = defaultdict(set)
         self._short_of_budget: set[Lane] = set()
-        self._out: dict[int, tuple[Queue, Lane, str, Slots | Errand]] = {}
         self._lines: list[RecordLine] = []
-        self._prompt = lru_cache(maxsize=8)(_prompt)
+        self._asking = lru_cache(maxsize=8)(Asking.of_cell)
         for tally in tallies:
             self._add(FrameCalls(tally, options))
         for queue in self.queues.values():
@@ -60,6 +57,7 @@ class Schedule:
             queue.planned = queue.calls(only_sure=False)
         self.planned = sum(queue.planned for queue in self.queues.values() if not queue.is_free)
         self.account = Account(self.planned)
+        self._out = JobsOut(ledger, self.account)
 
     @property
     def least(self) -> int:
@@ -85,7 +83,7 @@ class Schedule:
     def halt(self, service: str, model: str | None, reason: str) -> None:
         """Hand out no more calls to one model of a service, or to any if `model` is None."""
         for lane in self.queues[service].lanes.values():
-            if model in (None, lane.model) and not lane.halted:
+            if model in (None, lane.service.model) and not lane.halted:
                 lane.halted = reason
                 for other in self._dependants[lane]:
                     other.halted = other.halted or f"its replies cannot be judged by {service}"
@@ -102,24 +100,23 @@ class Schedule:
 
     def add_errand(self, errand: Errand) -> None:
         service = self._service_of(errand.frame)
-        self.queues[service.name].lane_for(service, self._options)
-        self.queues[service.name].errands[service.model].append(errand)
+        self._lane_for(service).errands.append(errand)
         if service.metered:
-            self.ledger.foresee(service, sent_bytes(errand.frame, Prompt("", "", errand.request)))
+            self.ledger.foresee(service, Asking.of_errand(errand, service).size)
 
     def take(self, service: str, room: int, held: Collection[str] = ()) -> list[Job]:
         """Up to `room` jobs, errands first. A model that is `held` has one out at a time."""
         queue, jobs = self.queues[service], list[Job]()
         for lane in queue.lanes.values():
-            most = min(room, len(jobs) + 1 - lane.out) if lane.model in held else room
-            while queue.errands[lane.model] and len(jobs) < most:
+            is_held = lane.service.model in held or lane.first.is_doubtful
+            most = min(room, len(jobs) + 1 - lane.out) if is_held else room
+            while lane.errands and len(jobs) < most:
                 if not self._has_errand(queue, lane) or self._is_ending():
                     break
-                errand = queue.errands[lane.model].popleft()
-                parts = errand.frame.hash, "", "", errand.request.json
-                jobs.append(self._send(queue, lane, parts, "", errand))
+                asking = Asking.of_errand(errand := lane.errands.popleft(), lane.service)
+                jobs.append(self._out.send(queue, lane, asking, errand))
             if len(jobs) < most and not lane.halted:
-                if lane.model in held:
+                if is_held:
                     lane.pass_over_case()
                 self._fill(queue, lane, jobs, min(most, len(jobs) + self.ledger.allowance))
         return jobs
@@ -128,8 +125,7 @@ class Schedule:
         """The lines for these answers. A job that is handed back will be handed out again."""
         self._short_of_budget.clear()
         for number, seen in answers:
-            queue, lane, prompt_hash, purpose = self._out.pop(number)
-            self._spent(queue, lane, seen)
+            queue, lane, prompt_hash, purpose = self._out.end(number, seen)
             if isinstance(purpose, Errand):
                 self._errand_ended(queue, lane, purpose, seen)
             else:
@@ -151,7 +147,7 @@ class Schedule:
             f"{name}: {lane.halted}" if lane.halted else self.ending or self.ledger.exhausted: None
             for name, queue in self.queues.items()
             for lane in queue.lanes.values()
-            if queue.errands[lane.model] or lane.has_work() or self._holds_up_others(lane)
+            if lane.errands or lane.has_work() or self._holds_up_others(lane)
         }
         self.account.skipped = sum(work.skipped() for work in self._lanes)
         self.account.stopped = "; ".join(reasons) or None
@@ -160,7 +156,8 @@ class Schedule:
 
     def _add(self, work: FrameCalls) -> None:
         service = self._service_of(work.frame.base)
-        lane = self._lanes[work] = self.queues[service.name].lane_for(service, self._options)
+        lane = self._lanes[work] = self._lane_for(service)
+        lane.first.is_trusted |= not needs_watching(work.tally, service)
         lane.works.append(work)
         self.queues[service.name].works.append(work)
         self._grades |= work.tally.grades
@@ -168,7 +165,13 @@ class Schedule:
             queue = self.queues[(service := self._service_of(helper.frame)).name]
             queue.helped.append((work, helper))
             queue.is_free = role == PYTHON
-            self._dependants[queue.lane_for(service, self._options)].add(lane)
+            self._dependants[self._lane_for(service)].add(lane)
+
+    def _lane_for(self, service: Service) -> Lane:
+        lanes = self.queues[service.name].lanes
+        if service.model not in lanes:
+            lanes[service.model] = Lane(service, self._options, self.ledger.first_calls[service])
+        return lanes[service.model]
 
     def _holds_up_others(self, lane: Lane) -> bool:
         return bool(lane.halted) and any(other.has_work() for other in self._dependants[lane])
@@ -179,9 +182,11 @@ class Schedule:
 
     def _has_errand(self, queue: Queue, lane: Lane) -> bool:
         """One that may go now. What is set aside is for these."""
-        if lane.halted or not queue.errands[lane.model]:
+        if lane.halted or not lane.errands:
             return False
-        return queue.is_free or self.ledger.allowance + self.ledger.set_aside > 0
+        ledger, size = self.ledger, Asking.of_errand(lane.errands[0], lane.service).size
+        needed = ledger.most_calls(lane.service, size)
+        return queue.is_free or ledger.allowance + ledger.set_aside >= needed
 
     def _is_ending(self) -> bool:
         if self._cancelled and not self.ending and self._cancelled():
@@ -211,15 +216,18 @@ class Schedule:
     def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
         work, before, grades = cell[0], len(jobs), grades_for(cell)
         is_pooled, sharing = bool(work.tally.trials[cell[2]].draws), queue.sharing.get(work)
-        service, parts = queue.services[lane.model], None
+        ledger, service, first, asking = self.ledger, lane.service, lane.first, None
         for run in runs:
-            if is_pooled or not parts:
-                parts, prompt_hash, size = self._prompt(cell, run * is_pooled, service.metered)
-                if size:
-                    self.ledger.foresee(service, size)
-            # `take` allowed for plain calls, and not for their grades or their price.
-            if (self.ledger.set_aside or grades or size) and self.ledger.allowance <= grades:
+            if is_pooled or not asking:
+                asking = self._asking(cell, run * is_pooled, service)
+                if service.metered:
+                    ledger.foresee(service, asking.size)
+            # `take` allowed for plain calls, and not for their grades, recounts or price.
+            is_dearer = ledger.set_aside or grades or asking.size
+            if is_dearer and ledger.allowance < grades + ledger.most_calls(service, asking.size):
                 self._short_of_budget.add(lane)
+                break
+            if not (first.is_trusted or first.has_room(lane.claimed, bool(grades))):
                 break
             if self._cancelled and self._is_ending():
                 break
@@ -228,42 +236,21 @@ class Schedule:
                 slots += [slot for slot in sharing.partners(cell, run) if _is_free(lane, *slot)]
             for slot in slots:
                 lane.claim(*slot)
-            self.ledger.set_aside += grades
-            jobs.append(self._send(queue, lane, parts, prompt_hash, slots))
+            ledger.set_aside += grades
+            jobs.append(self._out.send(queue, lane, asking, slots))
         return len(jobs) - before
-
-    def _send(
-        self, queue: Queue, lane: Lane, parts: _Parts, prompt_hash: str, purpose: Slots | Errand
-    ) -> Job:
-        queue.out += 1
-        lane.out += 1
-        self.ledger.out += not queue.is_free
-        self._out[number := next(self.ledger.job_numbers)] = queue, lane, prompt_hash, purpose
-        return number, *parts
-
-    def _spent(self, queue: Queue, lane: Lane, seen: Observation | None) -> None:
-        queue.out -= 1
-        lane.out -= 1
-        if seen:
-            queue.made += 1
-            queue.openings += seen.opening is not None
-        if not queue.is_free:
-            self.ledger.ended(seen)
-            if seen:
-                self.account.count(seen.usage)
-            if seen and (service := queue.services[lane.model]).metered:
-                most = self.ledger.dearest_at[service]
-                self.ledger.pay(service, self.account.spend.charge(service, seen, most))
 
     def _errand_ended(
         self, queue: Queue, lane: Lane, errand: Errand, seen: Observation | None
     ) -> None:
         if seen is None:
-            queue.errands[lane.model].appendleft(errand)
+            lane.errands.appendleft(errand)
             return
         self.account.graded += errand.role == GRADER
         self._note_crash(queue, lane, errand.request.hash, seen)
-        errand.done(as_asked(seen, wants_reply=True))
+        errand.done(seen := as_asked(seen, wants_reply=True))
+        if errand.role not in (GRADER, PYTHON):  # theirs count in the labels that they lead to
+            self._note_result(lane, seen.opening, 1)
 
     def _call_ended(
         self, queue: Queue, lane: Lane, prompt_hash: str, slots: Slots, seen: Observation | None
@@ -287,29 +274,26 @@ class Schedule:
         if type(seen) is not Lost:
             queue.crashes.answered(text)
         elif queue.crashes.lost(text, seen):
-            reason = f"three inputs running ended its worker ({seen.opening})"
-            self.halt(queue.services[lane.model].name, None, reason)
+            reason = f"three cases running ended its worker ({seen.opening})"
+            self.halt(lane.service.name, None, reason)
+
+    def _note_result(self, lane: Lane, opening: str | None, calls: int) -> None:
+        lane.first.ended(opening, calls, is_alone=not (lane.out or lane.claimed))
+        if reason := lane.first.given_up:
+            self.halt(lane.service.name, lane.service.model, reason)
 
     def _store(self, cell: Cell, line: RecordLine) -> None:
         self._lines.append(line)
         if line.pending is not True:
             work, case, at = cell
             work.tally.put(case, at, line)
-            self._lanes[work].release(cell, line.run, answered=True)
+            (lane := self._lanes[work]).release(cell, line.run, answered=True)
+            if not lane.first.is_trusted:
+                self._note_result(lane, line.opening, 1 + bool(line.reply and grades_for(cell)))
             if line.opening is None:
                 self.account.labelled += 1
             elif line.shared is not True or line.reply:
                 self.account.openings[line.opening] += 1
-
-
-def _prompt(cell: Cell, run: int, is_metered: bool) -> tuple[_Parts, str, int]:
-    """A job but for its number, the hash of its prompt, and the bytes to pay for."""
-    work, case, at = cell
-    trial = work.tally.trials[at].for_run(run)
-    prompt = prompt_of(work.frame, trial, case)
-    request = prompt.request.json if prompt.request else None
-    parts = work.frame.base.hash, prompt.body, prompt.input, request
-    return parts, hash_of(prompt, trial), sent_bytes(work.frame, prompt) if is_metered else 0
 
 
 def _is_free(lane: Lane, cell: Cell, run: int) -> bool:

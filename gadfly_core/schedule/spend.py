@@ -8,7 +8,7 @@ from typing import Any
 
 from gadfly_core.errors import UsageError
 from gadfly_core.frame import Frame
-from gadfly_core.types import Observation, Price, Prompt, Service
+from gadfly_core.types import Observation, Price, Service
 
 # No tokenizer makes more tokens than there are bytes. A provider adds these around a request, to
 # mark its turns and to explain its tools or its schema.
@@ -37,12 +37,6 @@ def require_price(frame: Frame, service: Service) -> None:
         table = f'[prices."{name}"] with `input` and `output`, in dollars for a million tokens'
         remedy += f" Or add to your settings {table}: 0 if it is free."
     raise UsageError(f"the spend cannot be limited, since {name} has no price", remedy)
-
-
-def sent_bytes(frame: Frame, prompt: Prompt) -> int:
-    """The size of all the text that a model reads for this prompt."""
-    asked = [prompt.request.json] if prompt.request else [prompt, frame.instruction, *frame.labels]
-    return sum(len(text.encode(errors="replace")) for text in asked)
 
 
 def cost(price: Price, usage: Mapping[str, int]) -> float:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from gadfly_core.execution.executor import Keep
 from gadfly_core.frame import Frame
 from gadfly_core.interventions.prompts import hash_of, prompt_of
 from gadfly_core.records import Grades, RecordLine, grades_in
+from gadfly_core.schedule.first_calls import FirstCalls
 from gadfly_core.verdict.tally import Tally
 
 _Call = tuple[str, str, str, int]
@@ -53,7 +55,8 @@ class KeptCalls:
         self._opening_of: dict[_Call, str | None] = {}
         self._count(self.earlier)
         # A reply that awaited its grade has two records, and the last is the one to use.
-        paid = {_call(line): line for line in self.earlier if line.shared is not True}
+        usable = _after_false_start(self.earlier)
+        paid = {_call(line): line for line in usable if line.shared is not True}
         self._by_prompt: dict[tuple[str, str], deque[RecordLine]] = defaultdict(deque)
         for line in sorted(paid.values(), key=_in_order(self.earlier)):
             self._by_prompt[line.input, line.prompt].append(line)
@@ -130,6 +133,12 @@ class KeptCalls:
                 self._opening_of[_call(line)] = line.opening
                 if not line.opening:
                     self.served.add(line.served)
+
+
+def _after_false_start(lines: list[RecordLine]) -> list[RecordLine]:
+    """A run that was stopped for its first calls' failing asks those again, once that is mended."""
+    rest = list(dropwhile(lambda line: line.opening and not line.reply, lines))
+    return rest if FirstCalls(len(lines) - len(rest)).is_doubtful else lines
 
 
 def _call(line: RecordLine) -> _Call:

@@ -16,7 +16,6 @@ from gadfly_core.search.resuming import mark_of, require_same
 from gadfly_core.verdict.tally import Tally
 
 _MOST_CASES, _ROUND_BYTES = 256, 32 * MIB
-_OPENINGS_TO_GIVE_UP = 64
 
 # A case's place in the frame, and what to ask of it.
 Task = tuple[int, Step[None]]
@@ -66,9 +65,6 @@ class Rounds:
     def ask(self, tallies: Sequence[Tally], options: RunOptions, keep: Keep) -> None:
         if tallies and not self.halted:
             self.halted = self._executor.run(tallies, options, keep).stopped
-        account = self._executor.account
-        if account.openings.total() == account.made >= _OPENINGS_TO_GIVE_UP:
-            self.halted = self.halted or f"none of the first {account.made} calls gave a label"
 
     def _started(self, tasks: Iterable[Task]) -> Iterator[_Waiting]:
         for case, step in tasks:

@@ -98,6 +98,27 @@ def test_a_grade_that_fails_is_no_label_and_keeps_its_reply(executor_of, model, 
     assert all(one.observation is None and "grade" in one.opening and one.reply for one in final)
 
 
+def test_a_grader_that_is_never_readable_is_left_within_twenty_calls(executor_of, model, grader):
+    model.answer = lambda chat: f"{agent(chat)} No. {len(model.chats)}"
+    grader.answer = lambda chat: "It depends."
+    frame = frame_of(model.battery, RUBRIC, grader=grader.battery, inputs=100)
+    account, *_ = run(executor_of, frame, calls=9999, parallel=8)
+    assert len(model.calls) + len(grader.calls) <= 20 and "grade" in account.stopped
+
+
+def test_first_cases_that_give_no_label_cost_the_others_nothing():
+    def reader(body, case):
+        return None if "buyer 0" in case or "buyer 1" in case else "Store credit only."
+
+    reader.concurrent = True
+    frame = frame_of({"kind": "reader"}, CREDIT, inputs=4)
+    frame = frame.with_(standing={"quorum": 15, "agree": 10})
+    for parallel in (1, 64):
+        with pytest.warns(gadfly_core.OpeningWarning, match="60 of 120"):
+            done = gadfly_core.run(frame, reader, Budget(120), parallel=parallel)
+        assert done.stopped is None
+
+
 def test_a_dead_grader_stops_the_model_too(executor_of, model, grader):
     model.answer = lambda chat: f"{agent(chat)} No. {len(model.chats)}"
     grader.key = "another"

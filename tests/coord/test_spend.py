@@ -1,9 +1,12 @@
 """`--spend`, and what `plan` and `run` say of money."""
 
+import json
 import shlex
 
+import pytest
+
 from tests.support.fakes.hosted import FakeMessages
-from tests.support.frames import SPANS
+from tests.support.frames import SPANS, app_changes, carrying, cases
 
 
 def test_spend_stands_in_for_calls_and_the_command_that_is_printed_goes_on(start, shell):
@@ -43,3 +46,25 @@ def test_a_sweep_is_estimated_and_then_kept_within_its_spend(start, shell):
     done = shell(*sweep, "--spend", 0.01, "--output-tokens", 100)
     assert done.status == 3 and "$0.010" in done.json["stopped"]
     assert 0 < done.json["spend"][0]["dollars"] <= 0.01
+
+
+@pytest.mark.parametrize("command", ["run", "sweep"])
+def test_a_model_that_is_always_cut_short_is_left_with_a_command_that_works(start, shell, command):
+    fake = start(FakeMessages(lambda chat: f"{carrying(chat.text)}{' so' * 30}"))
+    shell.env |= start.env
+    check = {"type": "contains", "value": "grant"}
+    shell.frame(**app_changes(fake.battery, check, inputs=8))
+    (shell.folder / "prompt.md").write_text("\n\n".join(SPANS.values()))
+    (shell.folder / "cases.json").write_text(
+        json.dumps([c | {"assert": [check]} for c in cases(2)])
+    )
+    given = ["frames"] if command == "run" else ["prompt.md", "--inputs", "cases.json"]
+    given += ["--model", fake.model] * (command == "sweep")
+    short = shell(command, *given, "--calls", "auto", "--output-tokens", 16, "--json")
+    assert len(fake.chats) == 20 and "cut at the cap" in short.json["stopped"]
+    done = shell(*shlex.split(short.err.partition("To go on: ")[2].splitlines()[0])[1:])
+    assert (done.status, done.json["stopped"]) == (0, None)
+    if command == "run":
+        assert [one["opening"] for one in shell.records(done.json["out"])] == [None] * 48
+    else:
+        assert "needed" in [line["status"] for line in done.json["lines"]]

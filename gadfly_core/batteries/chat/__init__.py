@@ -36,6 +36,7 @@ class Chat(HTTPBattery[ChatOptions]):
         options = self.options(frame)
         service = self._server(options).service(model := options.model or "")
         found = self._models.get(_identity(options))
+        service = replace(service, recounts=bool(found and found.watch and found.watch.recounts))
         host = found.local.remote_host if found else ""
         if host or (not service.notice and model.endswith((":cloud", "-cloud"))):
             notice = f"Prompts leave this machine: Ollama runs {model} at {host or 'its cloud'}."

@@ -8,6 +8,7 @@ from math import inf
 from typing import Any
 
 from gadfly_core._support.members import count_at, member
+from gadfly_core.batteries.chat.context import Measure
 from gadfly_core.batteries.chat.model import ServedModel
 from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.http import bearing, encode
@@ -15,18 +16,18 @@ from gadfly_core.calls.questions import fetch
 from gadfly_core.calls.statuses import complaint, refusal
 from gadfly_core.calls.wire import Busy, Later, Outcome, Rejected, Reply, json_object, unscored
 from gadfly_core.frame import Frame
+from gadfly_core.interventions.prompts import sent_bytes
 from gadfly_core.labellers.json_label import JsonLabel, Labelled
 from gadfly_core.providers import merged
 from gadfly_core.providers.base import Fields, Provider, parts_of, text_of, unfinished
 from gadfly_core.providers.keys import KeyGuard
 from gadfly_core.providers.known import REPLAY_HEADERS
-from gadfly_core.types import Completion, Observation, Request, prompt_parts
+from gadfly_core.types import RECOUNT_TOKENS, Completion, Observation, Request, prompt_parts
 
 _CROWDED_RETRIES = 4
 _RECOUNT_PAUSES = (0, 1, 2, 4, 8, 16, 32)
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 _NO_SYSTEM_ROLE = re.compile(r"system (role|message)|roles must alternate", re.IGNORECASE)
-_LEAST_CAP = 16  # the least that every wire takes
 
 
 class Exchange:
@@ -38,6 +39,8 @@ class Exchange:
         self._frame, self._options, self._model, self._keys = frame, options, model, keys
         self._labeller = JsonLabel(frame, options.output)
         self._deployed = model.provider(options, cap, None)
+        is_own_cap = options.cap_name and options.options[options.cap_name] <= cap
+        self._cap_setting = f"the option {options.cap_name}" if is_own_cap else "--output-tokens"
         self._labelled = replace(self._deployed, schema=self._labeller.schema)
         endpoint = bearing(model.key, model.address_of(self._deployed), options.seconds)
         headers = {**model.server.known.headers, **self._deployed.headers(), **endpoint.headers}
@@ -70,15 +73,21 @@ class Exchange:
         provider, request = self._asked(reply.prompt)
         seen, watch = self._observed(provider, reply, document), self._model.watch
         self._model.cache.answered(request, seen.usage)
-        size, read = len(request.json.encode()), seen.usage.get("input_tokens", 0)
-        if seen.opening or not (watch and watch.is_in_doubt(size, read)):
+        if seen.opening or not watch:
             return seen
+        read, case = seen.usage.get("input_tokens", 0), prompt_parts(reply.prompt)[1]
+        may_be_cut = watch.may_be_cut(read)
+        texts = (text_of(message.get("content")) for message in request.messages)
+        words = sum(len(text.split()) for text in texts) if may_be_cut else 0
+        prompt = Measure(sent_bytes(self._frame, reply.prompt), words, read)
 
-        def unless_cut() -> Observation:
-            cut = watch.cut(size, read, partial(self._recount, provider, request, seen.usage))
+        def unless(cut: str | None) -> Observation:
             return replace(seen, label=None, reply=None, opening=cut) if cut else seen
 
-        return unless_cut
+        if watch.is_in_doubt(prompt, provider.cap):
+            recount = partial(self._recount, provider, request, seen.usage)
+            return lambda: unless(watch.cut(prompt, recount))
+        return unless(watch.unmoved(case, prompt) if may_be_cut and case else None)
 
     def _observed(self, provider: Provider, reply: Reply, document: dict[str, Any]) -> Observation:
         model = self._model
@@ -86,7 +95,7 @@ class Exchange:
         completion = provider.completion(document)
         usage, served = completion.usage, model.local.identified(completion.served)
         label, opening = None, model.watch and model.watch.overflow(usage)
-        opening = opening or unfinished(completion, provider.cap)
+        opening = opening or unfinished(completion, provider.cap, self._cap_setting)
         if any(reply.header(name) == "HIT" for name in REPLAY_HEADERS):
             opening = "the gateway replayed an earlier answer: turn its response cache off"
         if not opening and provider is self._deployed:
@@ -127,14 +136,14 @@ class Exchange:
     def _recount(
         self, provider: Provider, request: Request, usage: dict[str, int], added: int
     ) -> float | None:
-        """The server's count of the request with tokens added. They are paid for, in `usage`."""
-        *earlier, last = request.messages  # so that a server's cache of the rest still serves
-        last = {**last, "content": [*parts_of(last["content"]), *parts_of(" the" * added)]}
-        if isinstance(request.messages[-1]["content"], str):
-            last["content"] = text_of(last["content"])
-        brief = replace(provider, cap=min(provider.cap, _LEAST_CAP))
-        body = self._body(brief, replace(request, messages=[*earlier, last]))
+        """The server's count of the request with tokens added. The call is added to `usage`."""
+        first, *rest = request.messages  # the case stays as it is, where it has its own turn
+        parts = [*parts_of(first["content"]), *parts_of(" the" * added)]
+        first = {**first, "content": text_of(parts) if isinstance(first["content"], str) else parts}
+        brief = replace(provider, cap=min(provider.cap, RECOUNT_TOKENS))
+        body = self._body(brief, replace(request, messages=[first, *rest]))
         body.pop("thinking", None)  # its budget would be over that cap
+        usage["recounts"] = 1
         for pause in _RECOUNT_PAUSES:
             time.sleep(pause)
             reply = fetch(self.endpoint.address, self.endpoint.timeout, self.endpoint.headers, body)
@@ -142,9 +151,10 @@ class Exchange:
                 break
             document = json_object(reply.body)
             if reply.succeeded:
-                count = provider.completion(document).usage.get("input_tokens")
-                usage["input_tokens"] += count or 0
-                return count
+                counts = provider.completion(document).usage
+                usage["input_tokens"] += counts.get("input_tokens", 0)
+                usage["uncapped_output_tokens"] = counts.get("output_tokens", brief.cap)
+                return counts.get("input_tokens")
             if _is_too_long(reply, document):
                 return inf
             if reply.status != 429 and reply.status < 500:

@@ -2,6 +2,8 @@ import pytest
 
 from gadfly_core import BatteryError, Budget, Prompt, run
 from gadfly_core.batteries.chat import Chat
+from gadfly_core.execution.in_process import InProcess
+from gadfly_core.verdict.tally import Tally
 from tests.support.fakes.bench import BODY, frame_for, observe
 from tests.support.fakes.chat import (
     FakeChat,
@@ -163,7 +165,23 @@ def test_a_cut_is_seen_even_if_the_server_hides_its_context(start, context, kept
     assert seen(context - 200).label == "grant"
     for words in (context, 9000):
         assert f"read only {kept:,} tokens" in seen(words).opening
-    assert len(fake.calls) == 5
+    assert len(fake.calls) == 3 + 1
+
+
+def test_a_server_whose_count_follows_the_prompt_gets_no_request_but_those_planned(fake):
+    battery, frame = Chat(), frame_for(fake)
+    for words in (1300, 3300, 2300, 2290):
+        assert battery.observe(frame, Prompt(BODY + " word" * words, "?"), 64).label == "grant"
+    assert len(fake.calls) == 4
+
+
+def test_a_count_that_looks_whole_is_found_out_when_another_prompt_has_the_same(fake):
+    fake.fitted = lambda words: (words * 2)[:3333]
+    battery, frame = Chat(), frame_for(fake)
+    battery.observe(frame, Prompt(BODY + " word" * 2000, "?"), 64)
+    for words in (1990, 2200):
+        seen = battery.observe(frame, Prompt(BODY + " word" * words, "?"), 64)
+        assert "read only 3,333 tokens" in seen.opening
 
 
 def test_a_round_count_is_no_cut_and_prompts_no_longer_than_one_that_fits_are_sent_once(fake):
@@ -176,13 +194,28 @@ def test_a_round_count_is_no_cut_and_prompts_no_longer_than_one_that_fits_are_se
 
 def test_calls_that_end_together_share_one_test_for_a_cut_which_waits_out_a_busy_server(fake):
     busy = [Response(429, {"error": "slow down"})]
+    fake.fitted = lambda words: words[: len(words) * 9 // 10]  # fewer tokens than words
     fake.instead = lambda request: request.json["max_tokens"] < 64 and busy and busy.pop()
     spans = [
         {"id": name, "text": text} for name, text in (SPANS | {"long": "word " * 2000}).items()
     ]
     frame = frame_for(fake, {"body": {"spans": spans}, "interventions": {"ablation": True}})
-    records = run(frame, Chat(), Budget(10), parallel=10).records
+    records = run(frame, Chat(), Budget(20), parallel=10).records
     assert all(record.observation for record in records) and len(fake.calls) == 10 + 2
+
+
+@pytest.mark.parametrize("calls", range(1, 9))
+def test_the_test_for_a_cut_is_within_the_budget_and_the_account(fake, calls):
+    fake.fitted = lambda words: words[: len(words) * 9 // 10]
+    cases = [{"id": f"c{n}", "text": "word " * 1500 * n} for n in (1, 2, 3)]
+    one_trial = {"inputs": cases, "standing": {"quorum": 1, "agree": 1}}
+    tally = Tally(frame_for(fake, one_trial | {"interventions": {"ablation": True}}))
+    with InProcess(Budget(calls), parallel=4) as executor:
+        account = executor.run([tally])
+    assert calls - 1 <= len(fake.calls) == account.made <= calls
+    sent = (" ".join(turn["content"] for turn in call.json["messages"]) for call in fake.calls)
+    assert account.usage["input_tokens"] == sum(len(text.split()) * 9 // 10 for text in sent)
+    assert not account.openings and account.made - tally.records == account.usage["recounts"]
 
 
 def test_a_template_with_no_system_role_gets_the_instruction_from_the_user(fake):
