@@ -155,10 +155,12 @@ class Teller:
             about = f", though it is about {self.places(case.about, 'and')}" if case.about else ""
             return f"Fails{_times(case.rate)}{about}. No cut that was tried made it pass."
         source = "the document or its passages" if case.id in self._owners else "the document"
-        if unaided and unaided.outcome == HELD:
+        if not unaided:
+            return f"{usual}{_times(case.rate)}. It has no line or passage that may be cut."
+        if unaided.outcome == HELD:
             why = " That is from memory, or its check cannot fail." if self._is_app else ""
             return f"{usual} with no help from {source}{_held(unaided)}.{why}"
-        cut = f", and {unaided.after} with all of {source} cut" if unaided else ""
+        cut = f", and {unaided.after} with all of {source} cut"
         return f"{usual}{_times(case.rate)}{cut}. That neither shows a change nor rules one out."
 
 
