@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +11,20 @@ from gadfly_core.frame import Frame, Span
 from gadfly_core.frame.body import FIXED
 from gadfly_core.interventions import plan
 from gadfly_core.interventions.prompts import prompt_of
+from gadfly_core.interventions.rendering import OWN_CODE
 from gadfly_core.report import Report
+from gadfly_core.search.comparing import CHANGED
 from gadfly_core.search.cuts import cut_of
-from gadfly_core.search.finds import CaseResult, Closing
+from gadfly_core.search.finds import SEARCHED, CaseResult, Closing
 from gadfly_core.search.lines import LINE_MEANINGS, TESTED, LineResult, line_results
 from gadfly_core.search.telling import Teller, Trouble, troubles_of
 from gadfly_core.types import Prompt, Record
+
+UNREAD = Trouble(
+    "unread",
+    "No cut of the document changed an answer, so no line is called not needed. "
+    "See that your code uses the document that it is given, and not a copy of its own.",
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,18 @@ class SweepResult:
     def troubles(self) -> list[Trouble]:
         """What a reader must know before trusting the rest, the worst first."""
         calls = self.search_calls + self.confirm_calls
-        return list(troubles_of(self.cases, self.stopped, calls, self.openings, self.models))
+        found = troubles_of(self.cases, self.stopped, calls, self.openings, self.models)
+        return [*found, *[UNREAD] * (self._may_be_unread and not self.partial)]
+
+    @cached_property
+    def _may_be_unread(self) -> bool:
+        """A user's code may ignore the cut document, and every line would then look needless."""
+        return (
+            self.whole.battery_kind in OWN_CODE
+            and any(not span.input and span.kind != FIXED for span in self.whole.spans)
+            and any(case.status == SEARCHED for case in self.cases)
+            and not any(map(_has_read_the_document, self.cases))
+        )
 
     @cached_property
     def teller(self) -> Teller:
@@ -68,7 +87,8 @@ class SweepResult:
 
     @cached_property
     def lines(self) -> tuple[LineResult, ...]:
-        return line_results(self.whole.spans, self.cases)
+        doubted = (replace(case, claim=None) for case in self.cases)
+        return line_results(self.whole.spans, doubted if self._may_be_unread else self.cases)
 
     @cached_property
     def statuses(self) -> dict[str, int]:
@@ -113,3 +133,9 @@ class SweepResult:
             "lines": [line.as_dict() for line in self.lines],
             "unused": self.closing and self.closing.as_dict(),
         }
+
+
+def _has_read_the_document(case: CaseResult) -> bool:
+    if case.confirmed:
+        return any(find.lines for find in case.confirmed)
+    return any(one and one.outcome == CHANGED for one in (case.unaided, case.reversal))
