@@ -13,6 +13,7 @@ from gadfly_core.records import RecordLine
 from gadfly_core.report import models_of
 from gadfly_core.search.kept import Kept, KeptCalls
 from gadfly_core.search.result import SweepResult
+from gadfly_core.search.resuming import require_same
 from gadfly_core.search.sweeping import Sweep
 
 # The first two are a sweep's. The shorter text's calls are apart, so that they are always fresh.
@@ -45,6 +46,11 @@ class Paid:
         if self._write:
             self._write(pool, lines)
         self.records[pool] += lines
+
+    def require_of(self, whole: Frame) -> None:
+        """Refuse records of another document or model, before anything is written."""
+        for line in self.records[SEARCH][:1]:
+            require_same(whole, line)
 
     def sweep(self, whole: Frame, executor: Executor, name: str) -> SweepResult:
         if not (swept := self.swept):

@@ -31,7 +31,7 @@ def _line(result: CoverResult, line: CoveredLine, out: Layout) -> Iterator[str]:
         case, room = result.case(row["id"]), max(out.width - len(_INDENT) - 7, _LEAST_ROOM)
         yield out.line(f"{_INDENT}Case:  ", clipped(case.text, room))
         yield out.line(f"{_INDENT}Check: ", clipped("; ".join(map(_check, row["assert"])), room))
-        yield from out.paragraph(" ".join(one.text for one in teller.case(case)), _INDENT)
+        yield from out.paragraph(result.evidence(line, case.id), _INDENT)
 
 
 def _check(check: Row) -> str:

@@ -6,10 +6,15 @@ from typing import Any
 
 from gadfly_core.documents.cases import Case, CaseFormat
 from gadfly_core.documents.cases.model import NOTES
-from gadfly_core.frame.app import AppCase
+from gadfly_core.frame.app import ANSWERS, AppCase
 
 Row = dict[str, Any]  # a case as a file has it
 _NO_SAMPLE = AppCase("", "", {})
+
+
+def asked_in(case: Row) -> Row:
+    """The keys that make its request."""
+    return {key: value for key, value in case.items() if key not in ("id", *ANSWERS)}
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from gadfly_core._support.phrases import counted
 from gadfly_core._support.yaml_files import yaml_text
+from gadfly_core.errors import brief
 from gadfly_core.frame import Span
-from gadfly_core.frame.app import MODEL_WRITTEN
-from gadfly_core.search.covering.form import Row
+from gadfly_core.search.covering.form import Row, asked_in
 from gadfly_core.search.finds import CaseResult, place_of
 from gadfly_core.search.lines import TESTED
 from gadfly_core.search.paid import WRITER, Paid
@@ -51,11 +51,15 @@ _MANY_UNUSABLE = 0.5
 
 
 class Attempt(NamedTuple):
-    """One proposal for a line. `outcome` is a key of `OUTCOME_MEANINGS`."""
+    """One proposal for a line. `outcome` is a key of `OUTCOME_MEANINGS`.
+
+    `reply` is one that the app gave to the case, with the whole document.
+    """
 
     outcome: str
     case: Row | None = None
     detail: str = ""
+    reply: str = ""
 
     @property
     def meaning(self) -> str:
@@ -64,10 +68,12 @@ class Attempt(NamedTuple):
     @property
     def told(self) -> str:
         """As the writer reads it, when it tries again."""
-        hidden = ("id", "about", MODEL_WRITTEN)
-        case = {key: value for key, value in (self.case or {}).items() if key not in hidden}
-        written = f": {json.dumps(case, ensure_ascii=False)[:_MOST_TOLD]}" if case else ""
-        return self.meaning + written
+        if not self.case:
+            return self.meaning
+        written = asked_in(self.case) | {"check": self.case["assert"]}
+        case, reply = (json.dumps(one, ensure_ascii=False) for one in (written, self.reply))
+        replied = f" The assistant replied: {reply[:_MOST_TOLD]}" if self.reply else ""
+        return f"{self.meaning}: {case[:_MOST_TOLD]}{replied}"
 
 
 class CoveredLine(NamedTuple):
@@ -86,13 +92,12 @@ class CoveredLine(NamedTuple):
         """Why it has no case of its own, in words."""
         if self.cases:
             return ""
-        if self.status in TESTED:
-            return "A case that was written for another line tests it."
+        other = ["A case that was written for another line tests it."] * (self.status in TESTED)
         if not self.attempts:
-            return "The run stopped before it was tried."
+            return other[0] if other else "The run stopped before it was tried."
         counts = Counter(one.meaning for one in self.attempts).most_common()
         said = "; ".join(text + f" ({count} times)" * (count > 1) for text, count in counts)
-        return f"{said[0].upper()}{said[1:]}."
+        return " ".join([f"{said[0].upper()}{said[1:]}.", *other])
 
     def as_dict(self) -> dict[str, Any]:
         attempts = [one._asdict() for one in self.attempts]
@@ -133,6 +138,17 @@ class CoverResult:
     def case(self, name: str) -> CaseResult:
         """What the calls showed of the case with this id."""
         return self._by_id[name]
+
+    def evidence(self, line: CoveredLine, name: str) -> str:
+        """In words, what the calls on the case with this id showed of its own line."""
+        case, teller = self.case(name), self.sweep.teller
+        if finds := [one for one in case.confirmed if line.span.id in (s.id for s in one.spans)]:
+            return teller.find(case, finds[0])
+        if case.claim and case.reversal:
+            without, turned = case.claim.after, case.reversal.after
+            return f"It passed {without} times without the line, and {turned} with it reversed."
+        reply = case.replies[0].text if case.replies else ""
+        return f"It failed {case.rate} times with the line. One reply: {brief(reply)}"
 
     @cached_property
     def _by_id(self) -> dict[str, CaseResult]:

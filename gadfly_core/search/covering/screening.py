@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from gadfly_core.frame import Frame
 from gadfly_core.labellers import PASS
-from gadfly_core.records import RecordLine
+from gadfly_core.labellers.reading import said
+from gadfly_core.records import RecordLine, reply_of
 from gadfly_core.search.asking import Probe, Step
 from gadfly_core.search.covering.result import BACKWARDS, CANNOT_FAIL, FAILED_CALLS, FAILS
 from gadfly_core.search.cuts import WHOLE, cut_of
@@ -15,7 +16,7 @@ CALLS = 3  # on each text, of a model that varies
 
 
 class Screening:
-    """`outcomes` has what each case came to, by its place, and `lines` the records of them all.
+    """By a case's place, what it came to and its first reply. `lines` are the records of all.
 
     `about` has the place of each case's line, and `reversals` the probes that reverse it.
     """
@@ -24,6 +25,7 @@ class Screening:
         self, whole: Frame, about: Mapping[int, int], reversals: Mapping[int, Probe], calls: int
     ) -> None:
         self.outcomes: dict[int, str] = {}
+        self.replies: dict[int, str] = {}
         self.lines: list[RecordLine] = []
         self._about, self._reversals, self._calls = about, reversals, calls
         places = map(whole.body.places.__getitem__, whole.body.cuttable)
@@ -34,19 +36,23 @@ class Screening:
 
     def _outcome(self, case: int) -> Step[str]:
         own, reversal = 1 << self._about[case], self._reversals.get(case)
-        (whole,) = yield from self._rates(Probe(WHOLE, 0))
+        (whole,) = yield from self._rates(case, Probe(WHOLE, 0))
         if not whole.of:
             return FAILED_CALLS
-        changed = yield from self._rates(Probe(own, 0), *[reversal] if reversal else [])
+        changed = yield from self._rates(case, Probe(own, 0), *[reversal] if reversal else [])
         if whole.share <= 0.5:
             return BACKWARDS if any(one.share > 0.5 for one in changed) else FAILS
         if any(one.of and one.share < whole.share for one in changed):
             return PROMISING
         # Another line may say the same, and then neither cutting nor reversing this one tells.
-        none, alone = yield from self._rates(*(Probe(self._everything ^ x, 0) for x in (0, own)))
+        none, alone = yield from self._rates(
+            case, *(Probe(self._everything ^ x, 0) for x in (0, own))
+        )
         return PROMISING if none.of and none.share < 0.5 < alone.share else CANNOT_FAIL
 
-    def _rates(self, *probes: Probe) -> Step[list[Rate]]:
+    def _rates(self, case: int, *probes: Probe) -> Step[list[Rate]]:
         answers = yield [probe._replace(calls=self._calls) for probe in probes]
         self.lines += [line for lines in answers for line in lines]
+        for reply in filter(None, map(reply_of, answers[0])):
+            self.replies.setdefault(case, said(reply))
         return [Rate.among((line.observation for line in lines), PASS) for lines in answers]

@@ -6,20 +6,18 @@ A written case gets its status from an ordinary sweep, so a later sweep holds it
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import count, islice
 from typing import Any, NamedTuple
 
-from gadfly_core.documents.spans import readable_ids
 from gadfly_core.errors import UsageError
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame, Span
-from gadfly_core.frame.app import ANSWERS
 from gadfly_core.frame.body import FIXED
 from gadfly_core.records import RecordLine, reply_of
 from gadfly_core.schedule.errands import errand_frame
 from gadfly_core.search.comparing import rates_for
 from gadfly_core.search.covering import screening
-from gadfly_core.search.covering.form import CaseForm, Row
+from gadfly_core.search.covering.form import CaseForm, Row, asked_in
 from gadfly_core.search.covering.proposals import NoRule, Unusable, case_in
 from gadfly_core.search.covering.result import (
     FAILS,
@@ -107,6 +105,7 @@ class Covering:
     """Each line gets up to `tries` proposals, until one proves something. `stage` is in words."""
 
     def __init__(self, subject: Subject, executor: Executor, paid: Paid) -> None:
+        paid.require_of(subject.whole)
         executor.check([subject.whole, errand_frame(subject.writer)])
         self.stage = "sweeping the cases"
         self._subject, self._executor, self._paid = subject, executor, paid
@@ -125,10 +124,12 @@ class Covering:
         wanting = [one.span for one in first.lines if one.status not in (*TESTED, FIXED)]
         while not self._stopped:
             results = line_results(wanting, self._kept.values())
-            left = [one.span for one in results if one.status not in TESTED]
-            if not (wave := list(islice(filter(self._may_try, left), size))):
+            # Short of `needed`, what another line's case shows of it is weak: it gets its own.
+            left = [one.span for one in results if one.status != NEEDED]
+            if not (left := list(filter(self._may_try, left))):
                 break
-            self.stage = f"{len(wanting) - len(left):,} of {len(wanting):,} lines covered"
+            wave = left[:size]
+            self.stage = f"{len(wanting) - len(left):,} of {len(wanting):,} lines done"
             self._sweep([*self._screened(self._written(wave)), *self._failing(wave)])
             size = _WAVE
         return self._result(first, wanting)
@@ -138,7 +139,7 @@ class Covering:
         outcomes = [one.outcome for one in self._attempts[line.id]]
         said = outcomes.count(NO_RULE)
         is_no_rule = said == len(outcomes) >= (1 if line.kind == "heading" else _TO_CALL_NO_RULE)
-        return len(outcomes) < self._subject.tries and not is_no_rule
+        return len(outcomes) < self._subject.tries and not (is_no_rule or KEPT in outcomes)
 
     def _written(self, wave: Sequence[Span]) -> list[_Try]:
         requests = [self._writer.request(line, self._attempts[line.id]) for line in wave]
@@ -167,10 +168,11 @@ class Covering:
             return Attempt(UNUSABLE, detail=str(error).removeprefix("cases[0]: "))
         earlier = (one.case for one in self._attempts[line.id] if one.case)
         if any(
-            _asked_in(one) == _asked_in(case) and one["assert"] == case["assert"] for one in earlier
+            asked_in(one) == asked_in(case) and one["assert"] == case["assert"] for one in earlier
         ):
             return Attempt(UNUSABLE, detail="it repeats an earlier case")
-        self._ids.add(name := next(readable_ids([f"written {line.text}"], self._ids)))
+        names = (f"written-{line.id}" + f"-{number}" * (number > 1) for number in count(1))
+        self._ids.add(name := next(one for one in names if one not in self._ids))
         return Attempt(UNFINISHED, {"id": name} | case)
 
     def _screened(self, tries: Sequence[_Try]) -> list[_Try]:
@@ -187,8 +189,8 @@ class Covering:
             self._stopped = rounds.halted or rounds.shortfall
         self._paid.kept.probes.give_back(screen.lines)
         for at, outcome in screen.outcomes.items():
-            if outcome != PROMISING:
-                self._conclude(by_place[at], outcome)
+            so_far = UNFINISHED if outcome == PROMISING else outcome
+            self._conclude(by_place[at], so_far, reply=screen.replies.get(at, ""))
         return [one for at, one in by_place.items() if screen.outcomes.get(at) == PROMISING]
 
     def _failing(self, wave: Sequence[Span]) -> list[_Try]:
@@ -200,7 +202,7 @@ class Covering:
         for line in wave:
             attempts = self._attempts[line.id]
             failing = {
-                _asked_in(one.case): _Try(line, at, one.case)
+                repr(asked_in(one.case)): _Try(line, at, one.case)
                 for at, one in enumerate(attempts)
                 if one.case and one.outcome == FAILS
             }
@@ -230,8 +232,9 @@ class Covering:
         whole = self._subject.frame_with([one.case for one in tries])
         return whole, dict(enumerate(tries, len(whole.cases) - len(tries)))
 
-    def _conclude(self, one: _Try, outcome: str) -> None:
-        self._attempts[one.line.id][one.number] = Attempt(outcome, one.case)
+    def _conclude(self, one: _Try, outcome: str, **more: Any) -> None:
+        attempts = self._attempts[one.line.id]
+        attempts[one.number] = attempts[one.number]._replace(outcome=outcome, **more)
 
     def _result(self, first: SweepResult, wanting: Sequence[Span]) -> CoverResult:
         attempts = (one for line in wanting for one in self._attempts[line.id])
@@ -248,7 +251,3 @@ class Covering:
             for one in line_results(wanting, swept.cases)
         )
         return CoverResult(swept, lines, first.tested[0], self._writer.name, self._paid)
-
-
-def _asked_in(case: Row) -> str:
-    return repr({key: case[key] for key in case if key != "id" and key not in ANSWERS})

@@ -34,6 +34,10 @@ For the line "Quote prices in euros." of another prompt, a good answer would be:
 {example}
 
 If the line asks for nothing, as with a title, answer {{"rule": false}}."""
+_AGAIN = (
+    "These tries did not settle it, so write a different one. "
+    "If a reply obeyed the line and still failed, the check was too narrow."
+)
 _TEXT = '- "text": a user\'s message to which the line applies. It must not repeat the line.'
 _TURNS = " It may be a list of turns in its place: the user's, the assistant's, ..., the user's."
 _WORDS = """\
@@ -68,10 +72,11 @@ class Writer:
 
     def request(self, line: Span, earlier: Sequence[Attempt]) -> Request:
         """All that differs between lines comes last, for a prompt cache."""
-        where = " of a tool's description" if line.part else ""
-        said = [f"Write a test for this line{where}:\n<line>\n{line.text}\n</line>"]
+        what = "line of a tool's description" if line.part else "line"
+        what += ", which is a heading" * (line.kind == "heading")
+        said = [f"Write a test for this {what}:\n<line>\n{line.text}\n</line>"]
         if earlier:
-            said.append("These tries did not settle it, so write a different one:")
+            said.append(_AGAIN)
             said.append("\n".join(f"{at}. {one.told}" for at, one in enumerate(earlier, 1)))
         contents = {"system": self._instruction(line), "user": "\n\n".join(said)}
         return Request([{"role": role, "content": text} for role, text in contents.items()])

@@ -150,7 +150,7 @@ class TrimResult:
         cases = counted(len(self.comparisons), "case")
         said = f"On fresh calls, {cases} held with the shorter text"
         if not self.ruled_out:
-            yield f"{said}. Each was asked once, since the model does not vary."
+            yield f"{said}. Each was asked once, as suits a model that does not vary."
         else:
             fall = f"a fall of {points(self.ruled_out)} in its pass rate"
             yield f"{said}. For each, {fall} is ruled out. A smaller one is not: see --effect."

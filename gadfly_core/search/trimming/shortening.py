@@ -69,6 +69,7 @@ class Trimming:
     """Only a text on which every case held is ever given. `stage` is in words."""
 
     def __init__(self, whole: Frame, executor: Executor, paid: Paid, cutting: Cutting) -> None:
+        paid.require_of(whole)
         executor.check([whole])
         self.stage = "sweeping the cases"
         self._whole, self._cutting = whole, cutting
