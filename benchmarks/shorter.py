@@ -20,7 +20,7 @@ from gadfly_core.search.covering.waves import cover_estimate
 from gadfly_core.search.trimming.shortening import trim_estimate
 from gadfly_core.types import Prompt
 
-COVERS, TRIMS, ROUGH_TRIMS = range(20), range(200), range(20)
+COVERS, TRIMS, ROUGH_TRIMS = range(100, 120), range(200), range(20)
 # The status that each kind of rule should get, and its pass rates with the rule and without.
 KINDS = {
     "steep": ("needed", 0.98, 0.03),

@@ -87,7 +87,7 @@ def cover_estimate(subject: Subject) -> CoverEstimate:
     each, writer = swept / len(whole.cases), round(lines * min(tries, _USUAL_TRIES))
     testing = round(lines * each + writer * calls * _USUAL_TEXTS)
     most = lines * (tries * calls * _MOST_TEXTS + _ROOM * each) * (1 + subject.form.has_grader)
-    budget = own.budget + lines * tries + round(most)
+    budget = own.budget + 2 * lines * tries + round(most)
     return CoverEstimate(lines, swept * subject.has_cases, writer, testing, budget)
 
 
@@ -102,7 +102,10 @@ class _Try(NamedTuple):
 
 
 class Covering:
-    """Each line gets up to `tries` proposals, until one proves something. `stage` is in words."""
+    """Each line gets up to `tries` cases, until one proves something. `stage` is in words.
+
+    Replies that hold no case are counted apart, and there may be as many.
+    """
 
     def __init__(self, subject: Subject, executor: Executor, paid: Paid) -> None:
         paid.require_of(subject.whole)
@@ -139,7 +142,9 @@ class Covering:
         outcomes = [one.outcome for one in self._attempts[line.id]]
         said = outcomes.count(NO_RULE)
         is_no_rule = said == len(outcomes) >= (1 if line.kind == "heading" else _TO_CALL_NO_RULE)
-        return len(outcomes) < self._subject.tries and not (is_no_rule or KEPT in outcomes)
+        cases = sum(bool(one.case) for one in self._attempts[line.id])
+        has_tries = max(cases, len(outcomes) - cases) < self._subject.tries
+        return has_tries and not (is_no_rule or KEPT in outcomes)
 
     def _written(self, wave: Sequence[Span]) -> list[_Try]:
         requests = [self._writer.request(line, self._attempts[line.id]) for line in wave]
@@ -206,7 +211,7 @@ class Covering:
                 for at, one in enumerate(attempts)
                 if one.case and one.outcome == FAILS
             }
-            if len(attempts) == self._subject.tries and len(failing) >= _TO_CALL_IGNORED:
+            if not self._may_try(line) and len(failing) >= _TO_CALL_IGNORED:
                 tries += islice(failing.values(), _TO_CALL_IGNORED)
         return tries
 

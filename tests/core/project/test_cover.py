@@ -193,3 +193,39 @@ def test_a_dead_writer_stops_the_run_and_is_asked_again_when_it_goes_on():
 def test_it_needs_a_writer_and_an_app(keys, said):
     with pytest.raises(UsageError, match=said):
         Project(**{"text": PROMPT, "app": desk.app, "writer": Writer()} | keys).cover(ENOUGH)
+
+
+def test_a_reversed_line_takes_the_place_of_its_own_and_nothing_else_changes():
+    text = "Be kind. For lunch, say noon. Be brief.\n\n- For tea, say four.\n  - Smile.\n"
+    tools = [{"name": "book", "description": "Books. For rooms, say five."}]
+    sent = set()
+
+    class Model(Writer):
+        name = "model"
+
+        def observe(self, frame, prompt, most):
+            system, tool = prompt.request.messages[0]["content"], prompt.request.tools[0]
+            sent.add(told := f"{system}|{tool.get('description')}")
+            return Observation(reply=Completion("no" if "never" in told else "noon four five"))
+
+    result = project(text=text, tools=tools, app=None, battery=Model()).cover(ENOUGH)
+    whole = f"{text}|{tools[0]['description']}"
+    turned = {whole.replace(f"say {one}", f"never say {one}") for one in ("noon", "four", "five")}
+    assert {one for one in sent if "never" in one} == turned
+    assert result.sweep.statuses == {"not needed": 3, "untested": 4}
+
+
+@pytest.mark.parametrize(
+    ("case", "keys", "text"),
+    [
+        ({"ask": "Hi", "answer": "hello"}, {"column": "ask", "expected": "answer"}, "keys?"),
+        ({"messages": [{"role": "user", "content": one} for one in "ab"]}, {}, ["a", "b", "keys?"]),
+    ],
+)
+def test_written_cases_load_beside_the_user_s_own_whatever_their_form(case, keys, text):
+    def app(document, case):
+        return desk.answer(document, str(case))
+
+    own = project(Writer(every={"text": text}), app=app, cases=[case], outcome="reply", **keys)
+    written = own.cover(ENOUGH, tries=1).cases
+    assert statuses(own.with_(cases=[case, *written]).sweep(ENOUGH))[KEYS] == "needed"
