@@ -1,6 +1,5 @@
 """The user's settings file: pace and keys for each service, where servers are, and prices."""
 
-import json
 import os
 import re
 import tomllib
@@ -19,6 +18,7 @@ from pydantic import (
 
 from gadfly_core._support import limits
 from gadfly_core._support.files import read_capped
+from gadfly_core._support.text import decoded
 from gadfly_core._support.validation import Shape, checked
 from gadfly_core.calls.address import Address
 from gadfly_core.calls.pace import Rate
@@ -217,13 +217,13 @@ def load(path: str | os.PathLike[str] | None = None) -> Settings:
     if path is None and not os.path.exists(name):
         return Settings.model_construct()
     with open(name, "rb") as file:
-        data = read_capped(file, name, UsageError)
+        text = decoded(read_capped(file, name, UsageError), name, UsageError)
     try:
-        return _parsed(tomllib.loads(_decoded(data)))
+        return _parsed(tomllib.loads(text))
     except UsageError as error:
         raise UsageError(f"{name}: {error}", *notes_of(error)) from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{name}: not TOML ({error})", "Correct it, as UTF-8 text.") from None
+        raise UsageError(f"{name}: not TOML ({error})", "Correct it.") from None
 
 
 def _parsed(tables: dict[str, object]) -> Settings:
@@ -239,14 +239,10 @@ def _parsed(tables: dict[str, object]) -> Settings:
     return settings
 
 
-def _decoded(data: bytes, errors: str = "strict") -> str:
-    return data.decode(json.detect_encoding(data), errors)
-
-
 def text_of_key_file(path: str) -> str:
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            return _decoded(file.read(limits.MIB), "replace")
+            return decoded(file.read(limits.MIB), f"the key file {path}", BatteryError)
     except OSError as error:
         # A key is easily put where its file's name belongs, so only a path is repeated.
         named = f"the key file {path}" if path.startswith(("/", "~", ".")) else "the key file"

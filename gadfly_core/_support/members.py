@@ -1,4 +1,6 @@
-"""Looking into a service's JSON, any part of which may be missing or of another type."""
+"""Looking into JSON, any part of which may be missing or of another type."""
+
+from typing import Any
 
 _SERVED_CHARACTERS = 200
 
@@ -28,6 +30,11 @@ def count_at(value: object, *path: str | int) -> int | None:
 def list_at(value: object, *path: str | int) -> list[object]:
     found = member(value, *path)
     return found if isinstance(found, list) else []
+
+
+def as_list(value: Any) -> list[Any]:
+    """For what may be given as one thing, as several, or not at all."""
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
 def counts_in(usage: object) -> dict[str, int]:

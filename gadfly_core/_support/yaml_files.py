@@ -2,11 +2,14 @@
 
 import re
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from gadfly_core._support import limits
+from gadfly_core._support.text import file_text
 from gadfly_core.errors import UsageError, brief
 
+DATA_SUFFIXES = (".yaml", ".yml", ".json")
 _QUOTE_IT = "Put a text that holds `: `, `#` or braces in quotes, and indent with spaces."
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
@@ -26,6 +29,11 @@ class Decimal(float):
 
     def __str__(self) -> str:
         return self.written
+
+
+def file_value(path: Path) -> Any:
+    """What a YAML or JSON file holds."""
+    return parse_yaml(file_text(path), str(path))
 
 
 def parse_yaml(text: str, name: str) -> Any:

@@ -16,6 +16,8 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+from jsonpointer import escape
+
 from gadfly_core._support.files import parse_json
 from gadfly_core.errors import UsageError
 
@@ -151,8 +153,7 @@ def _by_pointer(value: object, pointer: str, seen: set[int]) -> Iterator[tuple[s
     if isinstance(value, dict | list) and id(value) not in seen:  # YAML's aliases can repeat it
         seen.add(id(value))
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            step = str(key).replace("~", "~0").replace("/", "~1")
-            yield from _by_pointer(member, f"{pointer}/{step}", seen)
+            yield from _by_pointer(member, f"{pointer}/{escape(str(key))}", seen)
 
 
 _YAML = Format("#", _yaml_strings, _yaml_stretches)

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gadfly_core._support.text import file_text, read_text
 from gadfly_core.documents.literals import FORMATS, Format, Strings
 from gadfly_core.documents.spans import Document, SourceText, check_length, split_all
-from gadfly_core.documents.text import read_text
 from gadfly_core.errors import UsageError, plain
 
 Specs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -128,8 +128,7 @@ def _read(spec: Spec, encoding: str | None, folder: Path) -> SourceText:
             f"{name} is a program's file, and its prompt cannot be read apart from the rest",
             "Put the prompt in a text file of its own.",
         )
-    with (folder / path).open("rb") as stream:
-        text = read_text(stream, name, encoding)
+    text = file_text(folder / path, encoding, name)
     if not spec.format:
         return SourceText(text, name)
     check_length(text, name)

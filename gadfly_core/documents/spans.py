@@ -10,12 +10,12 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 from gadfly_core._support import limits
+from gadfly_core._support.text import with_newlines
 from gadfly_core.documents.grains import GRAINS, Run, runs_of
-from gadfly_core.documents.text import with_newlines
 from gadfly_core.errors import UsageError, brief, suggestion
+from gadfly_core.frame.app import PASSAGE
 from gadfly_core.frame.body import FIXED, Body, Span
 
-PASSAGE = "passage"
 _ID_WORDS, _ID_CHARACTERS = 5, 40
 _WORD = re.compile(r"[^\W_]+")
 _LINE_END = re.compile(r"[^\S\n]*(?:\n|\Z)")

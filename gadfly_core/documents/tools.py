@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from jsonpointer import escape
+
 from gadfly_core._support.files import parse_json
+from gadfly_core._support.text import file_text
 from gadfly_core._support.yaml_files import parse_yaml
 from gadfly_core.documents.spans import split
-from gadfly_core.documents.text import read_text
 from gadfly_core.errors import UsageError, brief, quoted
 from gadfly_core.frame.body import FIXED, Span
 
@@ -48,7 +50,7 @@ class Tools:
         root = _tree(self.text, self.file)
         for at, tool in enumerate(self.tools):
             for steps, description in _descriptions(tool, ()):
-                part = "".join(f"/{_escaped(step)}" for step in (at, *steps))
+                part = "".join(f"/{escape(str(step))}" for step in (at, *steps))
                 start, end = _extent(root, (*self.places[at], *steps)) if root else (0, 0)
                 for span in _split(description, grain):
                     start = _place_of(span.text, self.text, start, end)
@@ -57,8 +59,7 @@ class Tools:
 
 
 def read_tools(path: Path, name: str, encoding: str | None = None) -> Tools:
-    with path.open("rb") as stream:
-        text = read_text(stream, name, encoding)
+    text = file_text(path, encoding, name)
     is_json = path.suffix.lower() == ".json"
     value = parse_json(text, name, UsageError) if is_json else parse_yaml(text, name)
     return replace(tools_of(value, name), file=name, text=text)
@@ -120,10 +121,6 @@ def _split(description: str, grain: str) -> list[Span]:
         return []
     spans = [replace(span, kind=FIXED if span.kind == FIXED else TOOL) for span in document.spans]
     return [*spans[:-1], replace(spans[-1], close=spans[-1].close + (document.end or ""))]
-
-
-def _escaped(step: str | int) -> str:
-    return str(step).replace("~", "~0").replace("/", "~1")
 
 
 def _tree(text: str, name: str) -> Any:

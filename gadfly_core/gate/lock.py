@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from gadfly_core._support.files import parse_json
+from gadfly_core._support.files import parse_json, read_capped
 from gadfly_core._support.hashing import canonical, digest
-from gadfly_core.documents.text import read_text
+from gadfly_core._support.text import decoded
 from gadfly_core.errors import RecordsError, UsageError
 from gadfly_core.frame import Frame
 from gadfly_core.gate.expectation import Counts
@@ -73,7 +73,7 @@ def read_lock(path: Path) -> Lock:
     if not path.exists():
         raise UsageError(f"there is no {path} to check against", f"Make it with `{UPDATE}`.")
     with path.open("rb") as stream:
-        text = read_text(stream, str(path))
+        text = decoded(read_capped(stream, str(path), RecordsError), str(path), RecordsError)
     if "\n<<<<<<< " in f"\n{text}":
         raise RecordsError(f"{path} has a merge conflict", f"Keep either side, and run `{UPDATE}`.")
     raw = parse_json(text, str(path), RecordsError)

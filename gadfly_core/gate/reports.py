@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from gadfly_core._support import limits
+from gadfly_core._support.text import decoded
 from gadfly_core.errors import RecordsError
 
 REMEDY = "Give what `gadfly report FRAMES RECORDS --json` prints."
@@ -15,11 +16,9 @@ _BETWEEN = re.compile(r"[\s\ufeff]*")
 
 def read_reports(stream: BinaryIO, name: str) -> list[dict[str, Any]]:
     """The file's JSON objects, which may be a line each, indented, or in an array."""
-    data = stream.read()
+    text = decoded(stream.read(), name, RecordsError)
     try:
-        values = list(_values(data.decode(json.detect_encoding(data))))
-    except UnicodeDecodeError:
-        raise RecordsError(f"{name}: not UTF-8 text", "Save the file as UTF-8.") from None
+        values = list(_values(text))
     except json.JSONDecodeError as error:
         where = f"{name}, line {error.lineno}, column {error.colno}"
         raise RecordsError(f"{where}: not JSON ({error.msg})", REMEDY) from None

@@ -8,7 +8,7 @@ from typing import Any
 from gadfly_core.errors import FrameError, brief
 from gadfly_core.frame import Body, Frame
 from gadfly_core.frame.app import PASSAGE, AppCase
-from gadfly_core.interventions.templates import Passages, filled
+from gadfly_core.interventions.templates import KeptPassages, filled
 from gadfly_core.interventions.trials import Trial
 from gadfly_core.types import Request
 
@@ -48,7 +48,7 @@ def document_for(app: Mapping[str, Any], text: str, case: AppCase, passages: Seq
     """The text, filled for the case. Passages that have no slot in it follow it."""
     known = app.get("variables", ())
     if style := app.get("template"):
-        text = filled(text, style, case.variables | {"passages": Passages(passages)}, known)
+        text = filled(text, style, case.variables | {"passages": KeptPassages(passages)}, known)
     return text if "passages" in known else _followed_by(text, passages)
 
 

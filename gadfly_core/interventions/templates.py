@@ -12,7 +12,7 @@ FIELD_OR_BRACE = re.compile(rf"\{{\{{|\}}\}}|{FIELD.pattern}")
 _TEXTS = "gadfly_texts"
 
 
-class Passages(list[str]):
+class KeptPassages(list[str]):
     """A case's kept passages: a list to loop over, which prints with a blank line between."""
 
     def __str__(self) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
-from gadfly_core._support.files import parse_json
+from gadfly_core._support.files import parse_json, read_capped
+from gadfly_core._support.text import decoded
 from gadfly_core.documents.cases import Cases
 from gadfly_core.documents.sources import Spec, Specs
 from gadfly_core.documents.spans import Passages
-from gadfly_core.documents.text import read_text
 from gadfly_core.errors import UsageError, brief, quoted, suggestion
 from gadfly_core.labellers.reading import comma_separated
 from gadfly_core.labellers.usual import MEANING, check_outcome
@@ -82,7 +82,7 @@ _RIVALS = {
 
 def read_keys(path: Path) -> dict[str, Any]:
     with path.open("rb") as stream:
-        text = read_text(stream, str(path))
+        text = decoded(read_capped(stream, str(path), UsageError), str(path), UsageError)
     try:
         keys = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

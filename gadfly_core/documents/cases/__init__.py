@@ -7,10 +7,10 @@ from typing import Any, BinaryIO
 
 from gadfly_core._support import limits
 from gadfly_core._support.files import name_of, opened
+from gadfly_core._support.text import read_text
 from gadfly_core.documents.cases.files import Row, check_suffix, file_rows
 from gadfly_core.documents.cases.model import Case, CaseFormat
 from gadfly_core.documents.cases.rows import cases_in_row
-from gadfly_core.documents.text import read_text
 from gadfly_core.errors import GadflyError, UsageError, brief, is_plain, notes_of
 
 __all__ = ["Case", "CaseFormat", "Cases", "cases_in", "cases_of", "read_cases"]

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gadfly_core._support.yaml_files import parse_yaml
-from gadfly_core.documents.text import read_text
+from gadfly_core._support.members import as_list
+from gadfly_core._support.text import file_text
+from gadfly_core._support.yaml_files import DATA_SUFFIXES, file_value, parse_yaml
 from gadfly_core.errors import brief
 from gadfly_core.interventions.templates import JINJA, filled
 from gadfly_core.labellers.checklist import entry_of
@@ -35,7 +36,7 @@ def check_in_cell(cell: str) -> dict[str, Any]:
 def checks_of(written: object, variables: Mapping[str, Any], folder: Path) -> list[dict[str, Any]]:
     """Raises `ValueError(fault, remedy)` for a check that cannot be made as it is written."""
     checks = []
-    for one in written if isinstance(written, list) else [written]:
+    for one in as_list(written):
         if not (isinstance(one, Mapping) and "type" in one):
             raise ValueError(
                 f"the check {brief(one)} has no `type`", "Write such as {type: contains, value: x}."
@@ -66,7 +67,7 @@ def _value(value: Any, variables: Mapping[str, Any], folder: Path) -> Any:
     if not isinstance(value, str):
         return value
     if value.startswith(FILE):
-        return file_value(value, folder)
+        return referred_to(value, folder)
     if "{{" not in value and "{%" not in value:
         return value
     try:
@@ -78,23 +79,19 @@ def _value(value: Any, variables: Mapping[str, Any], folder: Path) -> Any:
         ) from None
 
 
-def file_value(reference: str, folder: Path) -> Any:
+def referred_to(reference: str, folder: Path) -> Any:
     """What `file://PATH` stands for: the file's text, or its value if it is JSON or YAML."""
     path = folder / reference.removeprefix(FILE)
     if path.suffix.partition(":")[0].lower() in _NOT_TEXT or not path.is_file():
         raise ValueError(
             f"{brief(reference)} names no file of text", "Write its text in its place."
         )
-    with path.open("rb") as stream:
-        text = read_text(stream, str(path))
-    return (
-        parse_yaml(text, str(path)) if path.suffix in (".json", ".yaml", ".yml") else text.strip()
-    )
+    return file_value(path) if path.suffix in DATA_SUFFIXES else file_text(path).strip()
 
 
 def expected_of(value: object) -> list[str]:
     """The answers of which a reply must hold one. Inspect's `target` may be a list of them."""
-    answers = value if isinstance(value, list) else [value]
+    answers = as_list(value)
     if any(isinstance(one, dict | list) for one in answers):
         raise ValueError(
             f"its expected answer is {brief(value)}",

@@ -39,7 +39,7 @@ def cases_in_row(value: object, form: CaseFormat, folder: Path) -> Iterator[Case
         raise ValueError(f"has promptfoo's `{other[0]}`, which is not carried over", "Remove it.")
     own = {str(name): _variable(one, folder) for name, one in keys["vars"].items()}
     printed = {*form.printed, form.text_key or "text"} - {"passages"}
-    choices = {name: one for name, one in own.items() if name in printed and _is_texts(one)}
+    choices = {name: one for name, one in own.items() if name in printed and is_choice(one)}
     if prod(map(len, choices.values())) > limits.INPUTS:
         raise ValueError(f"its lists make over {limits.INPUTS:,} cases", "Shorten them.")
     for chosen in product(*choices.values()):
@@ -60,11 +60,12 @@ def _spelled(value: Mapping[Any, Any], form: CaseFormat) -> dict[str, Any]:
 def _variable(value: object, folder: Path) -> Any:
     if not (isinstance(value, str) and value.startswith(checks.FILE)):
         return value
-    found = checks.file_value(value, folder)
+    found = checks.referred_to(value, folder)
     return found if isinstance(found, str) else json.dumps(found, separators=(",", ":"))
 
 
-def _is_texts(value: object) -> bool:
+def is_choice(value: object) -> bool:
+    """True of a list of texts, from which promptfoo makes a case for each."""
     return isinstance(value, list) and bool(value) and all(isinstance(one, str) for one in value)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from gadfly_core._support.yaml_files import DATA_SUFFIXES, file_value
 from gadfly_core.documents.sources import Spec
 from gadfly_core.errors import UsageError, plain
-from gadfly_core.project.promptfoo.carried import Carried, file_value
+from gadfly_core.project.promptfoo.carried import Carried
 from gadfly_core.project.promptfoo.prompts import carry_prompt, guess_prompt
 from gadfly_core.project.promptfoo.providers import carry_grader, carry_provider
 from gadfly_core.project.promptfoo.tests import carry_tests, default_test, read_tests
@@ -20,7 +21,7 @@ def is_config(spec: Spec) -> bool:
     path = spec.path
     if path.stem == "promptfooconfig" and path.suffix in (".js", ".cjs", ".mjs", ".ts"):
         raise UsageError(f"{path} is a program, which is never run", "Write it out as YAML.")
-    if spec.selector is not None or path.suffix.lower() not in (".yaml", ".yml", ".json"):
+    if spec.selector is not None or path.suffix.lower() not in DATA_SUFFIXES:
         return False
     has_keys = isinstance(config := file_value(path), dict) and bool(config.keys() & _OWN_KEYS)
     if path.name in USUAL_NAMES and not has_keys:

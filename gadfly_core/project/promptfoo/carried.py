@@ -9,12 +9,9 @@ from typing import Any
 from jsonpointer import resolve_pointer
 
 from gadfly_core._support import limits
-from gadfly_core._support.yaml_files import parse_yaml
-from gadfly_core.documents.text import read_text
+from gadfly_core._support.yaml_files import DATA_SUFFIXES, file_value
+from gadfly_core.documents.cases.checks import FILE
 from gadfly_core.errors import UsageError, brief
-
-FILE = "file://"
-DATA = (".yaml", ".yml", ".json")
 
 
 class Carried:
@@ -55,24 +52,13 @@ class Carried:
     def loaded(self, value: Any) -> Any:
         """The value, or that of the one YAML or JSON file that it names."""
         files = self.found(value) if isinstance(value, str) and value.startswith(FILE) else []
-        return file_value(files[0]) if len(files) == 1 and files[0].suffix in DATA else value
+        return (
+            file_value(files[0]) if len(files) == 1 and files[0].suffix in DATA_SUFFIXES else value
+        )
 
     def name_of(self, path: Path) -> str:
         """As the project names it."""
         return Path(os.path.relpath(path, self.folder)).as_posix()
-
-
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def file_text(path: Path) -> str:
-    with path.open("rb") as stream:
-        return read_text(stream, str(path))
-
-
-def file_value(path: Path) -> Any:
-    return parse_yaml(file_text(path), str(path))
 
 
 def _dereferenced(value: Any, whole: Any, name: str, depth: int = 0) -> Any:

@@ -5,9 +5,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from gadfly_core._support.yaml_files import parse_yaml
+from gadfly_core._support.text import file_text
+from gadfly_core._support.yaml_files import DATA_SUFFIXES, file_value, parse_yaml
+from gadfly_core.documents.cases.checks import FILE
 from gadfly_core.errors import UsageError, brief
-from gadfly_core.project.promptfoo.carried import DATA, FILE, Carried, file_text, file_value
+from gadfly_core.project.promptfoo.carried import Carried
 
 _COPY = "gadfly-prompt.txt"
 _TEXT = (".txt", ".md", ".j2")
@@ -70,7 +72,7 @@ def _prompts(written: object) -> list[tuple[str, Any]]:
 
 def _carry_file(carried: Carried, path: Path) -> None:
     name = carried.name_of(path)
-    if path.suffix in DATA:
+    if path.suffix in DATA_SUFFIXES:
         _carry_chat(carried, file_value(path), name)
     elif path.suffix not in _TEXT:
         carried.leave(f"the prompt {name}", f"Gadfly reads none from a {path.suffix} file")

@@ -4,9 +4,10 @@ import json
 import re
 from typing import Any
 
-from gadfly_core._support.members import given, member, text_at
+from gadfly_core._support.members import as_list, given, member, text_at
+from gadfly_core.documents.cases.checks import FILE
 from gadfly_core.errors import brief, plain
-from gadfly_core.project.promptfoo.carried import FILE, Carried, listed
+from gadfly_core.project.promptfoo.carried import Carried
 from gadfly_core.providers import merged
 
 _TOOLS = "gadfly-tools.json"
@@ -31,7 +32,7 @@ _SENT = {
 def carry_provider(carried: Carried, *, is_replaced: bool) -> None:
     """If the user names who answers, only the tools are carried."""
     written = carried.config.get("providers", carried.config.get("targets"))
-    providers = [each for one in listed(written) for each in listed(carried.loaded(one))]
+    providers = [each for one in as_list(written) for each in as_list(carried.loaded(one))]
     for name, label, config in map(_parts, providers):
         shown = f"the provider {brief(label or _SECRET_IN_A_URL.sub('', name))}"
         if "tools" in config and "tools" not in carried.keys:
@@ -124,7 +125,7 @@ def _for_responses(key: str, value: Any) -> dict[str, Any] | None:
 
 
 def _carry_tools(carried: Carried, written: object) -> None:
-    tools = [each for one in listed(written) for each in listed(carried.loaded(one))]
+    tools = [each for one in as_list(written) for each in as_list(carried.loaded(one))]
     if not all(isinstance(tool, dict) for tool in tools):
         carried.leave("the provider's `tools`", "they are not in YAML or JSON")
     elif isinstance(written, str) and written.startswith(FILE):

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from gadfly_core._support.yaml_files import yaml_text
-from gadfly_core.documents.cases.checks import check_in_cell, checks_of, variables_in
+from gadfly_core._support.members import as_list
+from gadfly_core._support.text import file_text
+from gadfly_core._support.yaml_files import DATA_SUFFIXES, yaml_text
+from gadfly_core.documents.cases.checks import FILE, check_in_cell, checks_of, variables_in
 from gadfly_core.documents.cases.files import file_rows
 from gadfly_core.documents.cases.model import CaseFormat
+from gadfly_core.documents.cases.rows import is_choice
 from gadfly_core.documents.placeholders import Placeholders
 from gadfly_core.errors import UsageError, brief, plain
 from gadfly_core.interventions.templates import JINJA, filled
-from gadfly_core.project.promptfoo.carried import DATA, FILE, Carried, file_text, listed
+from gadfly_core.project.promptfoo.carried import Carried
 
 Test = dict[str, Any]
 _CASES = "gadfly-cases.yaml"
@@ -33,12 +36,16 @@ def default_test(carried: Carried) -> Test:
 def read_tests(carried: Carried, written: object) -> list[Test]:
     """Each with `vars`, `assert` and `options`. One from a file has that under `file`."""
     tests = []
-    for one in listed(written):
+    for one in as_list(written):
         if isinstance(one, dict) and "path" not in one:
             tests.append(_test(carried, one))
             continue
         name = str(one["path"] if isinstance(one, dict) else one)
-        files = [path for path in carried.found(name) if path.suffix in (*DATA, *_TABLES, ".jsonl")]
+        files = [
+            path
+            for path in carried.found(name)
+            if path.suffix in (*DATA_SUFFIXES, *_TABLES, ".jsonl")
+        ]
         if not files:
             carried.leave(f"the tests {brief(name)}", "there is no such YAML, JSON or CSV file")
         for path in files:
@@ -83,7 +90,7 @@ def _test(carried: Carried, written: object) -> Test:
         if isinstance(variables, str):
             variables = carried.loaded(FILE + variables.removeprefix(FILE))
         if isinstance(variables, dict) and isinstance(options, dict):
-            checks = listed(written.get("assert"))
+            checks = as_list(written.get("assert"))
             own = {"vars": variables, "options": dict(options), "assert": checks}
             is_same = written.get("vars") is variables and not (
                 options or _OURS.intersection(variables or ())
@@ -107,7 +114,7 @@ def _cases(carried: Carried, test: Test, default: Test) -> Iterator[Test]:
         return
     # The turns after the system message are each case's own, so they are filled now.
     needed = Placeholders(carried.system).possible | variables_in({"assert": checks})
-    lists = {name: one for name, one in variables.items() if _is_choice(one)}
+    lists = {name: one for name, one in variables.items() if is_choice(one)}
     for chosen in product(*lists.values()):
         values = variables | dict(zip(lists, chosen, strict=True))
         own = {"vars": {name: one for name, one in values.items() if name in needed}}
@@ -124,7 +131,7 @@ def _checks(carried: Carried, written: list[Any], variables: Test) -> Iterator[o
     for check in map(carried.loaded, written):
         kind = str(check.get("type")) if isinstance(check, dict) else ""
         if kind == "assert-set" and "threshold" not in check:
-            yield from _checks(carried, listed(check.get("assert")), variables)
+            yield from _checks(carried, as_list(check.get("assert")), variables)
             continue
         if kind.endswith("llm-rubric") and "provider" in check:
             carried.leave("a rubric's own `provider`", _WHY["provider"])
@@ -136,10 +143,6 @@ def _checks(carried: Carried, written: list[Any], variables: Test) -> Iterator[o
             yield check
         except ValueError as error:
             carried.leave(f"the check `{plain(kind)}`", str(error.args[0]))
-
-
-def _is_choice(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], str)
 
 
 def _filled(carried: Carried, value: Any, variables: Test) -> Any:

@@ -5,9 +5,9 @@ import io
 import pytest
 
 from gadfly_core import UsageError
+from gadfly_core._support.text import read_text
 from gadfly_core.documents.places import line_names, locate
 from gadfly_core.documents.sources import read_source
-from gadfly_core.documents.text import read_text
 
 PYTHON = '''\
 KEY = "sk-secret"
