@@ -14,7 +14,7 @@ from gadfly_core.documents.tools import Tools
 from gadfly_core.errors import UsageError, brief, quoted, suggestion
 from gadfly_core.frame.app import ANSWERS, PASSAGE
 from gadfly_core.frame.body import FIXED, Body, Span
-from gadfly_core.frame.messages import content_text, transcript
+from gadfly_core.frame.messages import Message, content_text, transcript
 from gadfly_core.interventions.rendering import document_for
 from gadfly_core.interventions.templates import BRACES
 
@@ -38,7 +38,7 @@ class Deployment:
     ) -> None:
         self._document, self._placeholders, self._sender = document, placeholders, sender
         self._tools, self._text_names = tools, {"text", column or "input"}
-        self.cases = [_without_copy(case, document) for case in cases]
+        self.cases = _without_copies(cases, document)
         self._views = [case.for_app() for case in self.cases]
         self._known = {name for view in self._views for name in view.variables} or {"text"}
         self._known |= {"passages"} if any(case.passages for case in cases) else set()
@@ -97,6 +97,12 @@ class Deployment:
             keys |= dict.fromkeys(key for one in self.cases for key in ANSWERS if key in one.keys)
         used = {*self._used, *NOTES, "about"}.union(*(case.in_checks for case in self.cases))
         return [key for key in keys if key not in used]
+
+    @property
+    def unfilled(self) -> list[str]:
+        """What looks like a placeholder, and is sent to the model as it is written."""
+        is_sent = self._sender == MODEL
+        return self._placeholders.unfilled(self._style, self._known) if is_sent else []
 
     @cached_property
     def _uses_text(self) -> bool:
@@ -230,22 +236,28 @@ def _exact(document: Document) -> Sequence[Span]:
     return [replace(span, gap="\n" if at else None) for at, span in enumerate(document.spans)]
 
 
-def _without_copy(case: Case, document: Document) -> Case:
+def _without_copies(cases: Sequence[Case], document: Document) -> list[Case]:
     """A logged conversation starts with the prompt. Sent again uncut, it would hide every cut."""
-    messages = list(case.keys.get("messages", ()))
-    for message in [one for one in messages if one["role"] in ("system", "developer")]:
-        text = content_text(message)
-        if text.split() == document.text.split():
-            messages.remove(message)
-            continue
-        rules = (span for span in document.spans if span.kind != FIXED)
-        if copied := next(
-            (s for s in rules if len(s.text) >= _SHORTEST_RULE and s.text in text), None
-        ):
-            raise UsageError(
-                f"{case.where}: its system message repeats the document's {brief(copied.text)}",
-                "That would hide a cut of the line. Remove the message: the document is sent.",
-            )
-    if len(messages) == len(case.keys.get("messages", ())):
-        return case
-    return replace(case, text=transcript(messages), keys={**case.keys, "messages": messages})
+    rules = [s.text for s in document.spans if s.kind != FIXED and len(s.text) >= _SHORTEST_RULE]
+    words, copies = document.text.split(), dict[str, bool]()
+
+    def is_copy(message: Message, where: str) -> bool:
+        if message["role"] not in ("system", "developer"):
+            return False
+        if (text := content_text(message)) not in copies:
+            copies[text] = text.split() == words
+            if not copies[text] and (rule := next(filter(text.__contains__, rules), None)):
+                raise UsageError(
+                    f"{where}: its system message repeats the document's {brief(rule)}",
+                    "That would hide a cut of the line. Remove the message: the document is sent.",
+                )
+        return copies[text]
+
+    def without(case: Case) -> Case:
+        given = case.keys.get("messages", [])
+        messages = [one for one in given if not is_copy(one, case.where)]
+        if messages == given:
+            return case
+        return replace(case, text=transcript(messages), keys={**case.keys, "messages": messages})
+
+    return list(map(without, cases))

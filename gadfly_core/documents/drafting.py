@@ -1,17 +1,18 @@
 """Writing frames for a document, so that nobody has to type one."""
 
-import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from hashlib import sha256
 from itertools import accumulate
 from typing import Any
 
 from gadfly_core._support.limits import MIB
+from gadfly_core._support.phrases import listed
 from gadfly_core.documents.cases import Case
 from gadfly_core.documents.places import Place, locate
+from gadfly_core.documents.prose import words_of
 from gadfly_core.documents.spans import Document
 from gadfly_core.errors import UsageError, brief
 from gadfly_core.frame import Frame, parse
@@ -24,8 +25,6 @@ SHAMS, POOLED_SHAMS = 2, 32  # the draws under a quorum, and under rates
 OPEN_CHECKS = ("no hidden fallback", "presentation invariance", "materialization")
 _MOST_NAMES = 3
 _MOST_BYTES = 1024 * MIB
-# In a script with no spaces, each character stands for a word.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
 _SAID = {
     "relation": "The answer to each case rests on the anchors.",
     "locus": "the document, as the reader is given it",
@@ -104,10 +103,11 @@ class Drafter:
 
     def frames(self, anchors: Anchors | None) -> Drafts:
         """By name, a function that makes each frame, so that they need not all be in memory."""
-        if lacking := lacking_checks(self.whole):
+        if names := [self.whole.input_ids[at] for at in lacking_checks(self.whole)]:
             raise UsageError(
-                f"the case {brief(self.whole.input_ids[lacking[0]])} has no check",
-                "Give it an `assert` or an `expected`, or let `sweep` learn its usual outcome.",
+                f"no check says what a right reply is for {listed(names)}",
+                "Give each an `expected` answer or an `assert`, or name a column with --expected.",
+                "Or run `sweep`, which learns each case's usual outcome and writes frames too.",
             )
         groups = self._named(anchors)
         size = len(self.whole.body.canonical) + len(repr(self._head["inputs"]))
@@ -173,25 +173,34 @@ def spans_about(whole: Frame) -> dict[int, tuple[int, ...]]:
     asking = {at: case["about"] for at, case in enumerate(whole.cases) if "about" in case}
     if not asking:
         return {}
-    texts = [_plain_words(span.text) for span in whole.spans]
-    text, starts = "".join(texts), list(accumulate(map(len, texts), initial=0))
-    found = {}
+    by_input = defaultdict[str, dict[int, str]](dict)
+    for at, span in enumerate(whole.spans):
+        by_input[span.input][at] = _spaced(span.text)
+    shared, found = _Quotable(by_input[""]), {}
     for case, about in asking.items():
-        words, own = _plain_words(about), ("", whole.input_ids[case])
-        places = [
-            range(bisect_right(starts, at) - 1, bisect_left(starts, at + len(words)))
-            for at in (one.start() for one in re.finditer(re.escape(words), text))
-            if words and (not at or text[at - 1] == " ")
-        ]
-        places = [one for one in places if whole.spans[one.start].input in own]
-        whole_spans = [one for one in places if texts[one.start] == words]
-        places = whole_spans or places  # a line's every word names it, though a longer one has them
-        free = {tuple(at for at in one if whole.spans[at].kind != FIXED) for one in places} - {()}
-        if len(free) == 1:
+        words, own = _spaced(about), _Quotable(by_input[whole.input_ids[case]])
+        quotes = [*shared.quotes(words), *own.quotes(words)]
+        # A line's every word names it, though a longer one has them.
+        lines = [one for one in quotes if _spaced(whole.spans[one[0]].text) == words]
+        free = {tuple(at for at in one if whole.spans[at].kind != FIXED) for one in lines or quotes}
+        if len(free := free - {()}) == 1:
             found[case] = free.pop()
     return found
 
 
-def _plain_words(text: str) -> str:
-    """Each word and a space, so that letter case, marks and wrapping do not count."""
-    return "".join(f"{word} " for word in _WORD.findall(text.casefold()))
+class _Quotable:
+    """Spans' words, given by their places, as one text."""
+
+    def __init__(self, texts: Mapping[int, str]) -> None:
+        self._places, self._text = list(texts), " " + "".join(texts.values())
+        self._starts = list(accumulate(map(len, texts.values()), initial=0))
+
+    def quotes(self, words: str) -> Iterator[list[int]]:
+        """For each time that the words occur, the places that they run over."""
+        at, starts = -1, self._starts
+        while words and (at := self._text.find(f" {words}", at + 1)) >= 0:
+            yield self._places[bisect_right(starts, at) - 1 : bisect_left(starts, at + len(words))]
+
+
+def _spaced(text: str) -> str:
+    return "".join(f"{word} " for word in words_of(text))

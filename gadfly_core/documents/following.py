@@ -11,13 +11,9 @@ from typing import NamedTuple
 from gadfly_core.documents.markup import TAG
 from gadfly_core.documents.matching import Words, match
 from gadfly_core.documents.outline import LEAD
+from gadfly_core.documents.prose import words_of
 from gadfly_core.frame.body import Span
 
-# Each character is a word in the scripts that put no space between words.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(
-    rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+"
-)
 _AROUND = re.compile(
     rf"\A(?:\s*{TAG.pattern})+|(?:{TAG.pattern}|\n[-=_*| :]{{3,}})(?=\s*\Z)|(?<=\n)[ \t]*>[ >]*"
 )
@@ -93,7 +89,7 @@ def _dense(text: str) -> str:
 
 
 def _words(text: str) -> Words:
-    return tuple(_WORD.findall(TAG.sub(" ", text).casefold()) or text.split())
+    return tuple(words_of(TAG.sub(" ", text)) or text.split())
 
 
 def _in_order(places: Sequence[Sequence[int]]) -> set[int]:

@@ -12,7 +12,7 @@ from gadfly_core.documents.outline import (
     Outline,
     SourceLine,
 )
-from gadfly_core.documents.prose import ends_sentence, is_full, sentences, wrapped
+from gadfly_core.documents.prose import ends_sentence, is_full, is_numbered, sentences, wrapped
 from gadfly_core.frame.body import FIXED
 
 GRAINS = ("line", "sentence", "paragraph", "section")
@@ -76,7 +76,7 @@ def _prose(outline: Outline, lines: list[SourceLine], grain: str) -> Iterator[Ru
         outside = (at for at, one in enumerate(thoughts) if at and one[0].indent <= first.indent)
         count = next(outside, len(thoughts))
         own, thoughts = thoughts[:count], thoughts[count:]
-        if grain == "sentence":
+        if grain == "sentence" or is_numbered(outline.masked[first.start : own[-1][-1].end]):
             spans = [span for thought in own for span in _sentences(outline, thought)]
         elif is_title:  # each line under it is a rule
             spans = [(thought[0].start, thought[-1].end) for thought in own]

@@ -10,6 +10,7 @@ from gadfly_core.interventions import templates
 from gadfly_core.interventions.templates import BRACES, FIELD, FIELD_OR_BRACE, FORMAT, JINJA
 
 _JINJA_TAG = re.compile(r"\{%|\{\{-?\s*[^\W\d]\w*\s*(?:[|.\[(]|-?\}\})")
+_BARE, _DOUBLED = re.compile(r"(?<![/\w])\{([^\W\d]\w+)\}"), re.compile(r"\{\{\w*\}\}")
 
 
 class Slot(NamedTuple):
@@ -68,12 +69,18 @@ class Placeholders:
             return self._jinja_names | (self.possible & set(known))
         return {name for slot in self.slots(style, known) for name in slot.names}
 
+    def unfilled(self, style: str | None, known: Collection[str]) -> list[str]:
+        """Such as `{question}`, where no case has that variable."""
+        text = _DOUBLED.sub("", self._text) if style in (JINJA, FORMAT) else self._text
+        return list(dict.fromkeys(one[0] for one in _BARE.finditer(text) if one[1] not in known))
+
     def _is_format(self, known: Collection[str]) -> bool:
         """True of such as `Answer {question} as {{"label": "..."}}`."""
         try:
             names = {name for _, name, _, _ in Formatter().parse(self._text) if name is not None}
         except ValueError:
             return False
+        names = {re.split(r"[.[]", name)[0] for name in names}
         return names <= set(known) and not _JINJA_TAG.search(self._text)
 
     def _parsed(self) -> Any:

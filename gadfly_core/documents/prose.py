@@ -18,6 +18,11 @@ _OPENERS = re.compile(
     r"(?:You|Your|We|The|This|It|If|When|Never|Always|Do|Don't|Be|Use|Keep|Only|Please|Answer"
     r"|Reply|Respond|Avoid|Ask|Write)\b(?! [A-Z])"
 )
+# Each character is a word in the scripts that put no space between words.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(
+    rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+"
+)
 # The narrowest that text is taken to be wrapped, with and without other signs of it.
 _NARROW, _USUAL = 24, 56
 
@@ -29,6 +34,8 @@ _PAIRED = re.compile(
     r"(\*\*|__)(?=\S)(?:(?!\1).){1,300}\1|\[[^\[\]]{1,300}\]\([^()\s]*\)"
     r"|\([^()]{1,300}[.!?]\)(?= [A-Z])(?<!etc\.\))"
 )
+_NUMBER = re.compile(r"(?<=[.!?:] )(\d{1,2})[.)](?= [^\Wa-z\d])")
+_FIRM_AT_THE_END = re.compile(rf"\b(?:Inc|Ltd|Corp|Co)(?=\. {_OPENERS.pattern})")
 _WORD_BEFORE = re.compile(r"(\w+)\.$")
 _PARTICLE = re.compile("[とっをがはのもにでやな]")
 # Common in rules, and missing from the splitter's lists.
@@ -57,6 +64,11 @@ class TextLine(NamedTuple):
         return self.margin + _columns(self.words)
 
 
+def words_of(text: str) -> list[str]:
+    """Without letter case, marks or wrapping."""
+    return _WORD.findall(text.casefold())
+
+
 def ends_sentence(words: str) -> bool:
     return words.rstrip(_CLOSERS).endswith(tuple(_STOPS))
 
@@ -72,6 +84,7 @@ def wrapped(lines: Sequence[TextLine], is_item: bool) -> list[bool]:
     signs = list(_signs_of_wrapping(lines, width))
     is_wrapped = any(signs)
     is_prose = is_wrapped or is_item or any(_STOP_THEN_MORE.search(one.words) for one in lines[:-1])
+    are_rules = len(lines) > 2 and all(line.words[0].isupper() for line in lines)
     breaks, sentence_ends = [], False
     for sign, (line, after) in reversed(list(zip(signs, pairwise(lines), strict=True))):
         sentence_ends = sentence_ends or bool(_SOME_END.search(after.words))
@@ -83,7 +96,8 @@ def wrapped(lines: Sequence[TextLine], is_item: bool) -> list[bool]:
         elif start in _MID_SENTENCE:
             fits = fills or (" " in line.words and line.words[-1].islower())
         elif start.isupper():
-            fits = fills and line.width >= _NARROW and (is_prose or width >= _USUAL)
+            may_wrap = is_prose or (width >= _USUAL and not are_rules)
+            fits = fills and line.width >= _NARROW and may_wrap
         else:
             fits = line.width >= (_NARROW if fills else _USUAL)
         breaks.append(sign or (fits and sentence_ends))
@@ -133,13 +147,20 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
     if not _INNER_STOP.search(flat := " ".join(text.split())):
         yield 0, len(text)
         return
-    start = 0
+    start, flat = 0, _FIRM_AT_THE_END.sub(_as_one_word, flat)
+    flat = _NUMBER.sub(lambda number: "X" * len(number[0]), flat) if is_numbered(flat) else flat
     for sentence in _sentences(_PAIRED.sub(_as_one_word, flat)):
         end, left = start, len(sentence) - sentence.count(" ")
         while left:  # as many characters as the sentence has, besides white space
             end, left = end + left, left - len("".join(text[end : end + left].split()))
         yield end - len(text[start:end].lstrip()), end
         start = end
+
+
+def is_numbered(text: str) -> bool:
+    """Whether it runs a list together, as in "1. Be kind. 2. Be brief. 3. Sign it."."""
+    numbers = list(map(int, _NUMBER.findall(text)))
+    return any(after == before + 1 for before, after in pairwise(numbers))
 
 
 def _as_one_word(found: re.Match[str]) -> str:

@@ -5,9 +5,14 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any
 
+from gadfly_core.errors import brief
+
 # Jinja; `{name}` alone; or Python's `str.format`, in which `{{` is a brace. Each fills `{name}`.
 JINJA, BRACES, FORMAT = "jinja", "braces", "format"
-FIELD = re.compile(r"\{([^\W\d][\w -]*)\}")
+# After the name may come what `str.format` takes, as in `{user.name}` or `{price:.2f}`.
+FIELD = re.compile(
+    r"\{([^\W\d][\w -]*)((?:\.\w+|\[\w+\])*(?:![rs])?(?::[<>^]?\d{0,2},?(?:\.\d)?[dfs%]?)?)\}"
+)
 FIELD_OR_BRACE = re.compile(rf"\{{\{{|\}}\}}|{FIELD.pattern}")
 _TEXTS = "gadfly_texts"
 
@@ -46,9 +51,20 @@ def _with_fields(
             return match[0][0]
         if name in known and name not in values:
             raise ValueError(f"{name!r} is undefined")
-        return str(values[name]) if name in known else match[0]
+        return _formatted(values[name], match[2]) if name in known else match[0]
 
     return pattern.sub(value_for, text) if "{" in text or "}" in text else text
+
+
+def _formatted(value: object, how: str) -> str:
+    if not how:
+        return str(value)
+    from jinja2.sandbox import SandboxedFormatter
+
+    try:
+        return SandboxedFormatter(environment()).format(f"{{0{how}}}", value)
+    except Exception as error:
+        raise ValueError(f"{brief(value)} has no form {how!r} ({error})") from None
 
 
 def tokens(text: str) -> Iterator[tuple[str, str]]:

@@ -40,4 +40,4 @@ class Check:
 
 def require(condition: object, remedy: str) -> None:
     if not condition:
-        raise ValueError("its value cannot be used", remedy)
+        raise ValueError("a check's value cannot be used", remedy)

@@ -43,7 +43,8 @@ class Contains(Check):
 
     @cached_property
     def wanted(self) -> list[str]:
-        require(type(self.value) in (str, int, float), "Give one text, in quotes.")
+        is_one = isinstance(self.value, str | int | float) and not isinstance(self.value, bool)
+        require(is_one, "Give one text, in quotes.")
         return [as_text(self.value)]
 
     def evaluate(self, reply: Completion, context: Context) -> Result:

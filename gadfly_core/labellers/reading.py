@@ -15,6 +15,8 @@ from gadfly_core.types import Completion
 NOTHING: Any = object()  # where None is a value
 _FENCED = re.compile(r"\s*```\w*\s(.*)```\s*", re.DOTALL)
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
+# JavaScript would take these for plain letters and slashes, and so never match.
+_OTHER_DIALECT = re.compile(r"(?<!\\)(?:\\\\)*(\\[AZz]|\\[pP]\{|\[:[a-z]+:\])|^/.+(/[gms]*i[gms]*)$")
 _NUMBER_GOES_ON = re.compile(r"\d[.,]\d")
 
 
@@ -81,6 +83,11 @@ def compiled(pattern: str) -> Any:
     """A regular expression in JavaScript's dialect, which is promptfoo's."""
     from regress import Regex, RegressError
 
+    if other := _OTHER_DIALECT.search(pattern):
+        raise ValueError(
+            f"{pattern!r} has {other[1] or other[2]}, which in a JavaScript pattern is only text",
+            "Write ^ and $ for the ends, (?i:words) to ignore case, and a class such as [a-z].",
+        )
     try:
         return Regex(pattern)
     except RegressError as error:

@@ -15,11 +15,12 @@ from gadfly_core.documents.deploying import LABELS, MODEL, OWN_CODE, Deployment,
 from gadfly_core.documents.drafting import INSTRUCTION, spans_about, whole_frame
 from gadfly_core.documents.placeholders import Placeholders
 from gadfly_core.documents.sources import files_of, read_source
-from gadfly_core.documents.spans import PASSAGE, Document, document_of
+from gadfly_core.documents.spans import Document, document_of
 from gadfly_core.documents.tools import Tools, read_tools, tools_of
 from gadfly_core.errors import UsageError, brief
 from gadfly_core.execution.code import Code
 from gadfly_core.frame import Body, Frame
+from gadfly_core.frame.app import PASSAGE
 from gadfly_core.interventions import plan, prompt_of
 from gadfly_core.interventions.rendering import request_as_dict
 from gadfly_core.labellers import FAIL, PASS
@@ -163,6 +164,8 @@ class Definition:
         notes = []
         if unused := self._deployment.unused_keys:
             notes.append(f"Nothing uses the cases' {in_words(unused)}.")
+        if unfilled := self._deployment.unfilled:
+            notes.append(f"No case fills {in_words(unfilled)}, so the model reads it as written.")
         found = spans_about(self.frame())
         lost = [
             one.id for at, one in enumerate(self.cases) if "about" in one.keys and at not in found

@@ -69,6 +69,13 @@ SHAPES = {
         {"text": RULES + 'Answer {q} as {{"a": 1}}', "cases": [{"q": ODD} | CREDIT], "column": "q"},
         [user(f'{RULES}Answer {ODD} as {{"a": 1}}')],
     ),
+    "format with members": (
+        {
+            "text": RULES + "{who.name} paid {sum:.2f}: {text!r}. Say {{sum: 1}}",
+            "cases": [{"text": "Hi", "who": {"name": "Al"}, "sum": 2} | CREDIT],
+        },
+        [user(RULES + "Al paid 2.00: 'Hi'. Say {sum: 1}")],
+    ),
     "only variables": (
         {"text": RULES + "Greet {{name}}.", "cases": [{"name": n} | CREDIT for n in "AB"]},
         [user(RULES + "Greet A.")],
@@ -200,6 +207,7 @@ def test_an_app_gets_the_unfilled_document_and_the_case_without_its_answers():
         ),
         ({"text": RULES + 'Say {{"a": 1}}.'}, "line 8: this is not Jinja"),
         ({"text": RULES + "{{ text.__class__.__mro__ }}"}, "unsafe"),
+        ({"text": RULES + "{text.__class__}"}, "unsafe"),
         ({"text": RULES + "{{text}}", "cases": [{"messages": TALK}]}, "is a conversation"),
         (
             {"text": RULES + "{{text}}", "labels": "a,b", "outcome": None},
@@ -228,6 +236,12 @@ def test_what_cannot_be_sent_as_the_app_sends_it_is_refused(keys, said):
     assert refusal.value.__notes__
 
 
+def test_a_draft_of_cases_with_no_check_names_them_and_the_ways_on():
+    cases = ["Hi", {"text": "Ho"} | CREDIT, "Ha"]
+    with pytest.raises(UsageError, match=r"`case-1` and `case-3`(?s:.*)`expected`(?s:.*)`sweep`"):
+        project_of(text=RULES, cases=cases, outcome="reply").draft(3)
+
+
 def test_a_literal_document_keeps_its_braces():
     text = RULES + "Use ${{ secrets.KEY }} and {text}."
     project = project_of(text=text, cases=[{"text": "Hi"} | CREDIT], literal=True)
@@ -237,7 +251,9 @@ def test_a_literal_document_keeps_its_braces():
 def test_notes_name_what_has_no_effect():
     check = {"type": "not-tool", "value": "refnud"}
     case = {"id": "a", "text": "Hi", "label": "x", "about": "60 days", "assert": [check]}
-    notes = " ".join(project_of(text=RULES, cases=[case], tools=[TOOL]).notes())
+    text = RULES + "See /orders/{order}. Q: {question}"
+    notes = " ".join(project_of(text=text, cases=[case], tools=[TOOL]).notes())
+    assert "{question}" in notes and "{order}" not in notes
     assert all(part in notes for part in ("cases' `label`", "`about` of `a`", "`refnud`"))
 
 

@@ -1,7 +1,8 @@
 """Cases, from files or from values in memory."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -50,6 +51,7 @@ def cases_in(stream: BinaryIO, name: str, form: CaseFormat, stem: str = "case") 
 
 def _cases(rows: Iterable[Row], source: str, stem: str, form: CaseFormat, at: Path) -> list[Case]:
     cases, described = list[Case](), set[str]()
+    _check_count(rows := list(islice(rows, limits.INPUTS + 1)), source)
     for number, (where, value) in enumerate(rows, 1):
         try:
             made = [value] if isinstance(value, Case) else list(cases_in_row(value, form, at))
@@ -60,11 +62,15 @@ def _cases(rows: Iterable[Row], source: str, stem: str, form: CaseFormat, at: Pa
         name = made[0].id or _description(value, described) or f"{stem}-{number}"
         ids = [f"{name}.{n}" for n in range(1, len(made) + 1)] if len(made) > 1 else [name]
         cases += [replace(case, id=id, where=where) for case, id in zip(made, ids, strict=True)]
-        if len(cases) > limits.INPUTS:
-            raise UsageError(f"{source} is over the limit of {limits.INPUTS:,} cases", "Split it.")
+        _check_count(cases, source)
+    return _distinct(cases)
+
+
+def _check_count(cases: Sized, source: str) -> None:
+    if len(cases) > limits.INPUTS:
+        raise UsageError(f"{source} is over the limit of {limits.INPUTS:,} cases", "Split it.")
     if not cases:
         raise UsageError(f"{source} holds no case", "Give at least one.")
-    return _distinct(cases)
 
 
 def _description(value: object, taken: set[str]) -> str:

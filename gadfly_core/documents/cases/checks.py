@@ -12,25 +12,36 @@ from gadfly_core._support.yaml_files import DATA_SUFFIXES, file_value, parse_yam
 from gadfly_core.errors import brief
 from gadfly_core.interventions.templates import JINJA, filled
 from gadfly_core.labellers.checklist import entry_of
+from gadfly_core.labellers.checks import CHECKS
 from gadfly_core.labellers.reading import NOTHING, json_in
 
 FILE = "file://"
 _ONLY_FOR_SCORES = ("metric", "weight")  # with no threshold, every check must hold all the same
-_TYPED = re.compile(r"([a-z][a-z0-9-]*)(?:\([\d.]+\))?:(.*)", re.DOTALL)
+_TYPED = re.compile(r"([A-Za-z][a-z0-9-]*)(?:\([\d.]+\))?:(?!//)(.*)", re.DOTALL)
 _BARE_TYPE = re.compile(r"(not-)?((is|contains)-[a-z-]+|moderation|guardrails|pi|perplexity)")
 _NOT_TEXT = (".py", ".js", ".cjs", ".mjs", ".ts", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 def check_in_cell(cell: str) -> dict[str, Any]:
     """From an `__expected` cell: `type: value`, a type alone, or the text that a reply equals."""
-    if cell.startswith(FILE):
-        return {"type": "equals", "value": cell}
-    if typed := _TYPED.fullmatch(cell):
-        kind, value = "llm-rubric" if typed[1] == "grade" else typed[1], typed[2].strip()
+    typed = _TYPED.fullmatch(cell)
+    if typed and (typed[1].islower() or is_type(typed[1].lower())):  # a spreadsheet adds capitals
+        kind, value = "llm-rubric" if typed[1] == "grade" else typed[1].lower(), typed[2].strip()
         if kind.removeprefix("not-") == "json" and json_in(value) is not NOTHING:
             return {"type": kind, "value": json_in(value)}
         return {"type": kind, "value": value}
     return {"type": cell} if _BARE_TYPE.fullmatch(cell) else {"type": "equals", "value": cell}
+
+
+def is_type(name: object) -> bool:
+    return str(name).removeprefix("not-") in CHECKS
+
+
+def looks_like_checks(value: object) -> bool:
+    match value:
+        case [{"type": kind, "value": _}, *_]:
+            return is_type(kind)
+    return False
 
 
 def checks_of(written: object, variables: Mapping[str, Any], folder: Path) -> list[dict[str, Any]]:
@@ -97,7 +108,6 @@ def expected_of(value: object) -> list[str]:
             f"its expected answer is {brief(value)}",
             "Give words that the reply must hold. For JSON, use an `equals` or a `json` check.",
         )
-    texts = [json.dumps(one) if isinstance(one, bool) else str(one) for one in answers]
-    return [
-        text for text, one in zip(texts, answers, strict=True) if one is not None and text.strip()
-    ]
+    given = (one for one in answers if one is not None and one == one)  # NaN is an empty cell
+    texts = (json.dumps(one) if isinstance(one, bool) else str(one) for one in given)
+    return list(filter(str.strip, texts))

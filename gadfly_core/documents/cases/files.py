@@ -26,6 +26,7 @@ _LOOKS_LIKE_YAML = re.compile(
     | (?:.*\n)*?(?:providers|prompts):\s*[\n\[]             # promptfoo's configuration""",
     re.VERBOSE,
 )
+_DIVIDER = re.compile(r"^[ \t]*(-{3,}|={3,})[ \t]*$", re.MULTILINE)
 _LISTS = ("cases", "tests", "samples", "data", "examples")
 
 
@@ -58,6 +59,11 @@ def file_rows(text: str, name: str, form: CaseFormat) -> Iterable[Row]:
             f"it starts with {brief(_first(lines))}",
             "Head the cases' column `text`, or name it with --column.",
             "With no header and a case on each line, save it as a .txt file, with no tabs.",
+        )
+    if divider := _DIVIDER.search(text):
+        raise UsageError(
+            f"{name} has a line of {brief(divider[1])}, and each line of a text file is a case",
+            "Remove those lines. Put cases of several lines in a .yaml or a .csv file.",
         )
     numbered = enumerate(map(str.strip, lines), 1)
     return ((f"{name}, line {at}", line) for at, line in numbered if line)

@@ -16,6 +16,7 @@ from gadfly_core.frame.app import AppCase, variables_text
 from gadfly_core.frame.messages import checked_message, transcript
 
 _BARE = CaseFormat()
+_RENAME = "Name that key `assert`."
 # promptfoo's keys: for what is only a note, and for what would change the request or the verdict.
 _NOTE_COLUMNS = ("__description", "__metadata", "__metric")
 _NOT_CARRIED = ("options", "threshold", "provider", "providerOutput", "assertScoringFunction")
@@ -182,6 +183,9 @@ def _put_checks(keys: dict[str, Any], text: str, form: CaseFormat, folder: Path)
     variables = {"text": text, **keys, **keys.get("vars", {})}
     written = keys.pop("assert", None) or []
     made = checks.checks_of(written, variables, folder)
+    for key in (key for key, one in keys.items() if checks.looks_like_checks(one)):
+        if key not in form.variables:
+            raise ValueError(f"its {brief(key)} holds checks, which would not be made", _RENAME)
     for key in [key for key in keys if key.startswith("__")]:
         if folded(key).startswith("__expected") and (cell := str(keys.pop(key)).strip()):
             made += checks.checks_of(checks.check_in_cell(cell), variables, folder)

@@ -14,6 +14,7 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
 _MOST_TITLE_ROWS = 30
 _NAME = re.compile(r"[^\W\d][\w:\[\].-]*( [\w-]+){0,3}")
+_RULE = re.compile(r"(?::?-{3,}:?)?")  # an empty cell, or the line under a Markdown table's head
 
 
 class Header(NamedTuple):
@@ -84,7 +85,7 @@ def table_rows(lines: Sequence[str], header: Header, name: str) -> Iterator[tupl
                 f"{where}: has {len(cells)} cells, and the header has {len(headings)}",
                 f"Put a text that holds {header.separator!r} in double quotes.",
             )
-        if any(cells) and list(map(folded, cells)) != headings:
+        if not all(map(_RULE.fullmatch, cells)) and list(map(folded, cells)) != headings:
             cells += [""] * (len(headings) - len(cells))
             yield where, {key: cell for key, cell in zip(header.cells, cells, strict=False) if key}
 

@@ -3,15 +3,19 @@
 import os
 from collections import Counter
 from glob import glob
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from jsonpointer import resolve_pointer
 
 from gadfly_core._support import limits
+from gadfly_core._support.members import text_at
 from gadfly_core._support.yaml_files import DATA_SUFFIXES, file_value
 from gadfly_core.documents.cases.checks import FILE
 from gadfly_core.errors import UsageError, brief
+
+_MOST_VALUES, _MOST_GROWTH = 100_000, 10
 
 
 class Carried:
@@ -22,8 +26,7 @@ class Carried:
 
     def __init__(self, path: Path, folder: Path) -> None:
         self.path, self.folder = path, folder
-        whole = file_value(path)
-        self.config: dict[str, Any] = _dereferenced(whole, whole, str(path))
+        self.config: dict[str, Any] = _dereferenced(file_value(path), path)
         self.keys: dict[str, Any] = {}
         self.files: dict[str, str] = {}
         self.turns: list[dict[str, Any]] = []
@@ -61,17 +64,20 @@ class Carried:
         return Path(os.path.relpath(path, self.folder)).as_posix()
 
 
-def _dereferenced(value: Any, whole: Any, name: str, depth: int = 0) -> Any:
+def _dereferenced(whole: Any, path: Path) -> Any:
     """With each `$ref: "#/..."` replaced. One that leads nowhere is a JSON Schema's own."""
-    if depth > limits.NESTING:
-        raise UsageError(f"{name}: a $ref leads back to itself, near {brief(value)}", "Remove it.")
-    if isinstance(value, list):
-        return [_dereferenced(one, whole, name, depth + 1) for one in value]
-    if not isinstance(value, dict):
-        return value
-    pointer = value.get("$ref")
-    if isinstance(pointer, str) and pointer.startswith("#/"):
-        value = resolve_pointer(whole, pointer[1:], value)
-    if not isinstance(value, dict):
-        return _dereferenced(value, whole, name, depth + 1)
-    return {key: _dereferenced(one, whole, name, depth + 1) for key, one in value.items()}
+    made, most = count(), _MOST_VALUES + _MOST_GROWTH * path.stat().st_size
+
+    def written_out(value: Any, depth: int) -> Any:
+        if depth > limits.NESTING:
+            fault = f"{path}: a $ref leads back to itself, near {brief(value)}"
+            raise UsageError(fault, "Remove it.")
+        if next(made) > most:
+            raise UsageError(f"{path}: its $refs make it too large", "Write fewer of them.")
+        if (pointer := text_at(value, "$ref")).startswith("#/"):
+            value = resolve_pointer(whole, pointer[1:], value)
+        if isinstance(value, dict):
+            return {key: written_out(one, depth + 1) for key, one in value.items()}
+        return [written_out(one, depth + 1) for one in value] if isinstance(value, list) else value
+
+    return written_out(whole, 0)

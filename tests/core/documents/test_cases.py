@@ -77,6 +77,28 @@ def test_yaml_keeps_what_was_typed():
     assert case == Case("007", "no", {"at": "12:30", "day": "2024-01-02", "expected": ["12.50"]})
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "check"),
+    [
+        ("c.csv", "text,__expected\nHi,Contains: x", ("contains", "x")),
+        ("c.csv", "text,__expected\nHi,Note: x", ("equals", "Note: x")),
+        ("c.csv", "text,__expected\nHi,https://a.example", ("equals", "https://a.example")),
+        ("c.txt", "|id|text|__expected|\n|---|:---|---|\n|a|Hi|x|", ("equals", "x")),
+        ("c.yaml", "- {text: Hi, assert: [{type: contains, value: 1.5}]}", ("contains", 1.5)),
+        ("c.jsonl", '{"text": "Hi", "__expected": "x", "expected": NaN}', ("equals", "x")),
+    ],
+)
+def test_a_check_is_read_as_it_was_meant(name, data, check):
+    (case,) = read(data, name)
+    assert case.keys == {"assert": [dict(zip(("type", "value"), check, strict=True))]}
+
+
+def test_too_many_cases_are_refused_before_any_is_looked_at(monkeypatch):
+    monkeypatch.setattr("gadfly_core._support.limits.INPUTS", 2)
+    with pytest.raises(UsageError, match="over the limit of 2 cases"):
+        read("- {}\n- b\n- c\n", "c.yaml")
+
+
 def test_a_conversation_is_kept_whole_and_a_lone_message_is_a_text():
     rows = [{"messages": TALK}, {"input": TALK[:1], "target": ["lost", 7]}]
     talk, lone = read("\n".join(map(json.dumps, rows)), "c.jsonl")
@@ -155,6 +177,8 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
         ("c.yaml", "- text: Note: it is late", "line 1: not YAML"),
         ("c.yaml", "- text: Why?\n  assert: [{type: javascript}]", "type 'javascript'"),
         ("c.yaml", "- {vars: {text: Why}, options: {transform: x}}", "promptfoo's `options`"),
+        ("c.yaml", "- text: Why?\n  asserts: [{type: equals, value: x}]", "'asserts' holds checks"),
+        ("c.txt", "Why,\nthen?\n---\nHow?\n", "has a line of '---'"),
         ("c.yaml", "prompts: [a.txt]\ntests: []\n", "is a promptfoo configuration"),
         ("c.txt", "description: x\nprompts:\n  - a.txt\n", "is a promptfoo configuration"),
         ("c.yaml", BOMB, "its aliases make it too large"),

@@ -107,7 +107,7 @@ def test_several_files_are_one_document():
         "Go.",
         "Be kind.",
     ]
-    with pytest.raises(UsageError, match="line 2, is in"):
+    with pytest.raises(UsageError, match="line 2 is in"):
         locate(document, 2)
 
 

@@ -90,6 +90,8 @@ def test_each_grain_starts_its_spans_on_these_lines(grain, lines):
     [
         "Returns take approx. 3 days, see Art. 9 of the terms. |Bring the receipt.",
         "Use `a. B` or shop.Local for it. |**Be firm. Always.** |(Ask if unsure.) |Then go.",
+        "You work for Acme Inc. |Answer as Acme Inc. would.",
+        "Rules: 1. Be kind. |2. Be quick. |3) Say no.",
         "be brief. |never guess. |say so if you do not know",
         'Write {{ "Hi. Hello" }} first. |{% if a %}Be kind. |Be brief.{% endif %}',
         "Do <b>not</b> refund. |Reply in <answer> tags.",
@@ -111,6 +113,13 @@ def test_one_line_of_prose_is_split_into_sentences_in_any_script(sentences):
     [
         ("Be kind\nNever refund\nAnswer in French", 3),
         ("You are a clerk.\nalways answer in the customer's own language\nnever refund", 3),
+        ("1. Be kind. 2. Be quick. 3. Say no.", 3),
+        (
+            "Questions on holidays are answered from the handbook alone\n"
+            "Salary questions go to the payroll team without comment\n"
+            "Legal questions are declined with a link to the intranet.",
+            3,
+        ),
         ("Rules:\n\n\tBe kind.\n\tBe brief.", 3),
         ("Tone: friendly and warm at all times\nlength: short.", 2),
         ("- Be kind.\nNever refund.", 2),

@@ -171,6 +171,12 @@ def test_a_provider_is_carried_only_to_the_same_model_at_the_same_place(provider
     assert "hunter2" not in repr(started.left)
 
 
+def test_references_that_multiply_are_refused():
+    levels = "".join(f"a{n}: [" + f"{{$ref: '#/a{n - 1}'}}," * 9 + "]\n" for n in range(1, 12))
+    with pytest.raises(UsageError, match="too large"):
+        carried(f"prompts: [prompt.txt]\na0: [1]\n{levels}")
+
+
 def test_flags_win_and_tools_are_carried():
     tools = "tools: [{type: function, function: {name: route, description: Send it on.}}]"
     provider = f"providers: [{{id: 'groq:big', config: {{temperature: 0, {tools}}}}}]\n"
