@@ -12,12 +12,13 @@ from typer import Argument
 from gadfly_coord.console import terminal
 from gadfly_coord.console.help import Section
 from gadfly_coord.options import PoolOptions, flag
+from gadfly_core._support.members import as_list
 from gadfly_core.batteries.readers import load_reader
 from gadfly_core.errors import BatteryError, noted
 from gadfly_core.execution.code import Code
 from gadfly_core.frame import Frame
 from gadfly_core.project import Project
-from gadfly_core.project.keys import ANSWERERS, listed, starting_from
+from gadfly_core.project.keys import ANSWERERS, starting_from
 from gadfly_core.providers import parse_options
 from gadfly_core.types import Budget
 
@@ -169,7 +170,7 @@ class ProjectOptions:
     def keys(self, pool: PoolOptions | None = None) -> dict[str, Any]:
         keys = {key: value for key, value in vars(self).items() if key not in ("documents", "file")}
         keys |= {
-            "document": [*listed(self.documents), *listed(self.document)] or None,
+            "document": [*as_list(self.documents), *as_list(self.document)] or None,
             "inputs": self.inputs or None,
             "options": parse_options(self.options) if self.options else None,
             "reader": load_reader(self.reader) if self.reader else None,
@@ -193,7 +194,7 @@ def pool_for(
 
     whole = project.frame()  # a bad file is refused before any process starts
     is_named = bool(project.keys.keys() & set(ANSWERERS))
-    specs = listed(project.keys.get("battery"))
+    specs = as_list(project.keys.get("battery"))
     with open_pool(replace(pool, batteries=specs), budget, project.code) as executor:
         if not is_named and (kinds := executor.own_kinds()):
             whole = project.with_(battery=list(kinds)).frame()
@@ -208,16 +209,18 @@ def run_flags(project: Project, pool: PoolOptions, with_document: bool = True) -
     """Those with which `run` reads the same document, and reaches the same model or code."""
     documents = starting_from(Path(), project.keys, project.folder).get("document")
     documents = documents if with_document else None
-    pairs: list[tuple[str, object]] = [("--document", one) for one in listed(documents)]
-    code, batteries = project.code, listed(project.keys.get("battery"))
-    own = [("--app", code.app), ("--command", code.command)]
-    own += [*product(["--python-check"], code.checks), *product(["--battery"], batteries)]
-    is_elsewhere = code.folder.resolve() != Path.cwd() and any(value for _, value in own)
-    pairs += [("--project", project.file)] if is_elsewhere else own
+    pairs: list[tuple[str, object]] = [("--document", one) for one in as_list(documents)]
+    code, batteries = project.code, as_list(project.keys.get("battery"))
+    answerers = [("--app", code.app), ("--command", code.command)]
+    answerers += product(["--battery"], batteries)
+    checks = list(product(["--python-check"], code.checks))
+    for own, folder in (answerers, code.folder), (checks, project.folder):
+        is_elsewhere = folder.resolve() != Path.cwd() and any(value for _, value in own)
+        pairs += [("--project", project.file)] if is_elsewhere else own
     pairs += [("--encoding", project.keys.get("encoding"))]
     pairs += [("--listen", pool.listen), ("--config", pool.config), ("--rate", pool.rate)]
     pairs += [("--output-tokens", pool.output_tokens)]
-    return [word for name, value in pairs if value for word in (name, str(value))]
+    return [word for name, value in dict.fromkeys(pairs) if value for word in (name, str(value))]
 
 
 def code_of(file: Path, given: Code, pool: PoolOptions) -> tuple[Code, PoolOptions]:
@@ -225,4 +228,4 @@ def code_of(file: Path, given: Code, pool: PoolOptions) -> tuple[Code, PoolOptio
     app, battery = given.app, pool.specs or None
     project = Project.load(file, app=app, command=given.command, battery=battery)
     code = replace(project.code, checks={*project.code.checks, *given.checks})
-    return code, replace(pool, batteries=listed(project.keys.get("battery")))
+    return code, replace(pool, batteries=as_list(project.keys.get("battery")))

@@ -3,25 +3,29 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from gadfly_core._support import limits
 from gadfly_core.documents.cases.model import NOTES, Case, CaseFormat
 from gadfly_core.documents.placeholders import Placeholders, Slot, TemplateError
-from gadfly_core.documents.spans import Document, readable_ids
+from gadfly_core.documents.spans import Document
 from gadfly_core.documents.tools import Tools
 from gadfly_core.errors import UsageError, brief, quoted, suggestion
 from gadfly_core.frame.app import ANSWERS, PASSAGE
-from gadfly_core.frame.body import FIXED, Body, Span
+from gadfly_core.frame.body import FIXED, Span
 from gadfly_core.frame.messages import Message, content_text, transcript
 from gadfly_core.interventions.rendering import document_for
 from gadfly_core.interventions.templates import BRACES
 
-# Who makes the request: Gadfly for a model, the user's own code, or a battery with `labels`.
-MODEL, OWN_CODE, LABELS = "model", "own code", "labels"
 _LITERAL = "If the document is no template, add --literal."
 _SHORTEST_RULE = 20
+
+
+class Sender(Enum):
+    """Who makes the request: Gadfly for a model, the user's code, or a battery with `labels`."""
+
+    MODEL, CODE, LABELS = range(3)
 
 
 class Deployment:
@@ -32,7 +36,7 @@ class Deployment:
         document: Document,
         placeholders: Placeholders,
         cases: Sequence[Case],
-        sender: str,
+        sender: Sender,
         column: str | None = None,
         tools: Tools | None = None,
     ) -> None:
@@ -47,9 +51,9 @@ class Deployment:
         self._style = placeholders.style(self._fields)
         self._slots = self._find_slots()
         self._used = placeholders.used(self._style, self._fields)
-        if sender == LABELS:
+        if sender == Sender.LABELS:
             self._refuse_template()
-        elif sender == MODEL:
+        elif sender == Sender.MODEL:
             self._check_filling()
 
     @cached_property
@@ -57,15 +61,8 @@ class Deployment:
         """With what differs between cases fixed, and with the tools' and the passages' spans."""
         fixed = {span.id for slot in self._slots if self._fixes(slot) for span in self._at(slot)}
         document = self._document.fixing(lambda one: one.id in fixed) if fixed else self._document
-        others = [*self._tool_spans(), *self._passage_spans()]
-        if len(document.spans) + len(others) > limits.SPANS:
-            raise UsageError(
-                f"the lines and passages are over the limit of {limits.SPANS:,}", "Split the cases."
-            )
-        if others:
-            ids = readable_ids((span.id for span in others), document.body.places)
-            spans = [replace(span, id=name) for span, name in zip(others, ids, strict=True)]
-            document = replace(document, body=Body([*_exact(document), *spans], document.end or ""))
+        described = self._tools.spans(document.grain) if self._tools else ()
+        document = document.with_parts([*described, *self._passage_spans()])
         if not document.body.cuttable:
             raise UsageError(
                 f"nothing in {document.name} can be cut: each line holds a tag or a case's values",
@@ -77,7 +74,7 @@ class Deployment:
     def app(self) -> dict[str, Any]:
         """A frame's `app`, but for the judging."""
         keys: dict[str, Any] = {"tools": self._tools.as_json()} if self._tools else {}
-        if self._sender == MODEL and self._style:
+        if self._sender == Sender.MODEL and self._style:
             keys |= {"template": self._style, "variables": sorted(self._used & self._known)}
             keys |= {"role": "user"} if self._uses_text else {}
         return keys
@@ -85,7 +82,7 @@ class Deployment:
     @cached_property
     def unused_keys(self) -> list[str]:
         """The cases' keys that reach neither the model nor a check."""
-        if self._sender == OWN_CODE:
+        if self._sender == Sender.CODE:
             return []
         keys = dict.fromkeys(
             name
@@ -93,7 +90,7 @@ class Deployment:
             for name, value in view.own_variables.items()
             if value != view.text or name not in self._text_names
         )
-        if self._sender == LABELS:
+        if self._sender == Sender.LABELS:
             keys |= dict.fromkeys(key for one in self.cases for key in ANSWERS if key in one.keys)
         used = {*self._used, *NOTES, "about"}.union(*(case.in_checks for case in self.cases))
         return [key for key in keys if key not in used]
@@ -101,7 +98,7 @@ class Deployment:
     @property
     def unfilled(self) -> list[str]:
         """What looks like a placeholder, and is sent to the model as it is written."""
-        is_sent = self._sender == MODEL
+        is_sent = self._sender == Sender.MODEL
         return self._placeholders.unfilled(self._style, self._known) if is_sent else []
 
     @cached_property
@@ -128,7 +125,7 @@ class Deployment:
         try:
             return self._placeholders.slots(self._style, self._fields)
         except TemplateError as error:
-            if self._sender != MODEL:  # nothing says that it is Jinja
+            if self._sender != Sender.MODEL:  # nothing says that it is Jinja
                 self._style = BRACES
                 return self._placeholders.slots(BRACES, self._fields)
             fault, at = error.args
@@ -180,11 +177,6 @@ class Deployment:
                 )
         return UsageError(f"{case.where}: cannot fill {self._document.name}: {fault}", _LITERAL)
 
-    def _tool_spans(self) -> Iterator[Span]:
-        grain = self._document.grain
-        for span in self._tools.spans("line" if grain == PASSAGE else grain) if self._tools else ():
-            yield replace(span, id=span.text)
-
     def _passage_spans(self) -> Iterator[Span]:
         for case in self.cases:
             for place, text in enumerate(case.passages, 1):
@@ -195,7 +187,7 @@ class Deployment:
     def _offsets(self) -> tuple[list[int], list[int]]:
         """Where each span's text starts, and where it ends, in the document's."""
         starts, ends, at = [], [], 0
-        for span in _exact(self._document):
+        for span in self._document.exact_spans:
             starts.append(at := at + len(span.before + span.open + (span.gap or "")))
             ends.append(at := at + len(span.text))
             at += len(span.close)
@@ -217,23 +209,16 @@ class Deployment:
         return brief(self._document.text[slot.start : slot.end])
 
 
-def case_format(placeholders: Placeholders, sender: str, **keys: Any) -> CaseFormat:
+def case_format(placeholders: Placeholders, sender: Sender, **keys: Any) -> CaseFormat:
     """How to read the cases of this document. They need a text unless something else can ask."""
-    variables = placeholders.possible if sender != LABELS else set()
+    variables = placeholders.possible if sender != Sender.LABELS else set()
     return CaseFormat(
         variables=variables,
-        printed=placeholders.printed if sender == MODEL else (),
-        needs_text=sender != OWN_CODE and not variables - {"passages"},
-        judged=sender != LABELS,
+        printed=placeholders.printed if sender == Sender.MODEL else (),
+        needs_text=sender != Sender.CODE and not variables - {"passages"},
+        judged=sender != Sender.LABELS,
         **keys,
     )
-
-
-def _exact(document: Document) -> Sequence[Span]:
-    """A list of passages, which has a line break between each two, as an exact body's spans."""
-    if document.end is not None:
-        return document.spans
-    return [replace(span, gap="\n" if at else None) for at, span in enumerate(document.spans)]
 
 
 def _without_copies(cases: Sequence[Case], document: Document) -> list[Case]:

@@ -1,6 +1,8 @@
 """A drafted frame on its document as it is now."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -34,19 +36,30 @@ class Rebuilt:
     removed: tuple[Span, ...] = ()
 
 
-def rebuild(frame: Frame, document: Document) -> Rebuilt:
-    """Keeps the frame's name, cases and trials. An unchanged text gives the same hash."""
+def rebuild(frame: Frame, document: Document, tools: str | None = None) -> Rebuilt:
+    """Keeps the frame's name, cases and trials. An unchanged text gives the same hash.
+
+    With `tools`, as JSON text, the document has their descriptions' spans too.
+    """
     followed, is_same = _compared(frame.body, document.body, document.grain)
+    keys = {}
+    if tools and frame.app:
+        old, new = _described(frame.body, frame.app["tools"]), _described(document.body, tools)
+        followed = [*followed, *(one for key in old for one in follow(old[key], new[key]))]
+        is_same &= tools == frame.app["tools"]
+        keys["app"] = {**frame.app, "tools": tools}
     tested = set() if claims_no_line(frame) else set(frame.anchors)
     anchors = dict.fromkeys(new for one in followed if one.was.id in tested for new in one.now)
-    anchors |= dict.fromkeys(span for span in frame.spans if span.part and span.id in tested)
+    anchors |= dict.fromkeys(span for span in _others(frame, followed) if span.id in tested)
     if is_same:
         return Rebuilt(frame, tuple(anchors))
     needed, kept = _named_by_trials(frame), {new.id for one in followed for new in one.now}
     missing = [one.was for one in followed if not one.now]
     gone = tuple(span for span in missing if span.id in needed)
     return Rebuilt(
-        frame=None if gone else _on_body(frame, *_carried_over(frame, followed, document, needed)),
+        frame=None
+        if gone
+        else _on_body(frame, *_carried_over(frame, followed, document, needed), keys),
         anchors=tuple(anchors),
         gone=gone,
         edited=tuple(one for one in followed if one.now and one.is_edited),
@@ -74,7 +87,23 @@ def _compared(old: Body, new: Body, grain: str) -> tuple[list[Followed], bool]:
     if old.end is None and grain == "sentence":
         ends = ["" if _shares_line(span, grain) else "\n" for span in spans[:-1]]
         is_same = is_same or text == "".join(map(str.__add__, (s.text for s in spans), [*ends, ""]))
-    return follow(spans, new.spans), is_same
+    return follow(spans, _placed(new, grain)), is_same
+
+
+def _described(body: Body, tools: str) -> dict[tuple[str, str], list[Span]]:
+    """Each description's spans, by its tool's name and its place there, as tools may move."""
+    names, spans = [tool["name"] for tool in json.loads(tools)], defaultdict(list)
+    for span in body:
+        if span.part.startswith("/"):
+            _, at, within = span.part.split("/", 2)
+            spans[names[int(at)], within].append(span)
+    return spans
+
+
+def _others(frame: Frame, followed: Sequence[Followed]) -> list[Span]:
+    """Those that are not read again, such as the cases' passages."""
+    seen = {one.was.id for one in followed}
+    return [span for span in frame.spans if span.id not in seen]
 
 
 def _shares_line(span: Span, grain: str) -> bool:
@@ -130,7 +159,7 @@ def _carried_over(
         )
         for span in spans
     ]
-    others = [span for span in frame.spans if span.part]
+    others = _others(frame, followed)
     now = {one.was.id: [ids[absorbed.get(new.id, new.id)] for new in one.now] for one in followed}
     return Body([*carried, *others], document.end), now | {one.id: [one.id] for one in others}
 
@@ -138,7 +167,7 @@ def _carried_over(
 def _kind(span: Span, was: Span | None, frame: Frame) -> str:
     """In an app's template, a span that has gained a placeholder is cut no more."""
     gained = set(_SLOT.findall(span.text)) - set(_SLOT.findall(was.text if was else ""))
-    if span.kind == FIXED or (gained and frame.app is not None):
+    if span.kind == FIXED or (gained and frame.app is not None and not span.part):
         return FIXED
     return (was or span).kind
 
@@ -164,7 +193,7 @@ def _reunited(
     return result, absorbed
 
 
-def _on_body(frame: Frame, body: Body, now: _Ids) -> Frame:
+def _on_body(frame: Frame, body: Body, now: _Ids, keys: Mapping[str, Any]) -> Frame:
     def renamed(ids: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(new for old in ids for new in now[old]))
 
@@ -189,7 +218,7 @@ def _on_body(frame: Frame, body: Body, now: _Ids) -> Frame:
     if isinstance(sham := trials.get("sham"), dict):
         trials["sham"] = dict(_sham_keys(sham, {span.kind for span in body}, now))
     try:
-        return variant_of(frame, body=body, anchors=anchors, interventions=trials)
+        return variant_of(frame, body=body, anchors=anchors, interventions=trials, **keys)
     except FrameError as error:
         where = f"{frame.name}, on the document as it is now"
         raise FrameError(f"{where}: {error}", *notes_of(error)) from None

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gadfly_core._support.members import given
 from gadfly_core._support.text import file_text, read_text
 from gadfly_core.documents.literals import FORMATS, Format, Strings
 from gadfly_core.documents.spans import Document, SourceText, check_length, split_all
@@ -50,15 +51,19 @@ class Spec(NamedTuple):
 
 
 def read_source(
-    specs: Specs, grain: str = "line", encoding: str | None = None, folder: Path = _HERE
+    specs: Specs,
+    grain: str = "line",
+    encoding: str | None = None,
+    folder: Path = _HERE,
+    tools: Path | None = None,
 ) -> Document:
     """The document that `specs` name, as `prompt.md`, `agent.py:SYSTEM` or `agent.yaml#/system`.
 
-    Their paths start from `folder`, and `-` is standard input.
+    Their paths start from `folder`, and `-` is standard input. Its `source` names `tools` too.
     """
     named = specs_of(specs)
-    document = split_all(read_texts(named, encoding, folder), grain)
-    return replace(document, source=_source(named, encoding, folder))
+    document = read_document(named, grain, encoding, folder)
+    return replace(document, source=_source(named, tools, encoding, folder))
 
 
 def specs_of(specs: Specs) -> tuple[Spec, ...]:
@@ -76,8 +81,10 @@ def files_of(specs: Specs, folder: Path = _HERE) -> list[Path]:
     return [folder / spec.path for spec in specs_of(specs) if not spec.is_standard_input]
 
 
-def read_texts(specs: Sequence[Spec], encoding: str | None, folder: Path) -> list[SourceText]:
-    return [_read(spec, encoding, folder) for spec in specs]
+def read_document(
+    specs: Sequence[Spec], grain: str, encoding: str | None, folder: Path
+) -> Document:
+    return split_all([_read(spec, encoding, folder) for spec in specs], grain)
 
 
 def homes_of(specs: Sequence[Spec], frame_file: Path | None) -> list[Path]:
@@ -94,18 +101,23 @@ def homes_of(specs: Sequence[Spec], frame_file: Path | None) -> list[Path]:
     return list(filter(holds_all, dict.fromkeys([*above, _repository(here) or here])))
 
 
-def _source(specs: Sequence[Spec], encoding: str | None, folder: Path) -> dict[str, Any] | None:
+def _source(
+    documents: Sequence[Spec], tools: Path | None, encoding: str | None, folder: Path
+) -> dict[str, Any] | None:
     """Its paths start from the repository's top, so they hold in any checkout and from any folder.
 
     Outside one they start from `folder`, or else from the one that has all the files.
     """
+    specs = [*documents, Spec(tools)] if tools else documents
     paths = [_absolute(folder / spec.path) for spec in specs]
     if any(spec.is_standard_input for spec in specs) or not all(map(Path.is_file, paths)):
         return None
     common, here = Path(os.path.commonpath([path.parent for path in paths])), _absolute(folder)
     start = _repository(common) or (here if common.is_relative_to(here) else common)
-    moved = (one._replace(path=at.relative_to(start)) for one, at in zip(specs, paths, strict=True))
-    return {"document": list(map(str, moved))} | ({"encoding": encoding} if encoding else {})
+    moved = [
+        str(one._replace(path=at.relative_to(start))) for one, at in zip(specs, paths, strict=True)
+    ]
+    return given(tools=moved.pop() if tools else None, document=moved, encoding=encoding)
 
 
 def _repository(folder: Path) -> Path | None:

@@ -50,6 +50,25 @@ class Document:
         spans = (replace(span, kind=FIXED) if is_fixed(span) else span for span in self.spans)
         return replace(self, body=Body(spans, self.end))
 
+    def with_parts(self, parts: Sequence[Span]) -> "Document":
+        """With the spans of tools and passages after its own. Their ids are made readable."""
+        if len(self.spans) + len(parts) > limits.SPANS:
+            raise UsageError(
+                f"the lines and passages are over the limit of {limits.SPANS:,}", "Split the cases."
+            )
+        ids = readable_ids((span.id for span in parts), self.body.places)
+        named = [replace(span, id=name) for span, name in zip(parts, ids, strict=True)]
+        return (
+            replace(self, body=Body([*self.exact_spans, *named], self.end or "")) if parts else self
+        )
+
+    @property
+    def exact_spans(self) -> Sequence[Span]:
+        """Its spans, with the line break between each two if it is a list of passages."""
+        if self.end is not None:
+            return self.spans
+        return [replace(span, gap="\n" if at else None) for at, span in enumerate(self.spans)]
+
     def without(self, ids: Collection[str]) -> str:
         """The text as a person would shorten it: blank lines do not pile up where spans were."""
         text, shorter = self.text, self.body.text_without(ids)

@@ -14,6 +14,7 @@ from gadfly_core._support.text import file_text
 from gadfly_core._support.yaml_files import parse_yaml
 from gadfly_core.documents.spans import split
 from gadfly_core.errors import UsageError, brief, quoted
+from gadfly_core.frame.app import PASSAGE
 from gadfly_core.frame.body import FIXED, Span
 
 TOOL = "tool"  # the kind of a description's spans
@@ -46,16 +47,17 @@ class Tools:
         return json.dumps(self.tools, ensure_ascii=False)
 
     def spans(self, grain: str) -> Iterator[Span]:
-        """Those of each description in turn. They have no ids yet."""
+        """Those of each description in turn. Their texts stand in for their ids."""
         root = _tree(self.text, self.file)
         for at, tool in enumerate(self.tools):
             for steps, description in _descriptions(tool, ()):
                 part = "".join(f"/{escape(str(step))}" for step in (at, *steps))
                 start, end = _extent(root, (*self.places[at], *steps)) if root else (0, 0)
-                for span in _split(description, grain):
+                for span in _split(description, "line" if grain == PASSAGE else grain):
                     start = _place_of(span.text, self.text, start, end)
                     line = self.text.count("\n", 0, start) + 1 if root else at + 1
-                    yield replace(span, part=part, file=self.file or "tools", line=line)
+                    file = self.file or "tools"
+                    yield replace(span, id=span.text, part=part, file=file, line=line)
 
 
 def read_tools(path: Path, name: str, encoding: str | None = None) -> Tools:

@@ -89,6 +89,7 @@ def _sham(value: object) -> object:
 
 Text = Annotated[str, Field(min_length=1)]
 Name = Annotated[Text, AfterValidator(_name)]
+Inside = Annotated[Text, AfterValidator(_inside)]
 Words = Annotated[Text, AfterValidator(_words)]
 Ids = Annotated[list[Text], Field(min_length=1, fail_fast=True), AfterValidator(_distinct)]
 Labels = Annotated[list[Name], Field(min_length=2, fail_fast=True), AfterValidator(_distinct)]
@@ -267,7 +268,8 @@ class ScopeCheck(Shape):
 
 
 class Source(Shape):
-    document: list[Annotated[Text, AfterValidator(_inside)]] = Field(min_length=1)
+    document: list[Inside] = Field(min_length=1)
+    tools: Inside | None = None
     encoding: Text | None = None
 
 

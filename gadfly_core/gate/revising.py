@@ -1,18 +1,22 @@
 """Which document a drafted frame is held to, and the frame rebuilt from it."""
 
+import filecmp
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from gadfly_core.documents.grains import GRAINS
 from gadfly_core.documents.rebuild import rebuild
-from gadfly_core.documents.sources import Spec, homes_of, read_texts, specs_of
-from gadfly_core.documents.spans import Document, split_all
+from gadfly_core.documents.sources import Spec, homes_of, read_document, specs_of
+from gadfly_core.documents.spans import Document
+from gadfly_core.documents.tools import read_tools
 from gadfly_core.errors import FrameError, UsageError, brief, quoted, raise_together
 from gadfly_core.frame import Frame
 from gadfly_core.gate.lines import Live, Revision, is_drafted
 
 _NAME_IT = "Add --document FILE (`document=` in Python), so that the gate reads it as it is now."
+_RESTORE_IT = "The gate reads the tools as they are now. Keep one such file, or draft again."
 
 
 def revisions(frames: Sequence[tuple[Frame, Path | None]], live: Live) -> list[Revision | None]:
@@ -58,33 +62,43 @@ class _Reviser:
     def __init__(self, live: Live) -> None:
         self._named = specs_of(live.documents) if live.documents else ()
         self._encoding = live.encoding
-        self._texts, self._document = cache(read_texts), cache(self._split)
+        self._read = cache(_read)
 
     def revision(self, frame: Frame, file: Path | None) -> Revision:
         head = frame.head
-        grain, source = head["grain"], head.get("source", {})
-        encoding = self._encoding or source.get("encoding")
+        source = head.get("source", {})
         specs = self._named or specs_of(source["document"])
-        folder = Path() if self._named else self._home(frame, specs, encoding, file)
-        document = self._document(specs, encoding, folder, grain)
-        files = tuple(folder / spec.path for spec in specs)
-        return Revision(document.name, rebuild(frame, document), files)
+        folder = Path() if self._named else _home(frame, specs, file, _NAME_IT)
+        files, tools = [folder / spec.path for spec in specs], None
+        if name := source.get("tools"):
+            files.append(_home(frame, [Spec(Path(name))], file, _RESTORE_IT) / name)
+            tools = files[-1], name
+        encoding = self._encoding or source.get("encoding")
+        document, as_json = self._read(specs, head["grain"], encoding, folder, tools)
+        return Revision(document.name, rebuild(frame, document, as_json), tuple(files))
 
-    def _home(
-        self, frame: Frame, specs: tuple[Spec, ...], encoding: str | None, file: Path | None
-    ) -> Path:
-        homes, names = homes_of(specs, file), quoted(map(str, specs))
-        if not homes:
-            raise UsageError(f"{frame.name} is of {names}, which is not found", _NAME_IT)
-        if any(
-            self._texts(specs, encoding, one) != self._texts(specs, encoding, homes[0])
-            for one in homes
-        ):
+
+def _read(
+    specs: Sequence[Spec],
+    grain: str,
+    encoding: str | None,
+    folder: Path,
+    tools_file: tuple[Path, str] | None,
+) -> tuple[Document, str | None]:
+    """The document with its tools' descriptions, and those tools as a frame keeps them."""
+    document = read_document(specs, grain, encoding, folder)
+    if not tools_file:
+        return document, None
+    tools = read_tools(*tools_file, encoding)
+    return document.with_parts(list(tools.spans(grain))), tools.as_json()
+
+
+def _home(frame: Frame, specs: Sequence[Spec], file: Path | None, remedy: str) -> Path:
+    homes, names = homes_of(specs, file), quoted(map(str, specs))
+    if not homes:
+        raise UsageError(f"{frame.name} is of {names}, which is not found", remedy)
+    for spec, other in product(specs, homes[1:]):
+        if not filecmp.cmp(homes[0] / spec.path, other / spec.path, shallow=False):
             fault = f"{frame.name} is of {names}, which differs in {quoted(map(str, homes))}"
-            raise UsageError(fault, _NAME_IT)
-        return homes[0]
-
-    def _split(
-        self, specs: tuple[Spec, ...], encoding: str | None, folder: Path, grain: str
-    ) -> Document:
-        return split_all(self._texts(specs, encoding, folder), grain)
+            raise UsageError(fault, remedy)
+    return homes[0]

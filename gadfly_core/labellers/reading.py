@@ -16,7 +16,9 @@ NOTHING: Any = object()  # where None is a value
 _FENCED = re.compile(r"\s*```\w*\s(.*)```\s*", re.DOTALL)
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
 # JavaScript would take these for plain letters and slashes, and so never match.
-_OTHER_DIALECT = re.compile(r"(?<!\\)(?:\\\\)*(\\[AZz]|\\[pP]\{|\[:[a-z]+:\])|^/.+(/[gms]*i[gms]*)$")
+_OTHER_DIALECT = re.compile(
+    r"(?<!\\)(?:\\\\)*(\\[AZz]|\\[pP]\{|\[:[a-z]+:\])|^/.+(/[gms]*i[gms]*)$"
+)
 _NUMBER_GOES_ON = re.compile(r"\d[.,]\d")
 
 

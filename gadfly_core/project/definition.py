@@ -6,12 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from gadfly_core._support.phrases import counted
-from gadfly_core._support.phrases import listed as in_words
+from gadfly_core._support.members import as_list
+from gadfly_core._support.phrases import counted, listed
 from gadfly_core.batteries import never_varies
 from gadfly_core.batteries.readers import load_reader
 from gadfly_core.documents.cases import Case, cases_of, read_cases
-from gadfly_core.documents.deploying import LABELS, MODEL, OWN_CODE, Deployment, case_format
+from gadfly_core.documents.deploying import Deployment, Sender, case_format
 from gadfly_core.documents.drafting import INSTRUCTION, spans_about, whole_frame
 from gadfly_core.documents.placeholders import Placeholders
 from gadfly_core.documents.sources import files_of, read_source
@@ -22,11 +22,11 @@ from gadfly_core.execution.code import Code
 from gadfly_core.frame import Body, Frame
 from gadfly_core.frame.app import PASSAGE
 from gadfly_core.interventions import plan, prompt_of
-from gadfly_core.interventions.rendering import request_as_dict
+from gadfly_core.interventions.rendering import OWN_CODE, request_as_dict
 from gadfly_core.labellers import FAIL, PASS
 from gadfly_core.labellers.usual import MEANING, has_check
 from gadfly_core.project import keys as project_keys
-from gadfly_core.project.keys import FILE_NAME, File, Keys, listed
+from gadfly_core.project.keys import FILE_NAME, File, Keys
 from gadfly_core.providers import as_sent, battery_for
 from gadfly_core.types import Battery
 from gadfly_core.verdict.standing import standing_for
@@ -37,7 +37,6 @@ _READ_BY_DEPLOYMENT = {
     *("document", "text", "inputs", "cases", "tools"),
     *("grain", "column", "expected", "encoding", "literal"),
 }
-_CODE = {"app", "command"}
 
 
 class Definition:
@@ -63,7 +62,7 @@ class Definition:
         both = project_keys.overridden(project_keys.read_keys(file), over)
         project = cls(folder=file.parent, **both)
         project.file = file
-        project._code_folder = Path() if over.keys() & _CODE else file.parent
+        project._code_folder = Path() if over.keys() & OWN_CODE else file.parent
         return project
 
     def with_(self, **keys: Unpack[Keys]) -> Self:
@@ -91,10 +90,8 @@ class Definition:
     def files(self) -> list[Path]:
         """Those that it reads, which no output may replace."""
         documents = files_of(self.keys["document"], self.folder) if "document" in self.keys else []
-        named = [*listed(self.keys.get("inputs")), self.keys.get("tools")]
-        others = [
-            self.folder / one for one in named if isinstance(one, str | PathLike) and one != "-"
-        ]
+        named = [*as_list(self.keys.get("inputs")), *as_list(self._tools_file)]
+        others = [self.folder / one for one in named if one != "-"]
         return [*documents, *others, *filter(None, [self.file])]
 
     @cached_property
@@ -105,9 +102,9 @@ class Definition:
             return battery_for(keys["model"], keys.get("options"))
         if "reader" in keys:
             return self._battery_object(keys["reader"])
-        if kinds := [key for key in ("app", "command") if key in keys]:
+        if kinds := [key for key in OWN_CODE if key in keys]:
             return {"kind": kinds[0]}
-        match listed(keys.get("battery")):
+        match as_list(keys.get("battery")):
             case [own]:
                 return {"kind": own if isinstance(own, str) else getattr(own, "name", FUNCTION)}
             case [_, *_]:
@@ -144,7 +141,8 @@ class Definition:
     def code(self) -> Code:
         """The user's own code that may be run. A frame can name none that this does not."""
         checks = sorted({check["value"] for check in self._checks("python")})
-        return Code(self.keys.get("app"), self.keys.get("command"), checks, self._code_folder)
+        app, command = self.keys.get("app"), self.keys.get("command")
+        return Code(app, command, checks, self._code_folder, self.folder)
 
     def frame(self) -> Frame:
         """The whole document with every case. Each probe and each drafted frame comes from it."""
@@ -163,21 +161,23 @@ class Definition:
         """What is given and has no effect, which is most often a slip."""
         notes = []
         if unused := self._deployment.unused_keys:
-            notes.append(f"Nothing uses the cases' {in_words(unused)}.")
+            notes.append(f"Nothing uses the cases' {listed(unused)}.")
         if unfilled := self._deployment.unfilled:
-            notes.append(f"No case fills {in_words(unfilled)}, so the model reads it as written.")
+            notes.append(f"No case fills {listed(unfilled)}, so the model reads it as written.")
         found = spans_about(self.frame())
         lost = [
             one.id for at, one in enumerate(self.cases) if "about" in one.keys and at not in found
         ]
         if lost:
-            notes.append(f"The `about` of {in_words(lost)} quotes no line, or more than one.")
-        if self._tools and self._sender == OWN_CODE:
+            notes.append(f"The `about` of {listed(lost)} quotes no line, or more than one.")
+        if self._tools and self._sender == Sender.CODE:
             notes.append("An app sends its own tools, so their descriptions are not cut.")
         named = dict.fromkeys(check["value"] for check in self._checks("tool"))
         known = self.tool_names
-        if self._sender == MODEL and (unknown := [name for name in named if name not in known]):
-            notes.append(f"A check names {in_words(unknown)}, but the model has no such tool.")
+        if self._sender == Sender.MODEL and (
+            unknown := [name for name in named if name not in known]
+        ):
+            notes.append(f"A check names {listed(unknown)}, but the model has no such tool.")
         return notes
 
     @cached_property
@@ -223,7 +223,7 @@ class Definition:
         )
 
     def _checks(self, kind: str) -> list[Mapping[str, Any]]:
-        cases = () if self._sender == LABELS else self.cases
+        cases = () if self._sender == Sender.LABELS else self.cases
         checks = (check for case in cases for check in case.keys.get("assert", ()))
         return [check for check in checks if check["type"].removeprefix("not-") == kind]
 
@@ -233,14 +233,14 @@ class Definition:
         placeholders = Placeholders("" if keys.get("literal") else document.text)
         own = {key: keys.get(key) for key in ("column", "expected", "encoding")}
         form = case_format(placeholders, sender, **own)
-        files = [one if one == "-" else self.folder / one for one in listed(keys.get("inputs"))]
+        files = [one if one == "-" else self.folder / one for one in as_list(keys.get("inputs"))]
         cases = cases_of(keys["cases"], form) if "cases" in keys else read_cases(files, form)
         if not (document.spans or any(case.passages for case in cases)):
             raise UsageError(
                 "no document is named",
                 "Name the prompt's file, or run this where there is a gadfly.toml.",
             )
-        tools = self._tools if sender == MODEL else None
+        tools = self._tools if sender == Sender.MODEL else None
         return Deployment(document, placeholders, cases, sender, form.text_key, tools)
 
     @cached_property
@@ -249,20 +249,25 @@ class Definition:
         if "text" in keys:
             return document_of(keys["text"], grain)
         if "document" in keys:
-            return read_source(keys["document"], grain, keys.get("encoding"), self.folder)
+            tools = self._tools_file if self._sender == Sender.MODEL else None
+            return read_source(keys["document"], grain, keys.get("encoding"), self.folder, tools)
         return Document(PASSAGE, Body((), ""), "the cases' passages")
 
     @cached_property
     def _tools(self) -> Tools | None:
-        if isinstance(tools := self.keys.get("tools"), str | PathLike):
-            return read_tools(self.folder / tools, str(tools), self.keys.get("encoding"))
-        return None if tools is None else tools_of(tools)
+        if file := self._tools_file:
+            return read_tools(self.folder / file, str(file), self.keys.get("encoding"))
+        return tools_of(self.keys["tools"]) if "tools" in self.keys else None
 
     @property
-    def _sender(self) -> str:
+    def _tools_file(self) -> Path | None:
+        return Path(tools) if isinstance(tools := self.keys.get("tools"), str | PathLike) else None
+
+    @property
+    def _sender(self) -> Sender:
         if "labels" in self.keys:
-            return LABELS
-        return OWN_CODE if self.keys.keys() & _CODE else MODEL
+            return Sender.LABELS
+        return Sender.CODE if self.keys.keys() & OWN_CODE else Sender.MODEL
 
     def _helper(self, named: str | Mapping[str, Any] | Battery) -> dict[str, Any]:
         if isinstance(named, str) and not named.startswith("{"):

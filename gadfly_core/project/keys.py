@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from gadfly_core._support.files import parse_json, read_capped
+from gadfly_core._support.members import as_list
 from gadfly_core._support.text import decoded
 from gadfly_core.documents.cases import Cases
 from gadfly_core.documents.sources import Spec, Specs
@@ -146,16 +147,12 @@ def starting_from(folder: Path, keys: Mapping[str, Any], old: Path) -> dict[str,
     if folder.resolve() == old.resolve():
         return dict(keys)
     paths = {
-        key: list(map(moved, listed(keys[key]))) for key in ("document", "inputs") if key in keys
+        key: list(map(moved, as_list(keys[key]))) for key in ("document", "inputs") if key in keys
     }
     tools = (
         {"tools": moved(keys["tools"])} if isinstance(keys.get("tools"), str | os.PathLike) else {}
     )
     return {**keys, **paths, **tools}
-
-
-def listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
 def labels_of(written: str | Sequence[str]) -> list[str]:
@@ -181,7 +178,7 @@ def labels_of(written: str | Sequence[str]) -> list[str]:
 def check_keys(keys: Mapping[str, Any]) -> None:
     """Refuse keys that contradict each other, before any file is read."""
     for key, in_memory in (("document", "text"), ("inputs", "cases")):
-        if not all(_is_path(one) for one in listed(keys.get(key))):
+        if not all(_is_path(one) for one in as_list(keys.get(key))):
             raise UsageError(
                 f"`{key}` is {brief(keys[key])}, which names no file",
                 f"Give what is in memory as `{in_memory}`.",
@@ -198,7 +195,7 @@ def check_keys(keys: Mapping[str, Any]) -> None:
         raise UsageError("an instruction is given, and no labels", "Add --labels, or remove it.")
     if keys.get("options") and "model" not in keys:
         raise UsageError("options are given, and no model to send them to", "Add --model.")
-    if [*listed(keys.get("document")), *listed(keys.get("inputs"))].count("-") > 1:
+    if [*as_list(keys.get("document")), *as_list(keys.get("inputs"))].count("-") > 1:
         raise UsageError("the document and --inputs are both standard input", "Name a file.")
     try:
         check_outcome(keys.get("outcome", MEANING))

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gadfly_core._support.members import as_list
 from gadfly_core.documents.drafting import Anchors, Drafter
 from gadfly_core.documents.places import Place
 from gadfly_core.errors import UsageError
 from gadfly_core.frame import Frame
 from gadfly_core.project import keys as project_keys
 from gadfly_core.project.definition import Definition
-from gadfly_core.project.keys import File, listed
+from gadfly_core.project.keys import File
 from gadfly_core.types import Battery, Budget
 
 if TYPE_CHECKING:
@@ -142,7 +143,7 @@ class Project(Definition):
         and `config`, as `run` does."""
         from gadfly_core.execution.in_process import InProcess
 
-        own = listed(self.keys.get("battery"))
+        own = as_list(self.keys.get("battery"))
         if any(isinstance(one, str) for one in own) or len(own) > 1:
             raise UsageError(
                 "the library loads no battery by name", "Pass the object: battery=Reader()."

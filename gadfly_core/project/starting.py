@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
+from gadfly_core._support.members import as_list
 from gadfly_core.documents.sources import Spec
 from gadfly_core.errors import BatteryError, UsageError, notes_of
 from gadfly_core.execution.routing import Router
 from gadfly_core.project import keys as project_keys
 from gadfly_core.project import promptfoo
-from gadfly_core.project.keys import ANSWERERS, FILE_NAME, File, Keys, listed
+from gadfly_core.project.keys import ANSWERERS, FILE_NAME, File, Keys
 from gadfly_core.project.model import Project
 from gadfly_core.providers.servers import Server
 
@@ -67,12 +68,12 @@ def init(
 
 def _apart(keys: dict[str, Any]) -> tuple[dict[str, Any], Path | None]:
     """The keys less any promptfoo configuration that they name as a document, and that."""
-    named = listed(keys.get("document"))
+    named = as_list(keys.get("document"))
     if not named:
         named = [name for name in promptfoo.USUAL_NAMES if Path(name).exists()][:1]
     if not named:
         raise UsageError("no document is named", "Name your prompt's file, or a promptfoo config.")
-    if "-" in map(str, [*named, *listed(keys.get("inputs"))]):
+    if "-" in map(str, [*named, *as_list(keys.get("inputs"))]):
         raise UsageError("a project cannot read standard input again", "Name a file.")
     source = next((one for one in named if promptfoo.is_config(Spec.of(one))), None)
     rest = {"document": [one for one in named if one is not source] or None}
@@ -85,7 +86,7 @@ def _toml(keys: Mapping[str, Any]) -> str:
     def plainly(key: str, value: Any) -> Any:
         if key in ("document", "inputs") or isinstance(value, Path):
             paths = [
-                Path(one).as_posix() if isinstance(one, Path) else one for one in listed(value)
+                Path(one).as_posix() if isinstance(one, Path) else one for one in as_list(value)
             ]
             return paths if len(paths) > 1 else paths[0]
         return value

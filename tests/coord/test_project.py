@@ -48,6 +48,17 @@ def test_a_project_elsewhere_is_swept_with_its_own_code_and_a_grader(start, shel
     assert gate.status == 0, gate.err
 
 
+def test_a_projects_checks_come_from_its_folder_though_a_flag_names_the_app(shell):
+    write_project(shell.folder / "shop", 'outcome = "reply"')
+    (shell.folder / "mine.py").write_text(SHOP.partition("def is_signed")[0])
+    flags = "--project", "shop", "--app", "mine:answer", "--quorum", "1"
+    done = shell("sweep", *flags, "--calls", "99", "--json")
+    assert done.status == 0, done.err
+    assert done.json["inputs"]["checked"]["rests_on"][0]["lines"] == [4]
+    gate = shell(*shlex.split(done.json["gate"])[1:])
+    assert gate.status == 0, gate.err
+
+
 def test_show_prints_the_first_request_with_a_flag_over_the_file(shell):
     write_project(shell.folder / "shop", 'model = "work/big"', "[options]", "seed = 1", "top_p = 1")
     form = {"properties": {"why": {}, "answer": {}}}

@@ -5,7 +5,6 @@ import select
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple
-from pathlib import Path
 from typing import Any
 
 from gadfly_core.batteries.checking import check_frame, require_battery
@@ -74,8 +73,7 @@ class JobLoop:
             case Cancel() if self._caller:
                 self._caller.cancel()
             case Serve():
-                app, command, checks, folder, *rest = message.code
-                code = Code(app, command, checks, Path(folder), *rest)
+                code = Code.of_row(message.code)
                 self._terms, self._router = message, Router(self._config or message.config, code)
                 if self._own:
                     self._router.add(self._own, self._own.name)
@@ -98,7 +96,7 @@ class JobLoop:
             try:
                 battery = require_battery(self._own or self._router.battery(frame.battery_kind))
                 if frame.battery_kind in CODE_KINDS and not self._own:
-                    os.chdir(self._router.code.folder)
+                    os.chdir(self._router.code.folder_of(frame.battery_kind))
                 check_frame(battery, frame)
                 self._admit(frame, battery)
                 services.append((frame.hash, astuple(service_of(battery, frame))))

@@ -159,7 +159,6 @@ class PoolExecutor(Executor):
         options, settings = self._options, self.router.settings.service(name)
         spec, code = self._specs.get(name), self.router.code
         is_own = bool(spec) or not self._kinds[name] <= SHIPPED.keys()
-        folder = str(code.folder.absolute())
         size = options.workers if is_own else 1
         rates = [rate.split(size) for rate in (options.rate_limit(), settings.rate) if rate]
         terms = Serve(
@@ -168,7 +167,7 @@ class PoolExecutor(Executor):
             rates,
             options.patience,
             str(options.config.absolute()) if options.config else None,
-            (code.app, code.command, [*code.checks], folder, code.timeout, code.scratch),
+            code.as_row(),
         )
         # With no rate to divide among them, any number may be started by hand.
         any_number = is_own and options.listen and not rates

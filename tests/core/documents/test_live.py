@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gadfly_core import UsageError, assert_verdict, load
+from gadfly_core import Completion, Observation, Project, UsageError, assert_verdict, load
 from gadfly_core.documents.sources import read_source
 from tests.support.policy import POLICY, RULE, drafted, follows
 
@@ -54,6 +54,37 @@ def test_a_stored_draft_that_does_not_know_its_document_is_refused(project):
     with pytest.raises(UsageError, match=r"does not say where(?s:.*)--document"):
         assert_verdict("frame.json", follows)
     assert assert_verdict(drafted(), follows)
+
+
+class Refunder:
+    name = "refunder"
+
+    def check(self, frame):
+        pass
+
+    def observe(self, frame, prompt, max_output_tokens):
+        said = "no" if "within a week" in prompt.request.json else "yes"
+        return Observation(reply=Completion(said), usage={"output_tokens": 1})
+
+
+def test_a_gate_reads_the_tools_as_they_are_now(project):
+    def save(description, *first):
+        tools = [*first, {"name": "refund", "description": description}]
+        Path("tools.json").write_text(json.dumps(tools, indent=1))
+
+    save("Pays back. Only within a week. Ask first. Say so.")
+    keys = {"document": "prompts/policy.md", "tools": "tools.json", "quorum": 1}
+    app = Project(cases=[{"text": "Day 9", "expected": "no"}], battery=Refunder(), **keys)
+    (frame,) = app.draft("within a week")
+    assert assert_verdict(frame, Refunder())[0].frame.hash == frame.hash
+    save("Ask first. Say so. Only within a week of {day}.", {"name": "a", "description": "Finds."})
+    assert assert_verdict(frame, Refunder())
+    save("Pays back. Ask first. Say so.")
+    with pytest.raises(AssertionError, match=r"gone from tools\.json, where it was line 4"):
+        assert_verdict(frame, Refunder(), document="prompts/policy.md")
+    Path("tools.json").unlink()
+    with pytest.raises(UsageError, match=r"'tools\.json', which is not found"):
+        assert_verdict(frame, Refunder())
 
 
 @pytest.mark.parametrize("path", ["/etc/hostname", "../policy.md", "-"])
