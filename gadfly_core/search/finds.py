@@ -213,7 +213,9 @@ class Closing:
     @property
     def ruled_out(self) -> float | None:
         """The fall that `held` excludes. It is None for a model that never varies."""
-        return max(filter(None, (self.comparisons[one].ruled_out for one in self.held)), default=None)
+        return max(
+            filter(None, (self.comparisons[one].ruled_out for one in self.held)), default=None
+        )
 
     def _with(self, outcome: str) -> tuple[str, ...]:
         return tuple(name for name, one in self.comparisons.items() if one.outcome == outcome)

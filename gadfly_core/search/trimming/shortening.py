@@ -18,7 +18,7 @@ from gadfly_core.search.cuts import WHOLE
 from gadfly_core.search.finds import SEARCHED
 from gadfly_core.search.lines import NOT_NEEDED, UNTESTED
 from gadfly_core.search.paid import SHORTER, Paid
-from gadfly_core.search.result import SweepResult
+from gadfly_core.search.result import UNREAD, SweepResult
 from gadfly_core.search.rewording import REWORDED, reworded, with_text
 from gadfly_core.search.rounds import Rounds
 from gadfly_core.search.sweeping import Sweep, estimate
@@ -115,6 +115,8 @@ class Trimming:
             self._cut |= {line.span.id: line.span for line in swept.lines if line.status == status}
         if self._cut and not any(case.baseline == PASS for case in swept.cases):
             raise _Stopped("no case passes with the whole document, so none can guard a cut")
+        if self._cut and UNREAD in swept.troubles:
+            raise _Stopped("nothing shows that your code reads the document that it is given")
         self._spare([span.id for span in self._cut.values() if span.part], IN_A_TOOL)
         self._spare(self._cutting.keep, PROTECTED)
 

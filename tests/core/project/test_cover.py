@@ -81,8 +81,9 @@ def test_the_file_gives_a_noisy_app_the_same_statuses_in_a_sweep_and_no_app_sees
 @pytest.mark.parametrize("note", [{}, {"reversed": "For lunch, do say noon."}])
 def test_a_sweep_holds_a_written_case_to_its_reversed_line(note):
     case = {"text": "lunch?", "about": LUNCH, "expected": "noon"}
-    assert statuses(project(cases=[case]).sweep(ENOUGH))[LUNCH] == "not needed"
-    written = project(cases=[case | {"model_written": {"by": "writer"} | note}])
+    other = {"text": "keys?", "expected": "lobby"}
+    assert statuses(project(cases=[case, other]).sweep(ENOUGH))[LUNCH] == "not needed"
+    written = project(cases=[case | {"model_written": {"by": "writer"} | note}, other])
     assert statuses(written.sweep(ENOUGH))[LUNCH] == "untested"
 
 

@@ -67,12 +67,12 @@ def test_a_noisy_app_loses_no_needed_line_nor_one_of_a_pair_nor_an_exception(see
 
 
 def test_what_a_sweep_missed_is_put_back():
-    passes = {"b": always, "pair": always}
+    passes = {"a": lambda kept: "a" in kept, "b": always, "pair": always}
     own = project(passes, about="b")
     swept = own.sweep(ENOUGH)
     passes["pair"] = lambda kept: bool(kept & {"b", "h"})
     result = own.trim(ENOUGH, untested=True, after=swept)
-    assert left(result) == "bh"
+    assert left(result) == "abh"
     assert [(one.reason, one.cases) for one in result.spared] == [("put back", ("pair",))] * 2
 
 
@@ -128,6 +128,7 @@ def test_a_stopped_run_gives_no_text_and_goes_on_with_no_call_made_twice():
     ("passes", "said"),
     [
         ({"x": lambda kept: False}, "no case passes"),
+        ({"x": always}, "reads the document"),
         ({"x": always, "y": None}, "y got only failed"),
     ],
 )
