@@ -191,12 +191,23 @@ class Check:
             entries |= {} if swept.stopped else locked_cases(swept, self._given, self._rounds)
             self._stopped = swept.stopped or self._rounds.halted
         result = replace(self._result(), cases=result.cases)
-        if len(entries) < len(names) or len(self._models) > 1:
-            return _unlocked(result, [name for name in names if name not in entries])
+        if left := [name for name in names if name not in entries or len(self._models) > 1]:
+            return _unlocked(result, left)
         lock = Lock.of(self._whole, self._models, entries)
         if is_new := lock != self._lock:
             lock.write(self._path)
-        return replace(result, written=is_new)
+        anew = {names[at]: entries[names[at]] for at in stale}
+        cases = (self._as_locked(case, anew.get(case.id)) for case in result.cases)
+        return replace(result, cases=tuple(cases), written=is_new)
+
+    def _as_locked(self, case: CaseCheck, entry: LockedCase | None) -> CaseCheck:
+        """Say what was accepted, above all of a case that no later check will fail."""
+        if entry is None:
+            return case
+        how = "with the lines that it rests on" if entry.rests_on else "with no line"
+        how = "as failing, and so unguarded" if is_failing(self._whole, entry.answer) else how
+        before = "" if case.status is Status.NEW else f"{case.detail}; "
+        return replace(case, detail=f"{before}it is now locked {how}")
 
     def _keeping(self, at: int, entries: dict[str, LockedCase]) -> Step[None]:
         """Its entry, with its lines as they are now. Another model's rate is measured afresh."""

@@ -89,11 +89,6 @@ def evidence_of_less_fall(pairs: Pairs, size: float) -> float:
     return wealth
 
 
-def evidence_of_more_fall(pairs: Pairs, size: float) -> float:
-    """Against the second rate being at most `size` below the first."""
-    return evidence_of_less_fall(pairs.swapped(), -size)
-
-
 @lru_cache(maxsize=65536)
 def evidence_above(rate: Rate, floor: float) -> float:
     """Against one prompt's rate being `floor` or less. `floor` is within (0, 1)."""

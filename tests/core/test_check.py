@@ -182,7 +182,8 @@ def test_a_case_is_known_by_its_content_when_ids_shift(shop):
 
 def test_an_update_searches_only_what_changed(shop, locked):
     text = PROMPT + "- No refunds at all.\n"
-    assert check(shop, text, update=True).written
+    result = check(shop, text, update=True)
+    assert result.written and "it is now locked as failing" in result.cases[0].detail
     before, now = (json.loads(one)["cases"] for one in (locked, LOCK.read_text()))
     assert now.pop("refund")["answer"] == "fail" and now.items() <= before.items()
     assert statuses(check(shop))["refund"] == "now passes"
