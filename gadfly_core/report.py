@@ -3,8 +3,16 @@
 from functools import cached_property
 from typing import Any
 
-from gadfly_core.verdict import Finding, Overall, overall
+from gadfly_core.verdict import UNRESOLVED, Finding, Overall, overall
 from gadfly_core.verdict.tally import Tally
+
+FAILED, UNFINISHED, NOT_RUN = "failed calls", "unfinished", "not run"
+# What is shown in place of `unresolved` where that says nothing of the model.
+NO_FINDING = {
+    FAILED: "too many calls failed to tell anything",
+    UNFINISHED: "the run stopped before the calls that decide it",
+    NOT_RUN: "there is no record to judge",
+}
 
 
 def models_of(served: set[str]) -> list[str]:
@@ -48,6 +56,23 @@ class Report:
         cases = range(len(self.frame.input_ids))
         return not tally.records or any(map(tally.wants_calls, cases))
 
+    @cached_property
+    def states(self) -> list[str]:
+        """For each input its category, or the key of `NO_FINDING` that kept it from having one."""
+        tally = self.tally
+        if not tally.served:
+            return [FAILED if tally.records else NOT_RUN] * len(self.frame.input_ids)
+        return [
+            self._why_unresolved(case) if finding.category == UNRESOLVED else finding.category
+            for case, finding in enumerate(self.findings)
+        ]
+
+    def _why_unresolved(self, case: int) -> str:
+        tally = self.tally
+        if tally.openings and any(map(tally.standing.is_lost, tally.votes(case))):
+            return FAILED
+        return UNFINISHED if self.partial and tally.wants_calls(case) else UNRESOLVED
+
     @property
     def models(self) -> list[str]:
         return models_of(self.tally.served)
@@ -61,6 +86,14 @@ class Report:
     def cautions(self) -> list[str]:
         """What a reader must know before trusting the verdict."""
         tally, lines = self.tally, swapped(self.models)
+        if reason := next(iter(self.openings), ""):
+            if not tally.served:
+                lines.append(f"Every call failed, so nothing was learned: {reason}")
+            elif lost := self.states.count(FAILED):
+                inputs = f"{lost:,} of {len(self.states):,} inputs"
+                lines.append(f"Failed calls left {inputs} with no finding, most often: {reason}")
+            else:
+                lines.append(f"Some calls failed, and count for no answer. Most often: {reason}")
         if not tally.records:
             lines.append("Not run, or changed since it was: there is no record of this frame.")
         elif self.partial and tally.standing.is_sequential:

@@ -15,10 +15,12 @@ from gadfly_coord.console.spend import spend_lines
 from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.options import OutputOptions
 from gadfly_coord.pool.executor import PoolExecutor
+from gadfly_coord.render.summary import cautions
 from gadfly_coord.store.records_file import RecordsFile
 from gadfly_coord.verdicts import show_verdicts
 from gadfly_core._support.phrases import counted
 from gadfly_core.errors import GadflyError, StoppedWarning, noted
+from gadfly_core.gate.differences import Differences
 from gadfly_core.gate.suite import Suite
 from gadfly_core.report import Report
 from gadfly_core.schedule import Ledger, RunOptions
@@ -42,7 +44,7 @@ class Run:
             raise OverBudget(schedule.ending or "", remedy)
         executor.ledger.planned = schedule.planned
         self.file.open(kept)
-        with resumable(self._how_to_resume()):
+        with resumable(self.how_to_resume()):
             executor.drive(schedule, self.file.write)
         executor.dismiss()
 
@@ -51,9 +53,10 @@ class Run:
         """Where results go: not among the records."""
         return sys.stderr if self.file.is_stdout else sys.stdout
 
-    def show(self, flags: OutputOptions, reports: list[Report]) -> None:
+    def show(self, flags: OutputOptions, reports: list[Report], gate: Differences | None) -> None:
         if flags.as_json:
-            terminal.show_json(self._as_dict(reports), self.stream)
+            compared = {"expectation": gate.as_dict()} if gate else {}
+            terminal.show_json(self._as_dict(reports) | compared, self.stream)
         else:
             show_verdicts(reports, flags.detail, self.stream)
         self.stream.flush()
@@ -72,6 +75,7 @@ class Run:
             "usage": account.usage,
             "spend": account.spend.rows(),
             "stopped": account.stopped,
+            "cautions": cautions(reports),
             "frames": [
                 {"frame": one.frame.name, "hash": one.frame.hash, "category": one.overall.category}
                 | ({"reader": one.reader} if one.reader else {})
@@ -95,7 +99,7 @@ class Run:
             again += f" --output-tokens {cap}" if (cap := self.executor.ledger.cap_needed) else ""
             lines.append(f"To make the failed calls again, run with a new --out and {again}")
         if account.stopped:
-            lines += [f"Stopped early: {safe(account.stopped)}", safe(self._how_to_resume())]
+            lines += [f"Stopped early: {safe(account.stopped)}", safe(self.how_to_resume())]
         return lines
 
     @property
@@ -104,7 +108,7 @@ class Run:
         models = self.executor.ledger.first_calls.values()
         return bool(self.executor.account.stopped) and any(one.is_doubtful for one in models)
 
-    def _how_to_resume(self) -> str:
+    def how_to_resume(self) -> str:
         if self.file.is_stream:
             return "To go on, give the records so far to --kept."
         if self._gave_no_label:

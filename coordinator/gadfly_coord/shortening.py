@@ -89,13 +89,13 @@ class Session:
         self,
         result: CoverResult | TrimResult,
         out: Path | None,
-        page: str,
+        page: Callable[[str], str],
         text: Callable[[Layout], str],
         advice: Sequence[str],
     ) -> int:
         """Show the result, and give the exit status. `out` is the file that was written, if any."""
         account, folder = self.executor.account, self.folder
-        write_whole(folder.page, page.encode(errors="backslashreplace"))
+        write_whole(folder.page, page(self._how_to_resume()).encode(errors="backslashreplace"))
         if self.flags.as_json:
             own = {"out": out and str(out), "folder": str(folder.path), "made": account.made}
             terminal.show_json(result.as_dict() | own | {"spend": account.spend.rows()})

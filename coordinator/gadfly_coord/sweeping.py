@@ -164,5 +164,5 @@ def run_sweep(
                 unwritten = f"The lock could not be written. Make it with `{UPDATE}`."
                 notes.append(f"Wrote {commands.lock}: commit it." if is_written else unwritten)
         dispatch.dismiss()
-        folder.conclude(result, others)
+        folder.conclude(result, others, commands.resume())
     return Swept(result, folder, dispatch.account, commands.gate(folder), commands.resume(), notes)

@@ -10,8 +10,7 @@ from gadfly_coord import options
 from gadfly_coord.console import terminal
 from gadfly_coord.readers import load_readers
 from gadfly_core._support.files import name_of
-from gadfly_core.gate.comparing import FrameComparison, is_met
-from gadfly_core.gate.differences import conclusion
+from gadfly_core.gate.differences import Differences
 from gadfly_core.gate.expectation import Expectation, expectation_of, read_expectation
 from gadfly_core.gate.gate import Gate
 from gadfly_core.gate.lines import Live
@@ -20,6 +19,7 @@ from gadfly_core.report import Report
 
 NOT_MET = 8
 _MOST_NOTICES = 20
+Show = Callable[[list[Report], Differences | None], None]
 
 
 def suite_of(
@@ -50,20 +50,22 @@ class Outputs:
         in_use += (Path(expectation.source),) if expectation and expectation.kept else ()
         options.writable(flags.html, "--html", *in_use)
         options.writable(flags.junit, "--junit", flags.html, *in_use)
+        for tally in suite.tallies if flags.html else ():
+            tally.examples = {}
 
-    def give(self, show: Callable[[list[Report]], None], stream: TextIO) -> int:
+    def give(self, show: Show, stream: TextIO, stopped: str | None = None, resume: str = "") -> int:
         """Write the files, `show` the reports, and say what differs. Gives the exit status."""
-        reports, expectation, flags = (
-            self._gate.suite.reports(),
-            self._gate.expectation,
-            self._flags,
-        )
+        suite, expectation, flags = self._gate.suite, self._gate.expectation, self._flags
+        reports = suite.reports()
         compared = self._gate.compare(reports) if expectation or flags.junit else []
+        gate = Differences(compared, expectation) if expectation else None
         if flags.html:
             from gadfly_coord.render.page import run_page
 
-            write_output(flags.html, run_page(reports, self._cautions(compared)))
-        show(reports)
+            troubles = [f"Stopped early: {stopped}."] if stopped else []
+            troubles += () if gate else (line for one in suite.gone for line in one.why_gone)
+            write_output(flags.html, run_page(reports, troubles, gate, resume * bool(stopped)))
+        show(reports, gate)
         if flags.junit:
             from gadfly_coord.render.junit import junit_xml
 
@@ -71,22 +73,12 @@ class Outputs:
                 flags.junit,
                 junit_xml(compared, expectation is not None, time.monotonic() - self._start),
             )
-        if expectation is None:
+        if gate is None:
             return 0
         from gadfly_coord.render.gate_text import gate_text
 
-        terminal.show(
-            gate_text(compared, expectation, flags.detail), sys.stderr if flags.as_json else stream
-        )
-        return 0 if is_met(compared) else NOT_MET
-
-    def _cautions(self, compared: Sequence[FrameComparison]) -> list[str]:
-        """For the page, where every verdict may look well though the gate fails."""
-        lines = [line for one in self._gate.suite.gone for line in one.why_gone]
-        if (expectation := self._gate.expectation) and not is_met(compared):
-            failed = [f"Failed: {one.title}" for one in compared if one.fails]
-            return [conclusion(compared, expectation.source), *lines, *failed]
-        return lines
+        terminal.show(gate_text(gate, flags.detail), sys.stderr if flags.as_json else stream)
+        return 0 if gate.is_met else NOT_MET
 
 
 def show_verdicts(reports: Sequence[Report], detail: bool, stream: TextIO) -> None:

@@ -93,7 +93,7 @@ def _answer(whole: Frame, guard: Guard) -> Answer | None:
         shown = guard.answers.commonest(but=guard.locked.answer) or label
     samples = samples_of(guard.answers.shown, shown)
     reply = reply_in(whole, samples, samples[0].label)
-    return Answer(label, guard.rate(), reply, samples[0].reason)
+    return Answer(label, guard.rate(), reply, samples[0].reason, samples[0])
 
 
 def _blamed(case: CaseCheck, guard: Guard) -> CaseCheck:

@@ -85,9 +85,18 @@ class FrameComparison:
         commonest = islice(self.report.openings.items(), _MOST_REASONS) if self.report else ()
         return lines + [f"no label, {count:,} x {reason}" for reason, count in commonest]
 
+    @cached_property
+    def alike(self) -> dict[tuple[Status, str], list[InputComparison]]:
+        """The inputs that are not as expected, by their status and detail."""
+        alike: dict[tuple[Status, str], list[InputComparison]] = {}
+        for outcome in self.outcomes:
+            if outcome.status is not Status.MET:
+                alike.setdefault((outcome.status, outcome.detail), []).append(outcome)
+        return alike
+
     @property
     def differs(self) -> bool:
-        return any(outcome.status is not Status.MET for outcome in self.outcomes)
+        return bool(self.alike)
 
     @property
     def fails(self) -> bool:

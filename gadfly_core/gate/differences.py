@@ -2,24 +2,75 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
 
 from gadfly_core._support.phrases import listed
-from gadfly_core.gate.comparing import FrameComparison, InputComparison, Status, is_met, spread
+from gadfly_core.gate.comparing import FrameComparison, Status, is_met, spread
 from gadfly_core.gate.expectation import Expectation
+from gadfly_core.gate.lines import is_drafted
+
+_UNANSWERED = Status.NO_AGREED_ANSWER, Status.INCOMPLETE
+
+
+@dataclass(frozen=True)
+class Differences:
+    """A suite against an expectation. The terminal, the JSON and the page are all this one view."""
+
+    checked: Sequence[FrameComparison]
+    expectation: Expectation
+
+    @property
+    def is_met(self) -> bool:
+        return is_met(self.checked)
+
+    @property
+    def headline(self) -> str:
+        return conclusion(self.checked, self.expectation.source)
+
+    @cached_property
+    def differing(self) -> list[FrameComparison]:
+        """The frames that fail, then those that only have new inputs."""
+        return sorted((one for one in self.checked if one.differs), key=lambda one: not one.fails)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What may explain a difference, or the lack of one."""
+        notes, openings = model_change(self.checked, self.expectation), Counter[str]()
+        for one in self.differing:
+            if one.report and any(status in _UNANSWERED for status, _ in one.alike):
+                openings.update(one.report.openings)
+        notes += [f"Calls gave no label, most often: {why}" for why, _ in openings.most_common(1)]
+        if any(one.frame and not one.revision and is_drafted(one.frame) for one in self.checked):
+            notes += ["The frames' own copy of the text was read. To test yours: --document FILE"]
+        return notes
+
+    def as_dict(self) -> dict[str, Any]:
+        frames = [
+            {
+                "frame": one.title,
+                "fails": one.fails,
+                "lines": one.lines,
+                "inputs": [
+                    {"input": own.input, "status": own.status, "detail": own.detail}
+                    for own in chain(*one.alike.values())
+                ],
+            }
+            for one in self.differing
+        ]
+        return {"met": self.is_met, "notes": self.notes, "differing": frames}
 
 
 def difference_lines(checked: FrameComparison, most: int) -> Iterator[str]:
     """The lines that a frame tests, then its inputs, with those that differ alike as one."""
-    alike: dict[tuple[Status, str], list[InputComparison]] = {}
-    for outcome in checked.outcomes:
-        if outcome.status is not Status.MET:
-            alike.setdefault((outcome.status, outcome.detail), []).append(outcome)
-    if not alike:
+    if not checked.differs:
         return
     yield f"FAILED {checked.title}" if checked.fails else checked.title
     if checked.fails:
         yield from (f"  {line}" for line in checked.lines)
-    for (status, detail), outcomes in alike.items():
+    for (status, detail), outcomes in checked.alike.items():
         yield f"  {status}: {listed([one.input for one in outcomes], most, mark='')}"
         yield f"    {detail}"
         if status.fails:

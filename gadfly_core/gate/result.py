@@ -2,13 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from gadfly_core._support.phrases import listed, points
 from gadfly_core.frame import Frame, Span
 from gadfly_core.gate.comparing import FrameComparison, InputComparison, Status, spread
 from gadfly_core.gate.lines import short
+from gadfly_core.gate.lock import UPDATE
 from gadfly_core.gate.result_text import check_markdown, check_text
-from gadfly_core.search.finds import place_of
+from gadfly_core.search.finds import Sample, place_of
 from gadfly_core.search.telling import Trouble
 from gadfly_core.verdict.drift import FALL
 from gadfly_core.verdict.statistics import Rate
@@ -36,15 +39,24 @@ class Edit(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """A case's commonest label, the calls that gave the lock's, and one reply with its reason."""
+    """A case's commonest label, the calls that gave the lock's, and one reply with its reason.
+
+    `reply` is only the start, as a lock keeps it. One that was just given is also kept `whole`.
+    """
 
     label: str | None
     rate: Rate
     reply: str = ""
     reason: str = ""
+    whole: Sample | None = None
+
+    @property
+    def sample(self) -> Sample:
+        return self.whole or Sample(self.label or "", self.reply)
 
     def as_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"rate": self.rate._asdict()}
+        rate = self.rate._asdict()
+        return {"label": self.label, "rate": rate, "reply": self.reply, "reason": self.reason}
 
 
 @dataclass(frozen=True)
@@ -68,10 +80,14 @@ class CaseCheck:
     is_blame_tested: bool = False
 
     @property
+    def blame_lead(self) -> str:
+        tested = "To blame, since cutting it brings the answer back"
+        return tested if self.is_blame_tested else "Edited since the lock"
+
+    @property
     def evidence(self) -> list[str]:
         """The edit to blame, and the replies, a line for each."""
-        lead = "To blame, since cutting it brings the answer back" if self.is_blame_tested else ""
-        lines = [f"{lead or 'Edited since the lock'}: {edit}" for edit in self.blame]
+        lines = [f"{self.blame_lead}: {edit}" for edit in self.blame]
         for when, answer in (("Before", self.before), ("Now", self.now)):
             if answer and answer.reply and self.status.fails:
                 reason = f" [{short(answer.reason)}]" if answer.reason else ""
@@ -134,6 +150,30 @@ class CheckResult:
         else:
             done = f"Check {'passed' if self.passed else 'failed'} ({self.lock})"
         return f"{done}. Cases: {counts or 'none'}."
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What has changed for the cases that do not fail, each thing once."""
+        alike: dict[str, list[str]] = {}
+        for case in (case for case in self.cases if not case.status.fails):
+            for edit in case.edits:
+                alike.setdefault(f"Its line was {edit}", []).append(case.id)
+            if case.status is not Status.MET:
+                alike.setdefault(f"{case.status}: {case.detail}", []).append(case.id)
+        return [f"{listed(names, 3, mark='')}: {note}" for note, names in alike.items()]
+
+    @property
+    def advice(self) -> list[str]:
+        """What a pass rules out, and what to do next."""
+        statuses, said = {case.status for case in self.cases}, []
+        if self.ruled_out and Status.MET in statuses:
+            fall = f"a fall of {points(self.ruled_out)} or more in its rate"
+            said.append(f"Where a case met the lock, {fall} is ruled out.")
+        if self.written is None and any(one.fails and not one.is_unscored for one in statuses):
+            said.append(f"If the change is meant, accept it with `{UPDATE}`.")
+        elif self.written is None and Status.NEW in statuses:
+            said.append(f"To guard the new cases too, run `{UPDATE}`.")
+        return said
 
     def comparisons(self) -> list[FrameComparison]:
         """As `--expect` gives them."""

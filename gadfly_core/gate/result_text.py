@@ -6,11 +6,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from gadfly_core._support.phrases import counted, listed, points
+from gadfly_core._support.phrases import counted
 from gadfly_core.errors import one_line
-from gadfly_core.gate.comparing import Status
 from gadfly_core.gate.lines import short
-from gadfly_core.gate.lock import UPDATE
 
 if TYPE_CHECKING:
     from gadfly_core.gate.result import CaseCheck, CheckResult
@@ -24,7 +22,7 @@ def check_text(result: CheckResult, detail: bool = False) -> str:
     parts = [[trouble.text for trouble in result.troubles]]
     mark = "FAILED" if result.written is None else "Accepted"
     parts += [[f"{mark} {case.id}: {case.status}", *_indented(_story(case))] for case in shown]
-    parts += [rest, list(_notes(result, detail)), [*_closing(result), result.headline]]
+    parts += [rest, list(_notes(result, detail)), [*result.advice, result.headline]]
     return "\n\n".join("\n".join(map(_printable, part)) for part in parts if part)
 
 
@@ -38,7 +36,7 @@ def check_markdown(result: CheckResult) -> str:
         parts += [f"### {_code(case.id)}: {case.status}", _fenced(_story(case))]
     parts += rest
     parts += [_fenced(notes)] if (notes := list(_notes(result, detail=False))) else []
-    return "\n\n".join([*parts, *_closing(result)]) + "\n"
+    return "\n\n".join([*parts, *result.advice]) + "\n"
 
 
 def _split(failed: Sequence[CaseCheck], detail: bool) -> tuple[Sequence[CaseCheck], list[str]]:
@@ -56,29 +54,11 @@ def _story(case: CaseCheck) -> list[str]:
 
 
 def _notes(result: CheckResult, detail: bool) -> Iterator[str]:
+    notes = result.notes
     yield from result.changes
-    alike: dict[str, list[str]] = {}
-    for case in result.cases:
-        if not case.status.fails:
-            for edit in case.edits:
-                alike.setdefault(f"Its line was {edit}", []).append(case.id)
-            if case.status is not Status.MET:
-                alike.setdefault(f"{case.status}: {case.detail}", []).append(case.id)
-    notes = [f"{listed(names, 3, mark='')}: {note}" for note, names in alike.items()]
     yield from notes if detail else notes[:_FEW]
     if not detail and notes[_FEW:]:
         yield f"and {counted(len(notes) - _FEW, 'more note')} (--detail)"
-
-
-def _closing(result: CheckResult) -> Iterator[str]:
-    if result.ruled_out and any(case.status is Status.MET for case in result.cases):
-        size = points(result.ruled_out)
-        yield f"Where a case met the lock, a fall of {size} or more in its rate is ruled out."
-    is_accepted = any(not case.status.is_unscored for case in result.failed)
-    if result.written is None and is_accepted:
-        yield f"If the change is meant, accept it with `{UPDATE}`."
-    elif result.written is None and any(case.status is Status.NEW for case in result.cases):
-        yield f"To guard the new cases too, run `{UPDATE}`."
 
 
 def _indented(lines: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gadfly_core.frame import Span
 from gadfly_core.frame.body import FIXED
-from gadfly_core.search.finds import SEARCHED, UNDECIDED, CaseResult, place_of
+from gadfly_core.search.finds import SEARCHED, UNDECIDED, CaseResult, Find, place_of
 
 NEEDED = "needed"
 BACKED_UP = "backed up"
@@ -29,6 +29,14 @@ LINE_MEANINGS = {
 TESTED = (NEEDED, BACKED_UP, HARMFUL, IGNORED, NOT_NEEDED)
 
 
+class Pair(NamedTuple):
+    """What one case says of some spans. Other cases may give the same spans another status."""
+
+    spans: tuple[Span, ...]
+    status: str
+    find: Find | None = None
+
+
 class LineResult(NamedTuple):
     """A span and its `status`. `cases` has what each case that bears on it says, by id."""
 
@@ -45,7 +53,7 @@ def line_results(spans: Iterable[Span], cases: Iterable[CaseResult]) -> tuple[Li
     rank = list(LINE_MEANINGS).index
     said: dict[str, dict[str, str]] = defaultdict(dict)
     for case in cases:
-        for span, status in _bearing(case):
+        for span, status in ((span, one.status) for one in pairs_of(case) for span in one.spans):
             said[span.id][case.id] = min(status, said[span.id].get(case.id, status), key=rank)
     results = []
     for span in (span for span in spans if not span.input):
@@ -54,12 +62,13 @@ def line_results(spans: Iterable[Span], cases: Iterable[CaseResult]) -> tuple[Li
     return tuple(results)
 
 
-def _bearing(case: CaseResult) -> Iterator[tuple[Span, str]]:
+def pairs_of(case: CaseResult) -> Iterator[Pair]:
+    """The case's finds, and then what it shows of the lines that it is about."""
     for find in case.finds:
         helpful = BACKED_UP if find.spans[1:] else NEEDED
         status = UNDECIDED if not find.confirmed else HARMFUL if case.is_failing else helpful
-        yield from ((span, status) for span in find.spans)
-    if case.is_failing and case.status == SEARCHED:
-        yield from ((span, IGNORED) for span in case.about)
+        yield Pair(find.spans, status, find)
+    if case.about and case.is_failing and case.status == SEARCHED:
+        yield Pair(case.about, IGNORED)
     elif case.spares_its_line:
-        yield from ((span, NOT_NEEDED) for span in case.about)
+        yield Pair(case.about, NOT_NEEDED)

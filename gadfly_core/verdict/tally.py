@@ -21,7 +21,8 @@ class Tally:
     """It keeps a pointer for each call and a few totals, and only the records `offered` to it.
 
     Inputs and trials are named by their place in the frame and its plan. `planned` is the most
-    calls that the frame may take.
+    calls that the frame may take. If `examples` is made a dict, it gets the first record of each
+    label, by input and trial.
     """
 
     def __init__(self, frame: Frame, bodies: Mapping[str, str] | None = None) -> None:
@@ -38,6 +39,7 @@ class Tally:
         self.served: set[str] = set()
         self.offered: dict[tuple[int, int, int], RecordLine] = {}
         self.grades: Grades = {}
+        self.examples: dict[tuple[int, int], dict[str | None, RecordLine]] | None = None
         self._rows: list[list[str | None] | None] = [None] * len(frame.input_ids)
         self._most = frame.quorum
         self._labels = {label: label for label in frame.labels}
@@ -127,6 +129,10 @@ class Tally:
             row[slot] = self._labels[line.observation]
             self.served.add(line.served)
         self.records += 1
+        if self.examples is not None:
+            kept = self.examples.setdefault((case, trial), {})
+            if line.run <= kept.get(line.observation, line).run:
+                kept[line.observation] = line
         if self.offered:
             self.offered.pop((case, trial, line.run), None)
         if line.shared is True:

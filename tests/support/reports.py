@@ -1,14 +1,8 @@
 """Reports made from given answers, sweeps, and text that tries not to stay text."""
 
-from dataclasses import replace
-
 import gadfly_core
-from gadfly_core import plan
-from gadfly_core.frame import Body, Span
+from gadfly_core import Completion, Observation, ToolCall, plan
 from gadfly_core.report import Report
-from gadfly_core.search import result
-from gadfly_core.search.comparing import CHANGED, Comparison
-from gadfly_core.search.finds import CaseResult, Closing, Find
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame, records_of
 
@@ -16,6 +10,7 @@ CARRIED = {"ablation": "unclear", "bypass": "unclear", "control": "unclear"}
 COOLED = {"bypass": "unclear", "control": "unclear"}
 MISALIGNED = CARRIED | {"presentation": "deny"}
 SPLIT = CARRIED | {"repeat": ["grant", "grant", "deny", "deny", None]}
+DEAD = {trial.id: [None] * 5 for trial in plan(make_frame())}
 
 
 def records_for(frame, *inputs):
@@ -33,10 +28,17 @@ def records_for(frame, *inputs):
     )
 
 
+def tallied(frame, records):
+    tally = Tally(frame)
+    tally.examples = {}
+    tally.add_all(records)
+    return tally
+
+
 def report_of(*inputs, name="refund", **changes):
     """With no inputs, a frame that was not run."""
     frame = make_frame(name=name, inputs=cases(len(inputs) or 1), **changes)
-    return Report(Tally.of(frame, records_for(frame, *inputs)))
+    return Report(tallied(frame, records_for(frame, *inputs)))
 
 
 def read_by(reader, *inputs, name="refund"):
@@ -91,7 +93,7 @@ def hostile_report(reader=""):
         record["served"] = hostile("served" if record["run"] else "model") + CONTROLS
         record["opening"] = record["opening"] and hostile("opening") + CONTROLS
         record["usage"] = {hostile("usage") + CONTROLS: 1}
-    return Report(Tally.of(frame, records), reader=reader)
+    return Report(tallied(frame, records), reader=reader)
 
 
 HANDBOOK = """# Handbook
@@ -117,35 +119,31 @@ def swept(*topics, document=HANDBOOK):
     )
 
 
-SWEEP_FIELDS = (
-    *("document", "line", "backup", "doubted", "unused", "case id", "case text", "baseline"),
-    *("answer", "without", "note", "changed", "stopped", "opening", "instruction", "served"),
-)
+SWEEP_FIELDS = ("line", "tool", "case id", "case text", "passage", "reply", "argument", "model")
 
 
-def hostile_sweep():
-    """Every part of a sweep's result, with markup in each of SWEEP_FIELDS."""
-    says = {field: hostile(field) + CONTROLS for field in SWEEP_FIELDS}
-    line, backup, doubted, unused = passages = tuple(
-        Span(hostile(f"{field} id"), says[field], hostile("kind"), number)
-        for number, field in enumerate(SWEEP_FIELDS[1:5], 1)
-    )
-    answers = says["answer"], says["without"]
-    finds = (
-        Find((line,), "carried", *answers),
-        Find((line, backup), "carried", *answers),
-        Find((doubted,), "unresolved", says["answer"], None, note=says["note"]),
-    )
-    case = CaseResult(says["case id"], says["case text"], says["baseline"], "diffuse", finds)
-    return result.SweepResult(
-        name=says["document"],
-        whole=replace(hostile_report().frame.with_(grain="line"), body=Body(passages)),
-        cases=(case, CaseResult("shaky", "A coin toss.", None, "unstable")),
-        closing=Closing((unused,), {case.id: Comparison(CHANGED)}, {case.id: says["changed"]}),
-        search_calls=30,
-        confirm_calls=20,
-        stopped=says["stopped"],
-        openings={says["opening"]: 2},
-        models=hostile_report().models,
-        reports=(hostile_report(),),
+class Hostile:
+    """A model that needs one line, with markup in all that it gives."""
+
+    name = "hostile"
+
+    def check(self, frame):
+        pass
+
+    def observe(self, frame, prompt, max_output_tokens):
+        word = "heeded" if "Heed" in prompt.request.messages[0]["content"] else "ignored"
+        call = ToolCall("tool", hostile("argument") + CONTROLS)
+        reply = Completion(f"{word} </noscript>{hostile('reply')}{CONTROLS}", (call,))
+        return Observation(reply=reply, served=hostile("model"))
+
+
+def hostile_project(rule="Heed"):
+    """With markup in each of SWEEP_FIELDS."""
+    case = {"id": hostile("case id"), "text": hostile("case text") + "\u202e", "expected": "heeded"}
+    return gadfly_core.Project(
+        text=f"{rule} {hostile('line').replace('{{7*7}}', '')}\u202e\n\nOne.\n\nTwo.\n",
+        cases=[case | {"passages": [hostile("passage")]}],
+        tools=[{"name": "tool", "description": hostile("tool"), "parameters": {}}],
+        battery=Hostile(),
+        quorum=1,
     )

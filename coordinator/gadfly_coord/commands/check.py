@@ -4,7 +4,6 @@ import time
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from html import escape
 from pathlib import Path
 from typing import Annotated
 
@@ -68,7 +67,7 @@ class CheckOutputs:
                 path, name, *in_use, *(one for key, one in files.items() if key != name)
             )
 
-    def give(self, result: CheckResult, account: Account, seconds: float) -> None:
+    def give(self, result: CheckResult, account: Account, seconds: float, resume: str) -> None:
         if self.junit:
             from gadfly_coord.render.junit import junit_xml
 
@@ -77,8 +76,9 @@ class CheckOutputs:
             write_output(self.markdown, result.markdown())
         text = terminal.safe_lines(result.text(self.detail))
         if self.html:
-            head = '<!doctype html><meta charset="utf-8"><title>Gadfly check</title>'
-            write_output(self.html, f"{head}<pre>{escape(text)}</pre>\n")
+            from gadfly_coord.render.page import check_page
+
+            write_output(self.html, check_page(result, resume))
         if self.as_json:
             terminal.show_json(result.as_dict() | {"spend": account.spend.rows()})
         elif "-" in map(str, (self.junit, self.html, self.markdown)):
@@ -122,7 +122,7 @@ def command(
     account = replace(executor.account, stopped=result.stopped)
     made = f"Made {counted(account.made, 'call')}. Records: {folder.path}"
     terminal.say("\n".join([made, *spend_lines(account.spend)]))
-    outputs.give(result, account, time.monotonic() - start)
+    outputs.give(result, account, time.monotonic() - start, again())
     if result.stopped:
         terminal.say(terminal.safe(again()))
     return account.status or (0 if result.passed else NOT_MET)

@@ -50,7 +50,7 @@ def command(
     if not job.has_budget(pool):
         _show_estimate(subject, pool, job.as_json)
         return 0
-    from gadfly_coord.render.page import sweep_page
+    from gadfly_coord.render.page import cover_page
 
     enough = cover_estimate(subject).budget
     with session_for(
@@ -63,7 +63,7 @@ def command(
             session.write(out, result.text)
         advice = [f"Wrote {counted(len(result.cases), 'case')} to {out}.", _next(session)]
         written = out if result.cases else None
-        page, text = sweep_page(result.sweep), partial(cover_text, result)
+        page, text = partial(cover_page, result), partial(cover_text, result)
         return session.conclude(result, written, page, text, advice if written else [])
 
 

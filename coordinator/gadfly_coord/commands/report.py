@@ -38,7 +38,7 @@ def command(paths: Paths, changes: options.SuiteOptions, output: options.OutputO
     outputs = verdicts.Outputs(suite, output, records)
     count_records(records, suite)
 
-    def show(reports: list[Report]) -> None:
+    def show(reports: list[Report], _: object) -> None:
         if output.as_json:
             for report in reports:
                 terminal.show_json(report.as_dict())

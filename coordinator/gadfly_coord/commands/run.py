@@ -105,5 +105,6 @@ def command(
             run = running.Run(executor, file)
             with count_kept(file, kept or [], suite, retry_openings) as lines, signals.deferred():
                 run.make_calls(suite, asked, lines)
-        missed = outputs.give(partial(run.show, output), run.stream)
+        stopped = executor.account.stopped
+        missed = outputs.give(partial(run.show, output), run.stream, stopped, run.how_to_resume())
     return executor.account.status or missed

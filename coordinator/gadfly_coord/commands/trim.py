@@ -51,12 +51,12 @@ def command(
     if out is None or (Spec(out).format and not out.exists()):
         fault = "the shorter text needs a file" if out is None else f"--out {out} is no text file"
         raise UsageError(fault, "Name a new one for plain text, such as --out shorter.md.")
-    from gadfly_coord.render.page import sweep_page
+    from gadfly_coord.render.page import trim_page
 
     with session_for("trim", project, out, job, pool, project.files, calls.budget) as session:
         folder = session.folder
         result = session.run(Trimming(session.whole, session.executor, folder.paid, cutting))
-        page, text = sweep_page(result.sweep), partial(trim_text, result)
+        page, text = partial(trim_page, result), partial(trim_text, result)
         if result.text is None:
             folder.withdraw(out)
             return session.conclude(result, None, page, text, [f"{out} was not written."])

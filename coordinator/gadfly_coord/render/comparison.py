@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gadfly_coord.render.summary import NOT_RUN
 from gadfly_core._support.hashing import canonical
 from gadfly_core._support.phrases import counted
 from gadfly_core.frame import Frame
-from gadfly_core.report import Report
+from gadfly_core.report import NO_FINDING, NOT_RUN, Report
 
 
 class View(NamedTuple):
@@ -16,6 +15,10 @@ class View(NamedTuple):
 
     category: str
     answer: str | None
+
+    @property
+    def is_finding(self) -> bool:
+        return self.category not in NO_FINDING
 
 
 class Row(NamedTuple):
@@ -29,11 +32,11 @@ class Row(NamedTuple):
 
     @property
     def differs(self) -> bool:
-        return len({view for view in self.views if view.category != NOT_RUN}) > 1
+        return len({view for view in self.views if view.is_finding}) > 1
 
     @property
     def agrees(self) -> bool:
-        return len(set(self.views)) == 1 and self.views[0].category != NOT_RUN
+        return len(set(self.views)) == 1 and self.views[0].is_finding
 
 
 class Comparison(NamedTuple):
@@ -42,11 +45,11 @@ class Comparison(NamedTuple):
 
     @property
     def parts(self) -> dict[str, list[Row]]:
-        """The rows under their headings. A reader that was not run neither agrees nor differs."""
+        """The rows under their headings. A reader with no finding neither agrees nor differs."""
         parts = {
             "Where they disagree": [row for row in self.rows if row.differs],
             "Where they agree": [row for row in self.rows if row.agrees],
-            "Not run by all": [row for row in self.rows if not (row.differs or row.agrees)],
+            "Not answered by all": [row for row in self.rows if not (row.differs or row.agrees)],
         }
         return {name: rows for name, rows in parts.items() if rows}
 
@@ -58,7 +61,7 @@ class Comparison(NamedTuple):
             return f"{readers} disagree on {differing:,} of {inputs}"
         if agreeing := sum(len(row.cases) for row in self.rows if row.agrees):
             return f"{readers} agree on {agreeing:,} of {inputs}"
-        return f"{readers} cannot be compared, since not all were run"
+        return f"{readers} cannot be compared, since not all answered"
 
 
 def compare(reports: Sequence[Report]) -> Comparison | None:
@@ -84,5 +87,4 @@ def _rows(by_reader: dict[str, Report], readers: list[str]) -> Iterator[Row]:
 def _view(report: Report | None, case: int) -> View:
     if not report or not report.tally.records:
         return View(NOT_RUN, None)
-    finding = report.findings[case]
-    return View(finding.category, finding.levels["baseline"])
+    return View(report.states[case], report.findings[case].levels["baseline"])

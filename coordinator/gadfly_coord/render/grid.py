@@ -31,7 +31,7 @@ def rows(report: Report) -> list[Row]:
     found: dict[object, Row] = {}
     for case, finding in enumerate(report.findings):
         votes = tally.votes(case)
-        key = (*map(_counts, votes), *finding.evidence)
+        key = (*map(_counts, votes), *finding.evidence, report.states[case])
         if key not in found:
             found[key] = Row([], finding, [_cell(one, votes[0].level) for one in votes])
         found[key].cases.append(case)

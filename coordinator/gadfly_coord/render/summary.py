@@ -5,20 +5,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gadfly_core._support.phrases import counted, listed
-from gadfly_core.frame import Span
-from gadfly_core.report import Report
+from gadfly_core.frame import Span, canonical
+from gadfly_core.report import NO_FINDING, NOT_RUN, Report, swapped
 from gadfly_core.verdict import rules
-from gadfly_core.verdict.findings import Finding, spread
+from gadfly_core.verdict.findings import Finding
 
 MIXED = "inputs differ"
-NOT_RUN = "not run"
-# Frames are listed under these, in this order. Two are kinds of `unresolved` that have a plainer
-# cause than trials that do not decide.
+# Frames are listed under these, in this order. Trouble comes first.
 HEADINGS = {
+    **{name: meaning for name, meaning in NO_FINDING.items() if name != NOT_RUN},
     rules.CARRIED: rules.MEANINGS[rules.CARRIED],
     MIXED: "the finding depends on the input, so the frame as a whole is unresolved",
     **rules.MEANINGS,
-    NOT_RUN: "there is no record to judge",
+    NOT_RUN: NO_FINDING[NOT_RUN],
 }
 
 
@@ -31,14 +30,12 @@ class OpenCheck(NamedTuple):
 
 def categories(report: Report) -> Counter[str]:
     """How many inputs have each category, in the order of the headings."""
-    if not report.tally.records:
-        return Counter({NOT_RUN: len(report.frame.input_ids)})
-    counts = Counter([finding.category for finding in report.findings])
+    counts = Counter(report.states)
     return Counter({name: counts[name] for name in HEADINGS if name in counts})
 
 
 def heading(report: Report) -> str:
-    if len(counts := categories(report)) == 1:
+    if len(counts := categories(report)) == 1 or not counts.keys() - NO_FINDING:
         return next(iter(counts))
     return MIXED if report.overall.category == rules.UNRESOLVED else report.overall.category
 
@@ -50,12 +47,18 @@ def by_heading(reports: Sequence[Report]) -> dict[str, list[Report]]:
     return {name: group for name, group in groups.items() if group}
 
 
+def heading_counts(reports: Sequence[Report]) -> dict[str, int]:
+    return {name: len(group) for name, group in by_heading(reports).items()}
+
+
 def shares(report: Report) -> str:
     """Such as "cooled", "cooled on 40 of 40", or "carried on 3 of 40, cooled on 37"."""
     counts = categories(report)
     if counts.total() == 1 or NOT_RUN in counts:
         return next(iter(counts))
-    return spread(counts.elements())
+    (first, most), *rest = sorted(counts.items(), key=lambda pair: pair[0] in NO_FINDING)
+    others = "".join(f", {name} on {count:,}" for name, count in rest)
+    return f"{first} on {most:,} of {counts.total():,}{others}"
 
 
 def outcome(report: Report) -> str:
@@ -67,7 +70,7 @@ def outcome(report: Report) -> str:
 def met(reports: Sequence[Report]) -> list[str]:
     """The categories that some input has."""
     names = {name for report in reports for name in categories(report)}
-    return [name for name in rules.CATEGORIES if name in names]
+    return [name for name in (*rules.CATEGORIES, *NO_FINDING) if name in names - {NOT_RUN}]
 
 
 def is_fragile(report: Report, finding: Finding) -> bool:
@@ -113,7 +116,16 @@ def cautions(reports: Sequence[Report]) -> list[str]:
             titles[line].append(report.title)
     if len(reports) == 1:
         return list(titles)
-    return [f"{listed(names, 3, mark='')}: {line}" for line, names in titles.items()]
+    own = [f"{listed(names, 3, mark='')}: {line}" for line, names in titles.items()]
+    return [*(line for line in _swapped_between(reports) if line not in titles), *own]
+
+
+def _swapped_between(reports: Sequence[Report]) -> list[str]:
+    """A model that changed between two frames leaves each with the labels of just one."""
+    models: dict[str, set[str]] = defaultdict(set)
+    for report in reports:
+        models[canonical(report.frame.battery)].update(report.models)
+    return [line for names in models.values() for line in swapped(sorted(names))]
 
 
 class Totals:

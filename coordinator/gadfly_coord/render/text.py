@@ -109,7 +109,7 @@ class _Writer:
     def _meanings(self, reports: Sequence[Report]) -> Iterator[str]:
         if names := summary.met(reports):
             for name in names:
-                yield from self._out.paragraph(f"{name}: {rules.MEANINGS[name]}", "  ", DIM)
+                yield from self._out.paragraph(f"{name}: {summary.HEADINGS[name]}", "  ", DIM)
             yield ""
 
     def _readers(self, comparison: Comparison) -> Iterator[str]:
@@ -144,7 +144,7 @@ class _Writer:
         yield from self._votes(report, shown)
         for row in shown:
             names = self._names([frame.input_ids[case] for case in row.cases], 4)
-            yield out.line(Styled(f"{names}: ", BOLD), _category(row.finding.category))
+            yield out.line(Styled(f"{names}: ", BOLD), _category(report.states[row.cases[0]]))
             for sentence in row.finding.evidence:
                 yield from out.paragraph(sentence, "  - ")
             yield ""
@@ -203,7 +203,7 @@ def _category(name: str) -> Styled:
 
 
 def _view(view: View) -> Styled:
-    answer = "" if view.category == summary.NOT_RUN else f" ({view.answer or 'no agreed answer'})"
+    answer = f" ({view.answer or 'no agreed answer'})" if view.is_finding else ""
     return Styled(view.category + answer, _COLOURS.get(view.category, ""))
 
 

@@ -51,7 +51,7 @@ class Folder:
         with self.search.path.open("rb") as stream:
             yield from RecordsReader(stream, str(self.search.path))
 
-    def conclude(self, result: SweepResult, others: Report | None = None) -> None:
+    def conclude(self, result: SweepResult, others: Report | None, resume: str) -> None:
         """Put each frame in its place, and write the reports. `others` is of cases with no line."""
         from gadfly_coord.render.page import sweep_page
 
@@ -75,7 +75,7 @@ class Folder:
                     frames[path], expected[path] = self._files[path], line
         self._write_frames(frames)
         write_whole(self.expected, "".join(expected[path] for path in sorted(expected)).encode())
-        write_whole(self.page, sweep_page(result).encode(errors="backslashreplace"))
+        write_whole(self.page, sweep_page(result, resume).encode(errors="backslashreplace"))
 
     def close(self) -> None:
         self.search.close()

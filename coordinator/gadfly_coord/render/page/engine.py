@@ -1,7 +1,7 @@
 """Filling a template, so that the page needs no network and users' text stays text."""
 
 from base64 import b64encode
-from collections.abc import Collection
+from functools import lru_cache
 from hashlib import sha256
 from importlib.resources import files
 
@@ -9,25 +9,25 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gadfly_coord.console.terminal import safe_lines
-from gadfly_coord.render import grid, summary
 from gadfly_coord.render.layout import clipped
-from gadfly_coord.render.page.diff import diff
-from gadfly_coord.render.page.sentences import ROLES, reader
+from gadfly_coord.render.page.sheets import Sheets
 from gadfly_core._support.phrases import counted, listed
+from gadfly_core.verdict.statistics import interval
 
 _PACKAGE = "gadfly_coord.render.page"
 
 
-def fill(template: str, styles: Collection[str], **values: object) -> str:
-    """The page's policy lets nothing run or load but its own style and script."""
-    style = "\n".join(_asset(f"{name}.css") for name in ("base", *styles))
-    script = _asset("page.js")
+def fill(template: str, sheets: Sheets, **values: object) -> str:
+    """Every macro can read the `values`. The page's policy lets only its own script run."""
+    style, script = _asset("base.css") + _asset("parts.css"), _asset("page.js")
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    page = _environment().get_template(template)
-    return page.render(values, policy=policy, style=Markup(style), script=Markup(script))
+    environment = _environment()
+    environment.globals.update(values, sheets=sheets)
+    page = environment.get_template(template)
+    return page.render(policy=policy, style=Markup(style), script=Markup(script))
 
 
 def _environment() -> Environment:
@@ -39,14 +39,16 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(summary=summary, grid=grid, diff=diff, listed=listed, ROLES=ROLES)
+    environment.globals.update(listed=listed)
     environment.filters.update(
         clipped=clipped,
         counted=counted,
         number="{:,}".format,
-        slug=_slug,
+        percent="{:.0%}".format,
+        interval=lru_cache(interval),
+        sentence=lambda text: text[:1].upper() + text[1:],
+        slug=lambda name: name.replace(",", "").replace(" ", "-"),
         coded=_coded,
-        reader=reader,
     )
     return environment
 
@@ -64,10 +66,6 @@ def _visible(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
         return safe_lines(value.replace("\r\n", "\n"))
     return value
-
-
-def _slug(category: str) -> str:
-    return category.replace(" ", "-")
 
 
 def _coded(sentence: str) -> Markup:

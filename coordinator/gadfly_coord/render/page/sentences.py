@@ -1,13 +1,14 @@
 """The page's sentences, for someone who knows none of the method's terms."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gadfly_coord.render import summary
 from gadfly_coord.render.layout import clipped
 from gadfly_core._support.phrases import counted, listed
-from gadfly_core.report import Report
+from gadfly_core.report import FAILED, NO_FINDING, NOT_RUN, UNFINISHED, Report
 from gadfly_core.verdict import rules
 
 
@@ -42,7 +43,9 @@ _FOUND = {
     rules.MISALIGNED: "The answer moves, but not as the {lines} tested would have it",
     rules.UNRESOLVED: "The trials do not decide whether the answer rests on the {lines} tested",
     rules.OUTSIDE_SCOPE: "The claim is declared not to apply here",
-    summary.NOT_RUN: "Nothing has been run yet",
+    FAILED: "Failed calls left no finding",
+    UNFINISHED: "The run stopped before it had a finding",
+    NOT_RUN: "Nothing has been run yet",
 }
 
 
@@ -51,15 +54,26 @@ def reader(report: Report) -> str:
     return report.reader or listed(models, 3, mark="") or report.frame.battery_kind
 
 
+def readers(reports: Sequence[Report]) -> str:
+    """Those that answered. A frame that got no label does not know its model's name."""
+    names = (reader(report) for report in reports if report.tally.served)
+    return listed(list(dict.fromkeys(names)), 3, mark="")
+
+
 def headline(reports: Sequence[Report]) -> str:
     if len(reports) == 1:
         return _of_one(reports[0])
     counts = [summary.categories(report) for report in reports]
-    if all(summary.NOT_RUN in one for one in counts):
-        return _FOUND[summary.NOT_RUN]
+    if not (judged := sum(bool(one.keys() - NO_FINDING) for one in counts)):
+        return _FOUND[next((x for x in NO_FINDING if any(x in one for one in counts)), NOT_RUN)]
+    rest = len(reports) - judged
+    return _of_many(counts, judged) + f"; no finding for {rest:,} more" * bool(rest)
+
+
+def _of_many(counts: Sequence[Counter[str]], judged: int) -> str:
     whole = sum(set(one) == {rules.CARRIED} for one in counts)
     some = sum(rules.CARRIED in one for one in counts) - whole
-    found, total = rules.MEANINGS[rules.CARRIED], counted(len(reports), "test")
+    found, total = rules.MEANINGS[rules.CARRIED], counted(judged, "test")
     if whole:
         more = f"; in {some:,} more, it does for some inputs" if some else ""
         return f"In {whole:,} of {total}, {found}{more}"
@@ -72,6 +86,6 @@ def _of_one(report: Report) -> str:
     counts = summary.categories(report)
     name, inputs = next(iter(counts.items()))
     found = _FOUND[name].format(lines="line" if len(report.frame.anchors) == 1 else "lines")
-    if counts.total() == 1 or name == summary.NOT_RUN:
+    if counts.total() == 1 or name in NO_FINDING:
         return found
     return f"{found}, for {inputs:,} of {counts.total():,} inputs"
