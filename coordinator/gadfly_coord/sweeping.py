@@ -154,7 +154,9 @@ def run_sweep(
     with signals.deferred(), resumable(commands.resume()):
         with staged(dispatch, sweep):
             result = sweep.run()
-            others = others_report(result, dispatch, folder.kept.frames, folder.searched())
+            others = None
+            if not (commands.check and (wants_lock or commands.lock.exists())):
+                others = others_report(result, dispatch, folder.kept.frames, folder.searched())
             if others and others.partial:
                 notes.append(f"The cases with no line are not guarded yet. {commands.resume()}")
             if wants_lock and not result.partial:

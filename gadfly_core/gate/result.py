@@ -89,7 +89,7 @@ class CaseCheck:
         """The edit to blame, and the replies, a line for each."""
         lines = [f"{self.blame_lead}: {edit}" for edit in self.blame]
         for when, answer in (("Before", self.before), ("Now", self.now)):
-            if answer and answer.reply and self.status.fails:
+            if answer and answer.reply and self.status.fails and not self.status.is_unscored:
                 reason = f" [{short(answer.reason)}]" if answer.reason else ""
                 lines.append(f"{when}: {short(answer.reply)}{reason}")
         return lines
