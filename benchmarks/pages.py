@@ -1,10 +1,12 @@
 """How large the pages grow, and how soon they open: python -m benchmarks.pages"""
 
 import itertools
+import os
 import random
 import shutil
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from selenium import webdriver
@@ -13,21 +15,22 @@ from benchmarks.frames import EVERY_CHECK, cases, frame
 from gadfly_coord.render.page import run_page, sweep_page
 from gadfly_core import Project, situate
 from gadfly_core._support.phrases import counted
+from gadfly_core.frame import Span
 from gadfly_core.records import RecordLine
 from gadfly_core.report import Report
-from gadfly_core.search.finds import SEARCHED, CaseResult, Find
+from gadfly_core.search.finds import SEARCHED, CaseResult, Find, Sample
 from gadfly_core.search.result import SweepResult
+from gadfly_core.verdict.statistics import Rate
 from gadfly_core.verdict.tally import Tally
 
 RUNS = [  # frames, inputs in each, the share of answers that are wrong
     (100, 3, 0.05),
     (1_000, 3, 0.05),
-    (1, 1_000, 0.05),
-    (1, 10_000, 0.0),
     (1, 10_000, 0.05),
 ]
-SWEEPS = [(200, 10_000), (10_000, 1_000)]  # lines, cases
-BODY = {"spans": [{"id": f"line-{n}", "text": f"Kind {n}: desk {n % 7}."} for n in range(200)]}
+SWEEPS = [(200, 1_000, 4_000), (10_000, 100, 400)]  # lines, cases, characters in a reply
+SENTENCE = "I'm sorry for the wait: your order went to \"desk 7\" & is on its way. "
+BODY = {"spans": [{"id": f"line-{n}", "text": f"Kind {n}: a buyer at desk {n % 7}."} for n in range(200)]}
 AFTER_PAINT = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
 FILTER = """const [done] = arguments, start = performance.now(), box = document.forms[0].words;
 box.value = "order 2"; box.dispatchEvent(new Event("input", {bubbles: true}));
@@ -37,7 +40,7 @@ requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));"
 def judged(number: int, inputs: int, noise: float) -> Report:
     raw = frame(f"refund-{number}", inputs, None, body=BODY, interventions=EVERY_CHECK)
     tally = Tally(situate(raw))
-    chance = random.Random(number)
+    tally.examples, chance = {}, random.Random(number)
     for case in range(inputs):
         rests = chance.random() < 0.3
         for at, trial in enumerate(tally.trials):
@@ -50,17 +53,26 @@ def judged(number: int, inputs: int, noise: float) -> Report:
     return report
 
 
-def swept(lines: int, count: int) -> SweepResult:
-    """Each case rests on one line, and on a pair as well, out of a fifth of the document."""
-    text = "\n".join(f"- Orders of kind {n} go to desk 7." for n in range(lines))
-    whole = Project(text=text, cases=["An order."], labels=["grant", "unclear"]).frame()
-    passages = whole.spans
+def swept(lines: int, count: int, reply: int) -> SweepResult:
+    """Each case rests on one line, and on a pair as well. No two of its replies are the same."""
+    text = "\n".join(f"- Orders of kind {n} go to desk 7, and are never late." for n in range(lines))
+    given = [case | {"expected": "desk 7"} for case in cases("the shop", count)]
+    whole = Project(text=text, cases=given, model="ollama/any").frame()
     chance, results = random.Random(0), []
-    for case in cases("the shop", count):
+
+    def replies(label: str) -> tuple[Sample, ...]:
+        texts = (f"{chance.random()} {SENTENCE * (reply // len(SENTENCE))}" for _ in range(3))
+        return tuple(Sample(label, text, reason="It names the desk.") for text in texts)
+
+    def find(spans: tuple[Span, ...]) -> Find:
+        rates = Rate(12, 12), Rate(chance.randrange(3), 12)
+        found = Find(spans, "carried", "pass", "fail", "frame", "", *rates)
+        return replace(found, replies_before=replies("pass"), replies_after=replies("fail"))
+
+    for case in given:
         alone, pair = (5 * chance.randrange(lines // 5) for _ in range(2))
-        cuts = passages[alone : alone + 1], passages[pair + 1 : pair + 3]
-        finds = tuple(Find(cut, "carried", "grant", "unclear") for cut in cuts)
-        results.append(CaseResult(case["id"], case["text"], "grant", SEARCHED, finds))
+        finds = find(whole.spans[alone : alone + 1]), find(whole.spans[pair + 1 : pair + 3])
+        results.append(CaseResult(case["id"], case["text"], "pass", SEARCHED, finds))
     return SweepResult("policy.md", whole, tuple(results))
 
 
@@ -78,9 +90,11 @@ def measure(chromium, path: Path, name: str, render, subject) -> None:
 def headless() -> webdriver.Chrome:
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
+    if os.geteuid() == 0:  # Chromium's sandbox refuses to run as root
+        options.add_argument("--no-sandbox")
     for flag in (
         "headless",
-        "no-sandbox",
+        "disable-dev-shm-usage",
         "window-size=1200,800",
         "host-resolver-rules=MAP * ~NOTFOUND",
     ):
@@ -93,13 +107,13 @@ def main() -> None:
     print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, headless() as chromium:
         paths = (Path(folder, f"{number}.html") for number in itertools.count())
+        for lines, count, reply in SWEEPS:
+            name = f"a sweep of {lines:,} lines and {count:,} cases, replies of {reply:,} characters"
+            measure(chromium, next(paths), name, sweep_page, swept(lines, count, reply))
         for frames, inputs, noise in RUNS:
             reports = [judged(number, inputs, noise) for number in range(frames)]
-            name = f"{counted(frames, 'frame')} of {inputs:,} inputs, {noise:.0%} noise"
+            name = f"{counted(frames, 'frame')} of {inputs:,} inputs"
             measure(chromium, next(paths), name, run_page, reports)
-        for lines, count in SWEEPS:
-            name = f"a sweep of {lines:,} lines and {count:,} cases"
-            measure(chromium, next(paths), name, sweep_page, swept(lines, count))
 
 
 if __name__ == "__main__":
