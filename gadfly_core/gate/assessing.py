@@ -103,7 +103,10 @@ def _blamed(case: CaseCheck, guard: Guard) -> CaseCheck:
         edit = next((one for one in own if culprit in one.spans), Edit(NEW_LINE, "", (culprit,)))
         return replace(case, blame=(edit,), is_blame_tested=True)
     topic = " ".join([case.text, *(one.was.text for one in guard.followed)])
-    return replace(case, blame=own or _suspects(guard.suspects, topic))
+    suspects = _suspects(guard.suspects, topic)
+    # A line that was rewritten past knowing is gone, and the nearest new one may have its place.
+    successor = suspects[:1] if all(edit.how == Fate.GONE for edit in own) else ()
+    return replace(case, blame=own + successor if own else suspects)
 
 
 def _suspects(spans: Sequence[Span], topic: str) -> tuple[Edit, ...]:

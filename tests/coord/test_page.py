@@ -31,6 +31,7 @@ from tests.support.reports import (
 from tests.support.results import PROMPT, Shop, covered, gated, quietly, shop
 
 pytestmark = pytest.mark.skipif(bool(browser.MISSING), reason=browser.MISSING)
+SOURCES = "[...document.querySelectorAll('.source, .text, .badge')]"
 
 
 @pytest.fixture(scope="module")
@@ -414,7 +415,7 @@ def test_every_page_reads_in_light_and_dark_on_a_desk_and_a_phone(show, sweep, f
         check_page(failed_check),
     ]
     for html in pages:
-        papers = set()
+        papers, texts = set(), set()
         for scheme, width in [("light", 1280), ("dark", 340)]:
             page = show(html, scheme=scheme, width=width)
             page.unfold()
@@ -422,7 +423,8 @@ def test_every_page_reads_in_light_and_dark_on_a_desk_and_a_phone(show, sweep, f
             assert ratio >= 4.5, where
             assert not page.overflows()
             papers.add(page.find("body").value_of_css_property("background-color"))
-        assert len(papers) == 2
+            texts.add(page.run(f"return {SOURCES}.filter((one) => one.checkVisibility()).length"))
+        assert len(papers) == 2 and len(texts) == 1
 
 
 def test_a_long_case_keeps_its_id_and_state_and_a_phone_the_trials_names(show):
