@@ -47,6 +47,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.shorter
 	$(BIN)/python -m benchmarks.known_answers
 	$(BIN)/python -m benchmarks.gate
+	$(BIN)/python -m benchmarks.pages
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

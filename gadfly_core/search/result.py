@@ -110,7 +110,9 @@ class SweepResult:
             return "no case got an answer"
         if not lines or any(span.input for span in self.whole.spans):
             resting = sum(any(find.passages for find in case.confirmed) for case in self.cases)
-            return f"{resting:,} of {cases} confirmed to rest on a passage{' so far' * self.partial}"
+            return (
+                f"{resting:,} of {cases} confirmed to rest on a passage{' so far' * self.partial}"
+            )
         share = f"{tested:,} of {counted(lines, self.teller.unit)} ({tested / lines:.0%})"
         return f"{share} tested by {cases}{' so far' * self.partial}"
 
