@@ -13,8 +13,11 @@ from tempfile import TemporaryDirectory
 from gadfly_core._support import limits
 from gadfly_core.batteries.functions import CodeBattery
 from gadfly_core.calls.answers import RAW_CHARACTERS
+from gadfly_core.calls.keys import without_keys
 from gadfly_core.calls.wire import unscored
 from gadfly_core.types import Completion, Observation, Request
+
+_ERROR_TAIL = 4 * RAW_CHARACTERS  # more than is kept, so that no key is cut before it is blanked
 
 
 class Command(CodeBattery):
@@ -40,7 +43,7 @@ class Command(CodeBattery):
             (files / "document").write_bytes((request.document or "").encode(errors="replace"))
             (files / "in").write_text(json.dumps(given) + "\n")
             if fault := self._run(files):
-                said = _end_of(files / "err")
+                said = without_keys(_end_of(files / "err"))[-RAW_CHARACTERS:]
                 last_line = said.strip().rpartition("\n")[2][:200]
                 return unscored(f"the command {fault}" + f": {last_line}" * bool(last_line), said)
             if (files / "out").stat().st_size > limits.REPLY_BYTES:
@@ -92,5 +95,5 @@ class Command(CodeBattery):
 
 def _end_of(path: Path) -> str:
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - RAW_CHARACTERS, 0))
-        return file.read(RAW_CHARACTERS).decode(errors="replace")
+        file.seek(max(path.stat().st_size - _ERROR_TAIL, 0))
+        return file.read(_ERROR_TAIL).decode(errors="replace")

@@ -7,6 +7,7 @@ from typing import Any
 from gadfly_core._support.awaiting import awaited
 from gadfly_core._support.members import member
 from gadfly_core.batteries.loading import load_function
+from gadfly_core.calls.keys import keys_in_environment, without_keys, without_secrets
 from gadfly_core.calls.wire import unscored
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
@@ -34,7 +35,9 @@ class CodeBattery:
         reply = self.reply(Request.from_json(prompt.request.json))
         if isinstance(reply, Observation):
             return reply
-        return Observation(usage={"output_tokens": 0}, reply=reply)
+        seen = Observation(usage={"output_tokens": 0}, reply=reply)
+        # Not every secret: that a reply gives one away may be just what a check looks for.
+        return without_secrets(seen, keys_in_environment(("API_KEY",)))
 
     def reply(self, request: Request) -> Completion | Observation:
         raise NotImplementedError
@@ -57,9 +60,10 @@ class App(CodeBattery):
     def reply(self, request: Request) -> Completion | Observation:
         assert callable(self._app)
         answer = awaited(self._app(request.document, request.case))
-        return reply_in(answer) or unscored(
-            f"the app gave {brief(answer)}, and not a string or an assistant's message"
-        )
+        if reply := reply_in(answer):
+            return reply
+        given = without_keys(brief(answer))
+        return unscored(f"the app gave {given}, and not a string or an assistant's message")
 
 
 class PythonChecks(CodeBattery):

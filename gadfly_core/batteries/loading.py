@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from gadfly_core.batteries.checking import require_battery
+from gadfly_core.calls.keys import without_keys
 from gadfly_core.errors import BatteryError, GadflyError, brief, notes_of
 from gadfly_core.types import Battery
 
@@ -64,4 +65,5 @@ def explained(error: BaseException) -> tuple[str, list[str]]:
         for place in traceback.extract_tb(error.__traceback__)[1:]
         if "importlib" not in place.filename
     ]
-    return f"{type(error).__name__}: {error}", [*places[-1:], *notes_of(error)]
+    fault, *notes = f"{type(error).__name__}: {error}", *places[-1:], *notes_of(error)
+    return without_keys(fault), list(map(without_keys, notes))

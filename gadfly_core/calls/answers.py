@@ -1,16 +1,13 @@
 """Turning whatever a battery gave back into an observation that a record can hold."""
 
-import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from gadfly_core.calls.wire import Outcome
 from gadfly_core.errors import brief
 from gadfly_core.types import Completion, Observation, ToolCall
 
 RAW_CHARACTERS = 2_000
 _MOST_COUNTS = 64
-TELLING_CHARACTERS = 12  # so many characters of a key are no accident
 _COUNT_RANGE = range(-(2**53), 2**53)
 
 
@@ -27,7 +24,7 @@ def recordable(answer: object, labels: Collection[str]) -> Observation:
         return Observation(
             usage=_counts(answer.usage),
             served=_text(answer.served),
-            reply=_with_texts(reply, _unicode),
+            reply=with_texts(reply, _unicode),
         )
     elif not opening and label is None:
         opening = "the battery gave neither a label nor an opening"
@@ -85,7 +82,7 @@ def _is_reply(reply: object) -> bool:
     return all(type(call) is ToolCall and all(type(one) is str for one in call) for call in calls)
 
 
-def _with_texts(reply: Completion, change: Callable[[str], str]) -> Completion:
+def with_texts(reply: Completion, change: Callable[[str], str]) -> Completion:
     calls = tuple(ToolCall(*map(change, call)) for call in reply.tool_calls)
     return replace(reply, text=change(reply.text), tool_calls=calls)
 
@@ -116,29 +113,3 @@ def _probabilities(
 ) -> dict[str, float] | None:
     known = {_text(label): float(p) for label, p in (chances or {}).items() if label in labels}
     return known or None
-
-
-def without_secrets(outcome: Outcome, secrets: Sequence[str]) -> Outcome:
-    """The outcome with each key blanked in its text, even where cut short or JSON-escaped."""
-    seen = outcome if isinstance(outcome, Observation) else outcome.opening
-    # A short key may be a word, such as `llama`. In a name or a reply it is that word, and no leak.
-    telling = [secret for secret in secrets if len(secret) >= TELLING_CHARACTERS]
-    seen = replace(
-        seen,
-        opening=seen.opening and _blanked(seen.opening, secrets),
-        raw=_blanked(seen.raw, secrets),
-        served=_blanked(seen.served, telling),
-        reply=seen.reply and _with_texts(seen.reply, lambda text: _blanked(text, telling)),
-        usage={name: n for name, n in seen.usage.items() if _blanked(name, telling) == name},
-    )
-    return seen if isinstance(outcome, Observation) else replace(outcome, opening=seen)
-
-
-def _blanked(text: str, secrets: Sequence[str]) -> str:
-    for secret in secrets:
-        start = r"\\*".join(map(re.escape, secret[:TELLING_CHARACTERS]))
-        if len(secret) < TELLING_CHARACTERS:
-            text = re.sub(rf"(?<![A-Za-z]){start}(?![A-Za-z])", "[key]", text)
-        else:
-            text = re.sub(rf"{start}[^\s\"']*", "[key]", text.replace(secret, "[key]"))
-    return text

@@ -13,6 +13,7 @@ from gadfly_core.calls.concurrency import Concurrency
 from gadfly_core.calls.engines import Engine, Inline, Observer, Threads
 from gadfly_core.calls.flow import Flow, Route
 from gadfly_core.calls.hold import Hold
+from gadfly_core.calls.keys import without_keys
 from gadfly_core.calls.pace import Rate
 from gadfly_core.calls.wire import unscored
 from gadfly_core.frame import Frame
@@ -55,7 +56,7 @@ class Caller(Flow):
         self._battery, self._rates, self._patience = battery, list(rates), patience
         self._wired = direct or has_wire(battery)
         self._routes: dict[str, Route] = {}
-        self._last_prompt = Prompt("", "")
+        self._last: tuple[Prompt, str | None] = Prompt("", ""), None
         self._shown_error = False
         self._engine = self._new_engine()
 
@@ -81,11 +82,6 @@ class Caller(Flow):
             self.concurrency = Concurrency(1)
 
     @property
-    def paused(self) -> bool:
-        """Whether a job is waiting for its time to come."""
-        return self.wake_at is not None
-
-    @property
     def held(self) -> list[str]:
         """The models that get one probe at a time."""
         return [model for model, hold in self._holds.items() if hold.held]
@@ -99,13 +95,12 @@ class Caller(Flow):
         return next((call.stamp[0] for call in self._running.values()), None)
 
     def submit(self, jobs: Iterable[Job]) -> None:
-        prompt = self._last_prompt
+        prompt, last_sent = self._last
         for number, frame_hash, body, case, sent in jobs:
-            last_sent = prompt.request and prompt.request.json
             # The runs of one trial come together, and have one prompt.
             if body is not prompt.body or case is not prompt.input or sent != last_sent:
-                request = Request.from_json(sent) if sent else None
-                prompt = self._last_prompt = Prompt(body, case, request)
+                prompt = Prompt(body, case, Request.from_json(sent) if sent else None)
+                self._last = prompt, (last_sent := sent)
             self.add(number, self._routes[frame_hash], prompt)
 
     def call_once(self, frame: Frame, prompt: str) -> Observation:
@@ -134,7 +129,8 @@ class Caller(Flow):
         if ended := self._engine.wait(timeout, wake):
             now = time.monotonic()
             # Failures first, since they came while the calls that were answered were in flight.
-            ended.sort(key=lambda one: getattr(one[1], "opening", None) is None)
+            if len(ended) > 1:
+                ended.sort(key=lambda one: getattr(one[1], "opening", None) is None)
             for call, outcome in ended:
                 self.ended(call, outcome, now)
 
@@ -155,7 +151,8 @@ class Caller(Flow):
             self._shown_error = True
             print("Your code raised an exception. Such calls count as failed.", file=sys.stderr)
             below_ours = error.__traceback__ and error.__traceback__.tb_next
-            traceback.print_exception(error.with_traceback(below_ours))
+            lines = traceback.format_exception(error.with_traceback(below_ours))
+            print(without_keys("".join(lines)), end="", file=sys.stderr)
 
 
 def call_once(battery: Battery, frame: Frame, prompt: str, cap: int) -> Observation:

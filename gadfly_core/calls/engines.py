@@ -9,6 +9,7 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from gadfly_core.calls.flow import Call
+from gadfly_core.calls.keys import without_keys
 from gadfly_core.calls.statuses import BUSY
 from gadfly_core.calls.waiting import Waiter
 from gadfly_core.calls.wire import Busy
@@ -44,7 +45,7 @@ class Observer:
 
 
 def raised(error: BaseException) -> Observation:
-    return Observation(opening=f"it raised {type(error).__name__}: {error}")
+    return Observation(opening=without_keys(f"it raised {type(error).__name__}: {error}"))
 
 
 class Inline:

@@ -7,10 +7,11 @@ from math import inf
 from random import Random
 from typing import Any
 
-from gadfly_core.calls.answers import recordable, without_secrets
+from gadfly_core.calls.answers import recordable
 from gadfly_core.calls.backoff import LONGEST_PAUSE, Backoff
 from gadfly_core.calls.concurrency import Concurrency
 from gadfly_core.calls.hold import Hold
+from gadfly_core.calls.keys import without_secrets
 from gadfly_core.calls.pace import Pace, Stamp
 from gadfly_core.calls.wire import Busy, Rejected, Unavailable, Wire
 from gadfly_core.frame import Frame

@@ -162,9 +162,12 @@ class InProcess(Executor):
             caller.wait(_POLL_SECONDS if len(busy) == 1 else _TURN_SECONDS)
 
     def _stop_if_asked(self, schedule: Schedule) -> None:
-        paused = any(caller.paused for caller in self.callers.values())
-        if self._interrupted or (paused and self._cancelled and self._cancelled()):
+        if self._interrupted:
             schedule.stop("cancelled")
+        for caller in self.callers.values():
+            # While calls are held back none is handed out, so nothing else would ask.
+            if caller.wake_at is not None and self._cancelled and self._cancelled():
+                schedule.stop("cancelled")
 
     def _interrupt(self, *_: object) -> None:
         if self._interrupted:

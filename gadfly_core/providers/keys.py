@@ -3,7 +3,7 @@
 import json
 import os
 
-from gadfly_core.calls.answers import TELLING_CHARACTERS
+from gadfly_core.calls.keys import TELLING_CHARACTERS
 from gadfly_core.calls.wire import unscored
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame

@@ -10,6 +10,7 @@ import gadfly_core
 from gadfly_core import BatteryError, Budget, FrameError
 from gadfly_core.batteries.chat import Chat
 from gadfly_core.execution.code import Code
+from gadfly_core.execution.in_process import InProcess
 from gadfly_core.records import reply_of
 from gadfly_core.schedule import RunOptions
 from gadfly_core.types import REPLY_TOKENS, Request, ToolCall
@@ -117,6 +118,21 @@ def test_first_cases_that_give_no_label_cost_the_others_nothing():
         with pytest.warns(gadfly_core.OpeningWarning, match="60 of 120"):
             done = gadfly_core.run(frame, reader, Budget(120), parallel=parallel)
         assert done.stopped is None
+
+
+def test_a_key_that_an_app_or_a_command_lets_slip_is_in_no_record(monkeypatch, capsys):
+    monkeypatch.setenv("SHOP_API_KEY", key := "sk-shop-0123456789abcdefghij")
+
+    def raises(document, case):
+        raise ValueError(f"bad header: {key}")
+
+    says = "echo refused: $SHOP_API_KEY"
+    apps = Code(raises), Code(lambda *_: f"Error: {key}"), Code(lambda *_: {"error": key})
+    for code in (*apps, Code(command=says), Code(command=f"{says} >&2; exit 1")):
+        frame = frame_of({"kind": "app" if code.app else "command"}, CREDIT)
+        _, lines, _ = run(InProcess, frame, code)
+        assert all("[key]" in repr(line) and key[:12] not in repr(line) for line in lines) and lines
+    assert "ValueError: bad header: [key]" in capsys.readouterr().err
 
 
 def test_a_dead_grader_stops_the_model_too(executor_of, model, grader):
