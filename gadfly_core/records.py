@@ -13,7 +13,7 @@ from os import PathLike, fspath
 from typing import Any, BinaryIO
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from gadfly_core._support import limits
 from gadfly_core._support.hashing import digest
@@ -23,6 +23,7 @@ from gadfly_core.types import Completion, Record, ToolCall
 
 _SHAPE = "Each record is one JSON object, as `run` writes it."
 _CHUNK_BYTES = limits.RECORD_BYTES // 4
+_NO_REPLY = {"reply": None, "battery_hash": "", "grade": None, "pending": False}
 # The answers of graders and checks, by a hash of the question and of who was asked.
 Grades = dict[str, Completion]
 
@@ -63,13 +64,18 @@ def as_line(record: Record | Mapping[str, Any] | RecordLine) -> RecordLine:
 
 def as_record(line: RecordLine) -> Record:
     """The usage is copied, since a battery may use one dict for all its calls."""
-    *first, usage, served, shared, chances, reply, battery, grade, pending = astuple(line)
-    chances = chances if isinstance(chances, dict) else None
-    optional: tuple[Any, ...] = shared is True, chances
-    if isinstance(reply, dict):
-        grade = grade if isinstance(grade, dict) else None
-        optional += reply, battery or "", grade, pending is True
-    return Record(*first, dict(usage), served, *optional)  # type: ignore[call-arg]
+    record = object.__new__(Record)  # a frozen dataclass is slow to make field by field
+    fields, chances = asdict(line), line.probabilities
+    fields["usage"], fields["shared"] = dict(line.usage), line.shared is True
+    fields["probabilities"] = chances if isinstance(chances, dict) else None
+    if isinstance(line.reply, dict):
+        grade = line.grade if isinstance(line.grade, dict) else None
+        fields.update(battery_hash=line.battery_hash or "", grade=grade)
+        fields["pending"] = line.pending is True
+    else:
+        fields |= _NO_REPLY
+    object.__setattr__(record, "__dict__", fields)
+    return record
 
 
 def settled(records: Iterable[Record]) -> list[Record]:

@@ -9,7 +9,7 @@ _starting = threading.Lock()
 
 
 def awaited(value: object) -> object:
-    if not isinstance(value, Awaitable):
+    if type(value) is str or not isinstance(value, Awaitable):
         return value
     import asyncio
 

@@ -12,7 +12,7 @@ from gadfly_core.batteries.http import Name, Temperature, bearing, encode
 from gadfly_core.calls.pace import Rate
 from gadfly_core.calls.questions import ask
 from gadfly_core.calls.statuses import json_reader, quote, refusal
-from gadfly_core.calls.wire import Busy, Outcome, Reply, Wire, unscored
+from gadfly_core.calls.wire import Busy, HTTPReply, Outcome, Wire, unscored
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.labellers.json_label import JsonLabel, Output
@@ -75,7 +75,7 @@ class EGemma(FixedServiceBattery[EGemmaOptions]):
             )
             return encode(asked | caps)
 
-        def read(document: dict[str, Any], reply: Reply) -> Observation:
+        def read(document: dict[str, Any], reply: HTTPReply) -> Observation:
             opening = _fault(document, options)
             label, opening = (None, opening) if opening else form.read(document["answer"])
             served = served_at(document, "model"), served_at(document, "revision")
@@ -134,7 +134,7 @@ def _fault(document: dict[str, Any], options: EGemmaOptions) -> str | None:
     return None
 
 
-def _refused(reply: Reply) -> Outcome:
+def _refused(reply: HTTPReply) -> Outcome:
     outcome = refusal(reply)
     if not isinstance(outcome, Busy):
         return outcome

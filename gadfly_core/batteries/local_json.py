@@ -7,7 +7,7 @@ from gadfly_core._support.members import counts_in, served_at
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.http import HTTPBattery, LoopbackURL, Timeout, encode
 from gadfly_core.calls.statuses import json_reader
-from gadfly_core.calls.wire import Endpoint, Reply, Wire
+from gadfly_core.calls.wire import Endpoint, HTTPReply, Wire
 from gadfly_core.frame import Frame
 from gadfly_core.labellers.json_label import JsonLabel, Output
 from gadfly_core.types import Observation, Service
@@ -48,7 +48,7 @@ class LocalJSON(HTTPBattery[LocalJSONOptions]):
         return Wire(Endpoint(options.url, options.timeout), request, read)
 
 
-def _observation(form: JsonLabel, document: dict[str, Any], reply: Reply) -> Observation:
+def _observation(form: JsonLabel, document: dict[str, Any], reply: HTTPReply) -> Observation:
     label, opening = form.read(document.get("answer"))
     text = document.get("text")
     return Observation(

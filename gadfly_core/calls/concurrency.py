@@ -1,7 +1,7 @@
 """How many calls a service gets at once."""
 
 from collections import deque
-from statistics import median_low
+from collections.abc import Collection
 
 MOST_AUTO = 64
 _GAIN = 4
@@ -61,7 +61,7 @@ class Concurrency:
 
     def is_quick(self, seconds: float) -> bool:
         """Whether this is too soon for the service to have done the work."""
-        return bool(self._unqueued) and seconds < median_low(self._unqueued) / 2
+        return bool(self._unqueued) and seconds < _median(self._unqueued) / 2
 
     def failed(self, others: int, *, alone: bool, tries: int, is_lost: bool) -> None:
         """Learn from a failure that the calls beside it may have caused."""
@@ -79,7 +79,7 @@ class Concurrency:
     def _measure(self, seconds: float, place: int, now: float) -> None:
         if place <= max(self._sure_width, self._wanted / _GAIN) or not self._unqueued:
             self._unqueued.append(seconds)
-        lone = median_low(self._unqueued)
+        lone = _median(self._unqueued)
         width, self.queued_timeout = place * min(lone / seconds, 1), _TURNS_TO_QUEUE * lone
         if _GAIN * width >= place:
             self._late_widths.clear()
@@ -88,7 +88,7 @@ class Concurrency:
         self._late_widths.append(width)
         if len(self._late_widths) >= max(self.limit, 2):
             # Either calls queue or each has grown slower. Letting the queue drain shows which.
-            self._wanted = self._sure_width = max(round(median_low(self._late_widths)), 1)
+            self._wanted = self._sure_width = max(round(_median(self._late_widths)), 1)
             self._measured_since = now
             self._late_widths.clear()
             self._unqueued.clear()
@@ -103,7 +103,7 @@ class Concurrency:
         if spare > 2 * MOST_AUTO * each:
             return MOST_AUTO
         # A queue as long as the service is wide keeps it busy. A longer one is worth less risk.
-        enough = 2 * median_low(self._unqueued or [0]) / mean if len(spacings) > 4 else MOST_AUTO
+        enough = 2 * _median(self._unqueued or [0]) / mean if len(spacings) > 4 else MOST_AUTO
         return int(min(spare / each, max(spare / each / 2, enough)))
 
 
@@ -140,3 +140,7 @@ class Ceiling:
             self._answers += 1
             if self._answers > 4 * MOST_AUTO:
                 self._rounds, self._answers = _FIRST_ROUNDS, 0
+
+
+def _median(values: Collection[float]) -> float:
+    return sorted(values)[(len(values) - 1) // 2]

@@ -2,7 +2,7 @@
 
 import pycurl
 
-from gadfly_core.calls.wire import REPLY_BYTES, Endpoint, Reply, Unavailable, unscored
+from gadfly_core.calls.wire import REPLY_BYTES, Endpoint, HTTPReply, Unavailable, unscored
 from gadfly_core.types import Observation
 
 _CERTIFICATE_ERRORS = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
@@ -48,9 +48,11 @@ class Connection:
         self._size = self._sends = 0
         self.curl.setopt(pycurl.POSTFIELDS, request)
 
-    def reply(self) -> Reply:
+    def reply(self) -> HTTPReply:
         """Valid until the next request."""
-        return Reply(self.curl.getinfo(pycurl.RESPONSE_CODE), b"".join(self._chunks), self._head)
+        return HTTPReply(
+            self.curl.getinfo(pycurl.RESPONSE_CODE), b"".join(self._chunks), self._head
+        )
 
     def failure(self, code: int, message: str, endpoint: Endpoint) -> Observation | Unavailable:
         """What a libcurl error means. Whatever had arrived goes to `raw`."""

@@ -4,7 +4,7 @@ import re
 import threading
 from collections import deque
 from collections.abc import Iterable
-from math import ceil
+from math import ceil, inf
 from typing import NamedTuple
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600}
@@ -80,7 +80,7 @@ class Pace:
 
     def start(self, now: float) -> Stamp | None:
         """Count a call if one may start now. Set the stamp's second item when the call ends."""
-        stamp = [now, float("inf")]
+        stamp = [now, inf]
         if not self.rates:
             return stamp if now >= self.paused_until else None
         with self._lock:

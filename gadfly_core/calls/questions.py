@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from gadfly_core.calls.address import Address
-from gadfly_core.calls.wire import REPLY_BYTES, Reply, json_object
+from gadfly_core.calls.wire import REPLY_BYTES, HTTPReply, json_object
 
 
 def ask(
@@ -22,7 +22,7 @@ def ask(
 
 def fetch(
     address: Address, timeout: float, headers: Mapping[str, str] | None, post: Any = None
-) -> Reply | None:
+) -> HTTPReply | None:
     """With `post`, that value is sent as JSON. No redirect is followed."""
     from ssl import get_default_verify_paths
 
@@ -33,7 +33,7 @@ def fetch(
         "proxies": {"https": address.proxy} if address.proxy else {},
         "verify": get_default_verify_paths().cafile or True,
     }
-    replies: list[Reply] = []
+    replies: list[HTTPReply] = []
 
     def exchange() -> None:
         with suppress(requests.RequestException, ValueError), requests.Session() as session:
@@ -45,7 +45,7 @@ def fetch(
                 for chunk in response.iter_content(1 << 16):
                     if len(body := body + chunk) > REPLY_BYTES:
                         return
-            replies.append(Reply(response.status_code, body))
+            replies.append(HTTPReply(response.status_code, body))
 
     # requests limits each read, not the whole exchange, so the deadline is kept from outside.
     asking = threading.Thread(target=exchange, daemon=True)

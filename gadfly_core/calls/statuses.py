@@ -12,9 +12,9 @@ from gadfly_core._support.members import member, text_at
 from gadfly_core.calls.wire import (
     ERROR_BYTES,
     Busy,
+    HTTPReply,
     Outcome,
     Rejected,
-    Reply,
     Unavailable,
     json_object,
     unscored,
@@ -43,12 +43,12 @@ _LIMIT_HEADERS = [
 
 
 def json_reader(
-    read: Callable[[dict[str, Any], Reply], Outcome],
-    refused: Callable[[Reply], Outcome] | None = None,
-) -> Callable[[Reply], Outcome]:
+    read: Callable[[dict[str, Any], HTTPReply], Outcome],
+    refused: Callable[[HTTPReply], Outcome] | None = None,
+) -> Callable[[HTTPReply], Outcome]:
     """A wire's `read` that hands on only a successful reply that is a JSON object."""
 
-    def reader(reply: Reply) -> Outcome:
+    def reader(reply: HTTPReply) -> Outcome:
         if not reply.succeeded:
             return (refused or refusal)(reply)
         document = json_object(reply.body)
@@ -59,7 +59,7 @@ def json_reader(
     return reader
 
 
-def refusal(reply: Reply, *, again: bool = False) -> Outcome:
+def refusal(reply: HTTPReply, *, again: bool = False) -> Outcome:
     """What a status other than 2xx means. With `again`, a server's fault is tried again."""
     status, text = reply.status, reply.body[:ERROR_BYTES].decode(errors="replace")
     document = json_object(text.strip().removeprefix("[").removesuffix("]"))  # Gemini's is a list
@@ -98,7 +98,7 @@ def _has_no_credit(error: object) -> bool:
     return bool(_NO_CREDIT_CODE.search(codes) or _NO_CREDIT_WORDS.search(text_at(error, "message")))
 
 
-def _asked_wait(reply: Reply, error: object) -> float | None:
+def _asked_wait(reply: HTTPReply, error: object) -> float | None:
     """The seconds until a busy service will take a call, in any of the ways that it may say."""
     if (seconds := _retry_after(reply)) is not None:
         return seconds
@@ -109,7 +109,7 @@ def _asked_wait(reply: Reply, error: object) -> float | None:
     return _reset(reply) if reply.status == 429 else None
 
 
-def _reset(reply: Reply) -> float | None:
+def _reset(reply: HTTPReply) -> float | None:
     """The seconds until the limit that is most used up is renewed."""
     limits = []
     for pattern in _LIMIT_HEADERS:
@@ -130,7 +130,7 @@ def _seconds_until(text: str) -> float:
     return sum(float(count) * _UNIT_SECONDS[unit] for count, unit in _DURATION.findall(text))
 
 
-def _retry_after(reply: Reply) -> float | None:
+def _retry_after(reply: HTTPReply) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         with suppress(ValueError):
             if (seconds := float(reply.header(name) or "") * unit) >= 0:

@@ -13,7 +13,7 @@ from gadfly_core.calls.connection import Connection
 from gadfly_core.calls.engines import Ended, raised
 from gadfly_core.calls.flow import Call
 from gadfly_core.calls.waiting import Waiter
-from gadfly_core.calls.wire import Later, Outcome, Reply, Wire
+from gadfly_core.calls.wire import HTTPReply, Later, Outcome, Wire
 from gadfly_core.types import Observation
 
 _QUICK_SECONDS = 0.005
@@ -125,7 +125,7 @@ class Transport:
             self._stop_keeping(inf if connection.kept else _QUICK_CALLS_TO_KEEP)
             self._release(connection, now)
 
-    def _read(self, call: Call, wire: Wire, reply: Reply) -> None:
+    def _read(self, call: Call, wire: Wire, reply: HTTPReply) -> None:
         reply.prompt = call.prompt
         if not callable(outcome := _reading(wire.read, reply)):
             self._ended.append((call, outcome))
@@ -171,7 +171,7 @@ def _request(wire: Wire, prompt: str) -> bytes | Observation:
         return raised(error)
 
 
-def _reading(read: Callable[[Reply], Outcome | Later], reply: Reply) -> Outcome | Later:
+def _reading(read: Callable[[HTTPReply], Outcome | Later], reply: HTTPReply) -> Outcome | Later:
     try:
         return read(reply)
     except Exception as error:

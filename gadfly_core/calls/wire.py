@@ -25,7 +25,7 @@ class Endpoint:
 
 
 @dataclass(slots=True)
-class Reply:
+class HTTPReply:
     """A whole HTTP response, and the prompt that it answers."""
 
     status: int
@@ -103,7 +103,7 @@ class Wire:
 
     endpoint: Endpoint
     request: Callable[[str], bytes | Observation]
-    read: Callable[[Reply], Outcome | Later]
+    read: Callable[[HTTPReply], Outcome | Later]
     varies: bool = False
 
 

@@ -11,14 +11,13 @@ from gadfly_core.batteries import SHIPPED, shipped
 from gadfly_core.calls.caller import is_shipped, service_of
 from gadfly_core.errors import BatteryError, brief, suggestion
 from gadfly_core.execution.code import APP, CODE_KINDS, Code
+from gadfly_core.providers import CAP_NAMES
 from gadfly_core.types import OUTPUT_TOKENS, REPLY_TOKENS, Battery, Service
 
 if TYPE_CHECKING:
     from gadfly_core.frame import Frame
     from gadfly_core.schedule.sharing import Extras
     from gadfly_core.settings import Settings
-
-_CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 class Router:
@@ -112,7 +111,7 @@ def default_cap(frame: Frame) -> int:
     if frame.app is None and not (battery["kind"] == "chat" and "server" in battery):
         return OUTPUT_TOKENS
     options = battery.get("options")
-    asked = (options.get(name) for name in _CAP_NAMES) if isinstance(options, dict) else ()
+    asked = (options.get(name) for name in CAP_NAMES) if isinstance(options, dict) else ()
     return max([REPLY_TOKENS, *(cap for cap in asked if isinstance(cap, int))])
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from gadfly_core._support.files import parse_json
 from gadfly_core.errors import UsageError, brief
 
+CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
 _AS_TEXT = "asJSON"
 
 

@@ -32,24 +32,24 @@ class RunOptions:
 class FrameCalls:
     """`asked` has the places in the plan of the trials that this run asks."""
 
-    def __init__(self, tally: Tally, choices: RunOptions) -> None:
-        self.tally, self.frame, self.choices = tally, tally.frame, choices
+    def __init__(self, tally: Tally, options: RunOptions) -> None:
+        self.tally, self.frame, self.options = tally, tally.frame, options
         self.asked = {
             at: None
             for at, trial in enumerate(tally.trials)
-            if choices.only is None or trial.id in choices.only
+            if options.only is None or trial.id in options.only
         }
         self.is_sequential = tally.standing.is_sequential
         # Rates compare each trial with the baseline as both grow, so they cannot go one by one.
-        self._is_staged = choices.stop_unresolved and not self.is_sequential
+        self._is_staged = options.stop_unresolved and not self.is_sequential
 
     @cached_property
     def _order(self) -> list[int]:
         trials = self.tally.trials
-        if self.choices.stop_unresolved:
+        if self.options.stop_unresolved:
             rank = {name: at for at, name in enumerate(DECISIVE)}
             return sorted(self.asked, key=lambda at: rank.get(trials[at].id, len(rank)))
-        if self.choices.by_input:
+        if self.options.by_input:
             return list(self.asked)
         first: dict[str, int] = {}
         return sorted(self.asked, key=lambda at: first.setdefault(trials[at].body_hash, at))
@@ -63,7 +63,7 @@ class FrameCalls:
         cases = range(len(self.frame.input_ids))
         if self._is_staged:
             return filter(None, (self.after(case, None) for case in cases))
-        if self.choices.by_input:
+        if self.options.by_input:
             return ((self, case, trial) for case in cases for trial in self._order)
         return ((self, case, trial) for trial in self._order for case in cases)
 
@@ -86,16 +86,16 @@ class FrameCalls:
         """The runs that are sure to be needed, less those in the bit mask `out`."""
         answers = self.tally.answers(case, trial)
         runs = [run for run, got in enumerate(answers) if got is MISSING and not out >> run & 1]
-        if runs and self.is_sequential and self.choices.stop_unresolved:
+        if runs and self.is_sequential and self.options.stop_unresolved:
             runs *= self.tally.trials[trial].id not in self.tally.unneeded(case)
-        if runs and (self.choices.settle or self.is_sequential):
+        if runs and (self.options.settle or self.is_sequential):
             votes = self.tally.trial_votes(case, trial)
             del runs[max(votes.needed - out.bit_count(), 0) :]
         return runs
 
     def skipped(self) -> int:
         """The calls that have no record and are known not to be needed."""
-        tally, settle, stop = self.tally, self.choices.settle, self.choices.stop_unresolved
+        tally, settle, stop = self.tally, self.options.settle, self.options.stop_unresolved
         if self.is_sequential:  # the most is no plan, so what is left of it is not skipped
             return 0
         if not (settle or stop) or tally.records == tally.planned:

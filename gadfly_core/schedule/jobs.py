@@ -11,7 +11,7 @@ from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.ledger import Ledger
 from gadfly_core.schedule.lines import Slots
 from gadfly_core.schedule.queue import Queue
-from gadfly_core.types import Job, Observation, Prompt, Service
+from gadfly_core.types import Job, Observation, Prompt
 
 
 class Asking(NamedTuple):
@@ -22,20 +22,20 @@ class Asking(NamedTuple):
     size: int
 
     @classmethod
-    def of_cell(cls, cell: Cell, run: int, service: Service) -> "Asking":
+    def of_cell(cls, cell: Cell, run: int, is_sized: bool) -> "Asking":
         work, case, at = cell
         trial = work.tally.trials[at].for_run(run)
         prompt = prompt_of(work.frame, trial, case)
-        return cls._of(work.frame.base, prompt, hash_of(prompt, trial), service)
+        return cls._of(work.frame.base, prompt, hash_of(prompt, trial), is_sized)
 
     @classmethod
-    def of_errand(cls, errand: Errand, service: Service) -> "Asking":
-        return cls._of(errand.frame, Prompt("", "", errand.request), "", service)
+    def of_errand(cls, errand: Errand) -> "Asking":
+        return cls._of(errand.frame, Prompt("", "", errand.request), "", is_sized=True)
 
     @classmethod
-    def _of(cls, frame: Frame, prompt: Prompt, prompt_hash: str, service: Service) -> "Asking":
+    def _of(cls, frame: Frame, prompt: Prompt, prompt_hash: str, is_sized: bool) -> "Asking":
         request = prompt.request.json if prompt.request else None
-        size = sent_bytes(frame, prompt) if service.metered or service.recounts else 0
+        size = sent_bytes(frame, prompt) if is_sized else 0
         return cls((frame.hash, prompt.body, prompt.input, request), prompt_hash, size)
 
 
@@ -46,13 +46,14 @@ class JobsOut(dict[int, tuple[Queue, Lane, Asking, int, Slots | Errand]]):
         self._ledger, self._account = ledger, account
 
     def send(self, queue: Queue, lane: Lane, asking: Asking, purpose: Slots | Errand) -> Job:
-        ledger = self._ledger
-        calls = ledger.most_calls(lane.service, asking.size) if asking.size else not queue.is_free
+        ledger, calls = self._ledger, 0 if queue.is_free else 1
+        if lane.service.recounts:
+            calls = ledger.most_calls(lane.service, asking.size)
         queue.out += 1
         lane.out += 1
         ledger.out += calls
         self[number := next(ledger.job_numbers)] = queue, lane, asking, calls, purpose
-        return number, *asking.parts
+        return (number, *asking.parts)
 
     def end(self, number: int, seen: Observation | None) -> tuple[Queue, Lane, str, Slots | Errand]:
         """Pay for the answer, if there is one. Gives the hash of its prompt, among the rest."""

@@ -118,6 +118,7 @@ class Labelling:
 
 def grades_for(cell: Cell) -> int:
     """The most calls to the grader that one reply in this cell can take."""
-    frame = cell[0].frame
+    if (frame := cell[0].frame).app is None:
+        return 0
     grader = helpers_of(frame).get(GRADER)
     return grader.questions.get(frame.input_ids[cell[1]], 0) if grader else 0

@@ -80,8 +80,10 @@ class Lane:
         """The runs that await an answer, or a grade."""
         return sum(runs.bit_count() for runs in self._runs_out.values())
 
-    def is_out(self, cell: Cell, run: int) -> bool:
-        return bool(self._runs_out.get(cell, 0) >> run & 1)
+    def is_open(self, cell: Cell, run: int) -> bool:
+        """Whether the run has neither an answer nor a call that is out."""
+        work, case, trial = cell
+        return not (work.tally.answered(case, trial, run) or self._runs_out.get(cell, 0) >> run & 1)
 
     def claim(self, cell: Cell, run: int) -> None:
         self._latest = cell

@@ -102,7 +102,7 @@ class Schedule:
         service = self._service_of(errand.frame)
         self._lane_for(service).errands.append(errand)
         if service.metered:
-            self.ledger.foresee(service, Asking.of_errand(errand, service).size)
+            self.ledger.foresee(service, Asking.of_errand(errand).size)
 
     def take(self, service: str, room: int, held: Collection[str] = ()) -> list[Job]:
         """Up to `room` jobs, errands first. A model that is `held` has one out at a time."""
@@ -113,7 +113,7 @@ class Schedule:
             while lane.errands and len(jobs) < most:
                 if not self._has_errand(queue, lane) or self._is_ending():
                     break
-                asking = Asking.of_errand(errand := lane.errands.popleft(), lane.service)
+                asking = Asking.of_errand(errand := lane.errands.popleft())
                 jobs.append(self._out.send(queue, lane, asking, errand))
             if len(jobs) < most and not lane.halted:
                 if is_held:
@@ -184,7 +184,7 @@ class Schedule:
         """One that may go now. What is set aside is for these."""
         if lane.halted or not lane.errands:
             return False
-        ledger, size = self.ledger, Asking.of_errand(lane.errands[0], lane.service).size
+        ledger, size = self.ledger, Asking.of_errand(lane.errands[0]).size
         needed = ledger.most_calls(lane.service, size)
         return queue.is_free or ledger.allowance + ledger.set_aside >= needed
 
@@ -219,7 +219,7 @@ class Schedule:
         ledger, service, first, asking = self.ledger, lane.service, lane.first, None
         for run in runs:
             if is_pooled or not asking:
-                asking = self._asking(cell, run * is_pooled, service)
+                asking = self._asking(cell, run * is_pooled, service.metered or service.recounts)
                 if service.metered:
                     ledger.foresee(service, asking.size)
             # `take` allowed for plain calls, and not for their grades, recounts or price.
@@ -233,7 +233,7 @@ class Schedule:
                 break
             slots = [(cell, run)]
             if sharing:
-                slots += [slot for slot in sharing.partners(cell, run) if _is_free(lane, *slot)]
+                slots += [slot for slot in sharing.partners(cell, run) if lane.is_open(*slot)]
             for slot in slots:
                 lane.claim(*slot)
             ledger.set_aside += grades
@@ -294,8 +294,3 @@ class Schedule:
                 self.account.labelled += 1
             elif line.shared is not True or line.reply:
                 self.account.openings[line.opening] += 1
-
-
-def _is_free(lane: Lane, cell: Cell, run: int) -> bool:
-    work, case, trial = cell
-    return not (work.tally.answered(case, trial, run) or lane.is_out(cell, run))

@@ -53,7 +53,7 @@ class SocketFolder:
         return next(
             (
                 socket_folder
-                for socket_folder in _own_venues(parent)
+                for socket_folder in _own_folders(parent)
                 if socket_folder.lives(COORDINATOR)
             ),
             None,
@@ -90,7 +90,7 @@ class SocketFolder:
         return self.folder / f"{name}.lock"
 
 
-def _own_venues(parent: Path) -> Iterator[SocketFolder]:
+def _own_folders(parent: Path) -> Iterator[SocketFolder]:
     for folder in parent.glob(f"{_PREFIX}{'?' * 8}"):
         with suppress(OSError):
             if folder.lstat().st_uid == os.geteuid() and (folder / COORDINATOR).is_socket():
@@ -99,7 +99,7 @@ def _own_venues(parent: Path) -> Iterator[SocketFolder]:
 
 def _remove_abandoned(parent: Path) -> None:
     """One is left when a coordinator and all its workers are killed together."""
-    for socket_folder in _own_venues(parent):
+    for socket_folder in _own_folders(parent):
         if not socket_folder.lives(COORDINATOR):
             socket_folder.remove()
 

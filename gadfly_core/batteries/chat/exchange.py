@@ -14,7 +14,7 @@ from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.batteries.http import bearing, encode
 from gadfly_core.calls.questions import fetch
 from gadfly_core.calls.statuses import complaint, refusal
-from gadfly_core.calls.wire import Busy, Later, Outcome, Rejected, Reply, json_object, unscored
+from gadfly_core.calls.wire import Busy, HTTPReply, Later, Outcome, Rejected, json_object, unscored
 from gadfly_core.frame import Frame
 from gadfly_core.interventions.prompts import sent_bytes
 from gadfly_core.labellers.json_label import JsonLabel, Labelled
@@ -57,7 +57,7 @@ class Exchange:
         except ValueError as error:
             return unscored(f"the conversation cannot be put in this model's form: {error}")
 
-    def read(self, reply: Reply) -> Outcome | Later:
+    def read(self, reply: HTTPReply) -> Outcome | Later:
         document = json_object(reply.body)
         if not reply.succeeded:
             return self._refused(reply, document)
@@ -89,7 +89,9 @@ class Exchange:
             return lambda: unless(watch.cut(prompt, recount))
         return unless(watch.unmoved(case, prompt) if may_be_cut and case else None)
 
-    def _observed(self, provider: Provider, reply: Reply, document: dict[str, Any]) -> Observation:
+    def _observed(
+        self, provider: Provider, reply: HTTPReply, document: dict[str, Any]
+    ) -> Observation:
         model = self._model
         model.local.answered(document)
         completion = provider.completion(document)
@@ -161,7 +163,7 @@ class Exchange:
                 break
         return None
 
-    def _refused(self, reply: Reply, document: object) -> Outcome:
+    def _refused(self, reply: HTTPReply, document: object) -> Outcome:
         said, local = complaint(document), self._model.local
         if _is_too_long(reply, document):
             overflow = local.overflow(count_at(document, "error", "n_ctx"))
@@ -178,6 +180,6 @@ class Exchange:
         return refusal(reply, again=True)
 
 
-def _is_too_long(reply: Reply, document: object) -> bool:
+def _is_too_long(reply: HTTPReply, document: object) -> bool:
     said = f"{complaint(document)} {member(document, 'error', 'code')}"
     return reply.status in (400, 413, 500) and bool(_TOO_LONG.search(said))

@@ -2,8 +2,9 @@
 
 from gadfly_core.batteries.chat.context import ContextWatch
 from gadfly_core.batteries.chat.local import LocalServer
-from gadfly_core.batteries.chat.options import CAP_NAMES, ChatOptions
+from gadfly_core.batteries.chat.options import ChatOptions
 from gadfly_core.calls.address import Address
+from gadfly_core.providers import CAP_NAMES
 from gadfly_core.providers.base import Provider
 from gadfly_core.providers.caching import PromptCache
 from gadfly_core.providers.chat_completions import ChatCompletions

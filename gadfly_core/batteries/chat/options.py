@@ -7,9 +7,8 @@ from pydantic import AfterValidator, Field, model_validator
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.http import Effort, LoopbackURL, Name, Temperature, Timeout
 from gadfly_core.labellers.json_label import Output
-from gadfly_core.providers import as_sent
+from gadfly_core.providers import CAP_NAMES, as_sent
 
-CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
 _FILLED_IN = ("model", "messages", "input", "system", "instructions", "tools", "stream", "n")
 _CUTTING = (
     "truncation",

@@ -6,10 +6,10 @@ from typing import Any
 
 from gadfly_core._support.members import counts_in, member, served_at
 from gadfly_core.batteries.http import HTTPBattery, bearing, encode
-from gadfly_core.batteries.judge.questions import JudgeOptions, Question
+from gadfly_core.batteries.judge.questions import JudgeOptions, JudgeQuestion
 from gadfly_core.batteries.judge.wires import WIRES
 from gadfly_core.calls.statuses import json_reader, refusal
-from gadfly_core.calls.wire import Outcome, Reply, Wire
+from gadfly_core.calls.wire import HTTPReply, Outcome, Wire
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.providers.keys import KeyGuard
@@ -25,7 +25,7 @@ class Judge(HTTPBattery[JudgeOptions]):
     options_shape = JudgeOptions
 
     def inspect(self, frame: Frame) -> None:
-        Question.of(frame, self.options(frame))
+        JudgeQuestion.of(frame, self.options(frame))
 
     def service(self, frame: Frame) -> Service:
         server, model = self._server_and_model(self.options(frame))
@@ -44,12 +44,12 @@ class Judge(HTTPBattery[JudgeOptions]):
     def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
         options = self.options(frame)
         server, model = self._server_and_model(options)
-        question, speaks = Question.of(frame, options), WIRES[server.provider]
+        question, speaks = JudgeQuestion.of(frame, options), WIRES[server.provider]
 
         def request(prompt: str) -> bytes | Observation:
             return self._keys.passed(encode(speaks.request(model, str(prompt), question)))
 
-        def read(document: dict[str, Any], reply: Reply) -> Observation:
+        def read(document: dict[str, Any], reply: HTTPReply) -> Observation:
             answer = speaks.answer(document)
             label, opening, probabilities = question.read(speaks.typed(answer))
             if member(document, "usage", "truncated"):
@@ -86,5 +86,5 @@ def _usage(document: dict[str, Any]) -> dict[str, int]:
     return usage | {"output_tokens": 0}
 
 
-def _refused(reply: Reply) -> Outcome:
+def _refused(reply: HTTPReply) -> Outcome:
     return refusal(reply, again=True)

@@ -22,7 +22,7 @@ class JudgeOptions(Options):
     model: Name | None = None
 
 
-class Answer(NamedTuple):
+class JudgeAnswer(NamedTuple):
     """An answer in no provider's form, and not yet checked.
 
     `chances` are by option for a choice, by level from 0 for a score, and of `True` for yes-no.
@@ -40,7 +40,7 @@ class Decision(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Question:
+class JudgeQuestion:
     """`labels` are a choice's options, a score's levels from low to high, or yes and then no."""
 
     kind: Kind
@@ -49,7 +49,7 @@ class Question:
     threshold: float
 
     @classmethod
-    def of(cls, frame: Frame, options: JudgeOptions) -> "Question":
+    def of(cls, frame: Frame, options: JudgeOptions) -> "JudgeQuestion":
         kind, labels = options.question, frame.labels
         if not 2 <= len(labels) <= (most := _MOST_LABELS[kind]):
             takes = "two" if most == 2 else f"2 to {most}"
@@ -78,7 +78,7 @@ class Question:
             labels = frame.order
         return cls(kind, frame.instruction, labels, options.threshold)
 
-    def read(self, answer: Answer) -> Decision:
+    def read(self, answer: JudgeAnswer) -> Decision:
         if answer.kind == "refusal":
             return Decision(None, "the judge refused to answer")
         if answer.kind != self.kind:
@@ -87,7 +87,7 @@ class Question:
             return Decision(None, "the answer does not give each label one probability")
         return self._against_threshold(chances) if self.kind == "yes-no" else _top(chances, answer)
 
-    def _by_label(self, answer: Answer) -> dict[str, float] | None:
+    def _by_label(self, answer: JudgeAnswer) -> dict[str, float] | None:
         keys = {"choice": self.labels, "score": range(len(self.labels)), "yes-no": [True]}
         wanted: dict[object, str] = dict(zip(keys[self.kind], self.labels, strict=False))
         chances = {}
@@ -107,7 +107,7 @@ class Question:
         return Decision(yes if chances[yes] > self.threshold else no, None, both)
 
 
-def _top(chances: dict[str, float], answer: Answer) -> Decision:
+def _top(chances: dict[str, float], answer: JudgeAnswer) -> Decision:
     """For a score too: the mean of two far levels would name one that nobody thought likely."""
     highest = max(chances.values())
     first, *equal = (label for label, chance in chances.items() if chance == highest)

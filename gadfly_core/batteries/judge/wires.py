@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 from gadfly_core._support.members import list_at, member, text_at
-from gadfly_core.batteries.judge.questions import Answer, Question
+from gadfly_core.batteries.judge.questions import JudgeAnswer, JudgeQuestion
 from gadfly_core.calls.address import Address
 
 _NAME = "q"
@@ -23,21 +23,21 @@ class JudgeWire(ABC):
         return self._dollars_a_million if known else None
 
     @abstractmethod
-    def request(self, model: str, prompt: str, question: Question) -> dict[str, Any]: ...
+    def request(self, model: str, prompt: str, question: JudgeQuestion) -> dict[str, Any]: ...
 
     @abstractmethod
     def answer(self, reply: dict[str, Any]) -> object:
         """The part of the reply that answers the question."""
 
     @abstractmethod
-    def typed(self, answer: object) -> Answer: ...
+    def typed(self, answer: object) -> JudgeAnswer: ...
 
 
 class SystemOne(JudgeWire):
     path, model = "/v1/systemone", "jev-latest"
     _priced_host, _priced_models, _dollars_a_million = "api.typesafe.ai", "jev-", 0.042
 
-    def request(self, model: str, prompt: str, question: Question) -> dict[str, Any]:
+    def request(self, model: str, prompt: str, question: JudgeQuestion) -> dict[str, Any]:
         asked: dict[str, object] = {"type": question.kind, "instructions": question.instruction}
         match question.kind:
             case "yes-no":
@@ -51,21 +51,21 @@ class SystemOne(JudgeWire):
     def answer(self, reply: dict[str, Any]) -> object:
         return member(reply, "answers", _NAME)
 
-    def typed(self, answer: object) -> Answer:
+    def typed(self, answer: object) -> JudgeAnswer:
         kind, given = text_at(answer, "type"), member(answer, "probabilities")
         if kind == "noul":
-            return Answer("yes-no", [(True, member(answer, "noul"))])
+            return JudgeAnswer("yes-no", [(True, member(answer, "noul"))])
         chances = list(given.items()) if isinstance(given, dict) else []
         if kind == "score":
             chances = [(int(key) if key.isdecimal() else None, p) for key, p in chances]
-        return Answer(kind, chances, member(answer, "choice"))
+        return JudgeAnswer(kind, chances, member(answer, "choice"))
 
 
 class Decisions(JudgeWire):
     path, model = "/decisions", "gpt-6-luna"
     _priced_host, _priced_models, _dollars_a_million = "api.openai.com", "gpt-6-luna", 0.10
 
-    def request(self, model: str, prompt: str, question: Question) -> dict[str, Any]:
+    def request(self, model: str, prompt: str, question: JudgeQuestion) -> dict[str, Any]:
         asked: dict[str, object] = {
             "type": question.kind,
             "name": _NAME,
@@ -85,14 +85,14 @@ class Decisions(JudgeWire):
         named = (one for one in list_at(reply, "answers") if member(one, "name") == _NAME)
         return next(named, None)
 
-    def typed(self, answer: object) -> Answer:
+    def typed(self, answer: object) -> JudgeAnswer:
         if (kind := text_at(answer, "type")) == "predicate":
-            return Answer("yes-no", [(True, member(answer, "probability"))])
+            return JudgeAnswer("yes-no", [(True, member(answer, "probability"))])
         chances = [
             (_level(one) if kind == "score" else member(one, "value"), member(one, "probability"))
             for one in list_at(answer, "probabilities")
         ]
-        return Answer(kind, chances, member(answer, "choice"))
+        return JudgeAnswer(kind, chances, member(answer, "choice"))
 
 
 def _level(entry: object) -> int | None:

@@ -2,7 +2,7 @@
 
 from gadfly_core._support.members import member, served_at, text_at
 from gadfly_core.calls.statuses import complaint, quote, refusal
-from gadfly_core.calls.wire import Outcome, Rejected, Reply, Unavailable, json_object
+from gadfly_core.calls.wire import HTTPReply, Outcome, Rejected, Unavailable, json_object
 from gadfly_core.labellers.json_label import JsonLabel
 from gadfly_core.providers.base import Provider, unfinished
 from gadfly_core.types import Observation
@@ -13,7 +13,7 @@ _POLICY_STATUS = 409
 _POLICY_DIAGNOSTIC = "openrouter-data-policy"
 
 
-def read_stream(reply: Reply, provider: Provider, labeller: JsonLabel) -> Outcome:
+def read_stream(reply: HTTPReply, provider: Provider, labeller: JsonLabel) -> Outcome:
     if not reply.succeeded:
         outcome = refusal(reply)
         if reply.status == _POLICY_STATUS and isinstance(outcome, Rejected):

@@ -2,7 +2,7 @@ import pytest
 
 from gadfly_core import BatteryError, Observation
 from gadfly_core.batteries.egemma import EGemma
-from gadfly_core.calls.wire import Reply
+from gadfly_core.calls.wire import HTTPReply
 from tests.support.fakes.bench import frame_for, observe
 from tests.support.fakes.egemma import FakeEGemma
 
@@ -95,7 +95,7 @@ def test_openings_in_their_order(fake, changes, opening):
     ],
 )
 def test_it_waits_as_long_as_the_header_or_else_the_detail_asks(fake, head, body, seconds):
-    assert EGemma().wire(frame_for(fake), 64).read(Reply(429, body, head)).seconds == seconds
+    assert EGemma().wire(frame_for(fake), 64).read(HTTPReply(429, body, head)).seconds == seconds
 
 
 @pytest.mark.parametrize(

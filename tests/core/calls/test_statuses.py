@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gadfly_core.calls.statuses import refusal
-from gadfly_core.calls.wire import Busy, Rejected, Reply, Unavailable
+from gadfly_core.calls.wire import Busy, HTTPReply, Rejected, Unavailable
 
 
 def meaning(status, error=None, headers=(), **options):
     head = [f"{name}: {value}\r\n".encode() for name, value in dict(headers).items()]
     body = json.dumps({"error": {"message": "No."} | (error or {})}).encode()
-    return refusal(Reply(status, body, head), **options)
+    return refusal(HTTPReply(status, body, head), **options)
 
 
 def limit(what, most, left, reset):
@@ -44,7 +44,7 @@ def test_anthropic_gives_the_moment_and_gemini_a_delay_in_a_list():
     headers = {f"anthropic-ratelimit-input-tokens-{part}": value for part, value in parts.items()}
     assert 3000 < meaning(429, headers=headers).seconds <= 3600
     body = json.dumps([{"error": {"message": "Quota.", "details": [{}, {"retryDelay": "12s"}]}}])
-    outcome = refusal(Reply(429, body.encode()))
+    outcome = refusal(HTTPReply(429, body.encode()))
     assert (outcome.seconds, outcome.opening.opening) == (12, "HTTP 429: Quota.")
 
 
