@@ -15,7 +15,7 @@ from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.comparing import HELD, NOT_KNOWN, compare
 from gadfly_core.search.cuts import WHOLE, Cut, members, spans_of
 from gadfly_core.search.evidence import NOT_TESTED, FindTest, if_restored, unconfirmed
-from gadfly_core.search.finds import FRAGILE, UNFINISHED, Find
+from gadfly_core.search.finds import DIFFUSE, FRAGILE, UNFINISHED, Find
 from gadfly_core.search.kept import KeptCalls, Recording
 from gadfly_core.search.passes import Search
 from gadfly_core.search.rounds import Rounds
@@ -27,6 +27,7 @@ from gadfly_core.verdict.standing import standing_for
 _EFFECTS = {0.7: 0.6, 0.5: 0.4}
 _CALLS_FOR_A_WHOLE_FALL = 22
 _MOST_TESTS = 2
+_STEADY_RATE = 0.9  # below it, a slight fall takes hundreds of calls to show
 # A case's place, and a cut that moved its answer.
 _Key = tuple[int, Cut]
 
@@ -141,9 +142,10 @@ class Confirmation:
     def _read(self, case: int, search: Search, test: FindTest) -> Find:
         """Keep the test's result, and set up another test if it calls for one."""
         find = self._finds[case, test.cut] = test.find()
+        is_steady = find.before.share >= _STEADY_RATE and search.status != DIFFUSE
         if test.lone_anchor:
             search.finds[test.lone_anchor] = search.finds.pop(test.cut)
-        elif test.frame.standing != self._whole.standing and not find.confirmed:
+        elif test.frame.standing != self._whole.standing and is_steady and not test.has_fallen:
             search.finds[test.cut] = 0  # so that the next frame has the user's own effect
         elif not test.is_spoiled:
             self._tested_beside[case, test.cut] = search.found

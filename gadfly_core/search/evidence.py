@@ -40,6 +40,10 @@ class FindTest:
         return any(one.openings and one.level is None for one in self.tally.votes(self.at))
 
     @property
+    def has_fallen(self) -> bool:
+        return self.finding.levels["ablation"] not in (None, self.usual)
+
+    @property
     def shows_fragile(self) -> bool:
         return self.tally.standing.is_sequential and self.finding.fragile
 

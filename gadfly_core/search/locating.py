@@ -18,7 +18,11 @@ from gadfly_core.verdict.statistics import Rate
 _SURE = 0.96  # enough, since each find is then tested
 _LIKELY = 0.6
 _MAYBE_TORN, _SURELY_TORN, _CALLS_TO_BE_TORN = 0.15, 0.9, 8
-_CALLS_A_BIT = 45  # at the most, for the default effect
+# The most calls for all of a case's searching, at the default effect. Only a case that is steady on
+# the whole document can show a slight fall, which takes the longer to place.
+_CALLS_A_BIT, _CALLS_A_BIT_IF_STEADY, _STEADY_RATE = 18, 40, 0.93
+_CALLS_FOR_ONE_CUT = 40
+STEEP_FALL = 0.6
 _PATIENT_ROUNDS, _ROUNDS_TO_DOUBLE, _MOST_BITS = 18, 8, 1.6
 _LEAST_BITS = 0.36  # keeps a round small when single calls tell little
 
@@ -56,6 +60,8 @@ class Locator:
         self._behaviours, self._chances, self._bits = noise.behaviours, noise.chances(), bits
         self._held: dict[Cut, None] = {}
         self._spans = prior.pool.bit_count() or 1
+        self._scale = (EFFECT / min(rates.effect, EFFECT)) ** 2 if rates else 1
+        self._spent = 0
 
     @property
     def spare(self) -> Cut:
@@ -92,13 +98,12 @@ class Locator:
         cuts, labels = _Cuts(along, pool, places, self._spans), self.answers.labels
         posterior = self._posterior(along | pool, places, no_line)
         counted: Counter[Question | None] = Counter({None: len(labels[WHOLE])})
-        scale = (EFFECT / min(self.rates.effect, EFFECT)) ** 2 if self.rates else 1
-        left = scale * _CALLS_A_BIT * (len(places).bit_length() + 1)
+        spent = 0
         calls = Counter[Question | None]([Question(0)])
-        while calls and left > 0:
+        while calls and self._may_go_on(posterior, spent, len(places) == 1):
             # Answers that an earlier pass got come first, and may be enough.
             if all(len(labels[cuts.of(one)]) == counted[one] for one in calls):
-                left -= calls.total()
+                spent += calls.total()
                 yield from self.answers.ask({cuts.of(one): calls[one] for one in calls})
             for one in calls:
                 new = labels[cuts.of(one)][counted[one] :]
@@ -107,13 +112,23 @@ class Locator:
             self._require_usual(posterior)
             calls = self._next_calls(posterior, cuts)
         best, chance = posterior.likeliest()
-        if chance < _LIKELY and len(places) > 1:
+        # A clear find pays for itself, so that a case may rest on many lines.
+        if calls or best == NO_LINE or posterior.fall < STEEP_FALL:
+            self._spent += spent
+        if calls and len(places) > 1 and (chance < _LIKELY or not spent):
             raise TooWide
         self._held |= {cuts.of(one): None for one in counted if one and not best.is_hit_by(one)}
         if best == NO_LINE:
             return None
         self.behaviour = posterior.behaviour_chances
         return Located(places[best.start], best.backed_up, posterior.fall)
+
+    def _may_go_on(self, posterior: Posterior, spent: int, is_one_cut: bool) -> bool:
+        if is_one_cut:
+            return spent < self._scale * _CALLS_FOR_ONE_CUT
+        a_bit = _CALLS_A_BIT_IF_STEADY if posterior.whole > _STEADY_RATE else _CALLS_A_BIT
+        most = self._scale * a_bit * (self._spans.bit_length() + 1)
+        return spent + (self._spent if self.rates else 0) < most
 
     def _posterior(self, asking: Cut, places: "array[int]", no_line: float) -> Posterior:
         """It starts from the cuts that held, which show the case's rate, less the one in doubt."""

@@ -11,12 +11,12 @@ from operator import or_
 from random import Random
 from typing import NamedTuple
 
-from gadfly_core.labellers import PASS
+from gadfly_core.labellers import FAIL, PASS
 from gadfly_core.search.asking import NoAnswer, Step
 from gadfly_core.search.comparing import CHANGED, HELD, PATIENCE, Comparison, compare
 from gadfly_core.search.cuts import WHOLE, Cut, blocks, first, halves, members
 from gadfly_core.search.finds import DIFFUSE, FRAGILE, SEARCHED, UNANSWERED, UNFINISHED, UNSTABLE
-from gadfly_core.search.locating import Locator, OtherUsual, TooWide, Unstable
+from gadfly_core.search.locating import STEEP_FALL, Locator, OtherUsual, TooWide, Unstable
 
 WIDEST_FIND, MOST_FINDS = 6, 16
 _FIRST_LEAD, _LEAD_WITH_NO_FIND, _FRESH_STARTS = 2, 4, 3
@@ -104,6 +104,8 @@ class Search:
             try:
                 yield from passes()
                 self.status = self._trouble or SEARCHED
+                if self.status == DIFFUSE and self.locator.rates:
+                    self._drop_vague_finds()
             except NoAnswer:
                 self.status = self._trouble = UNANSWERED
             except (Unstable, Fragile) as error:
@@ -115,6 +117,13 @@ class Search:
                 continue
             return
         self.give_up(UNSTABLE)
+
+    def _drop_vague_finds(self) -> None:
+        """Where rates wander, a slight fall or a group is mostly noise, and dear to test."""
+        finds = self.finds.items()
+        self.finds = {
+            cut: fall for cut, fall in finds if fall >= STEEP_FALL and cut.bit_count() < 2
+        }
 
     def _all_passes(self) -> Step[None]:
         yield from self._usual()
@@ -180,7 +189,8 @@ class Search:
 
     def _sturdiness_if_odd(self) -> Step[None]:
         has_many = self.found.bit_count() > (1 if self._brief.is_wary else 2)
-        if has_many or self._is_suspect or self._trouble == DIFFUSE:
+        is_harmed = self.finds and self.locator.usual == FAIL  # which is rare, and gets a line cut
+        if has_many or is_harmed or self._is_suspect or self._trouble == DIFFUSE:
             yield from self._sturdiness()
 
     def _sturdiness(self, upsetting: Sequence[Cut] = ()) -> Step[None]:

@@ -81,6 +81,11 @@ class Posterior:
         return sum(chance for one, chance in pairs if one.whole <= TORN)
 
     @property
+    def whole(self) -> float:
+        """The rate that the case is thought to have on the whole document."""
+        return sum(map(mul, self.behaviour_chances, (one.whole for one in self._behaviours)), 0.0)
+
+    @property
     def fall(self) -> float:
         """How far the rate is thought to fall without the line."""
         falls = (one.whole - one.without for one in self._behaviours)
@@ -89,8 +94,7 @@ class Posterior:
     @property
     def clarity(self) -> float:
         """The bits that one answer is thought to tell, of a question with even odds."""
-        chances = self.behaviour_chances
-        whole = sum(map(mul, chances, (one.whole for one in self._behaviours)))
+        whole = self.whole
         without = whole - self.fall
         return _entropy((whole + without) / 2) - (_entropy(whole) + _entropy(without)) / 2
 

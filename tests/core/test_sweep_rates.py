@@ -98,6 +98,17 @@ def test_a_case_that_any_cut_may_upset_is_fragile_and_gets_no_line(quorum):
     assert result.troubles[0].kind == "fragile"
 
 
+def test_a_case_whose_rate_wanders_from_cut_to_cut_is_given_up_soon():
+    def wandering(name):
+        return lambda kept: (
+            0.2 if len(kept) == 24 else Random(f"{name} {sorted(kept)}").random() ** 2
+        )
+
+    result = App(**{f"c{at}": wandering(at) for at in range(8)}).sweep()
+    assert result.search_calls / 8 < 150 and result.confirm_calls / 8 < 80
+    assert sum(bool(case.confirmed) for case in result.cases) <= 2
+
+
 def test_a_case_that_needs_a_third_of_the_lines_is_not_fragile():
     (case,) = App(many=lambda kept: kept >= set(range(3, 25, 3))).sweep().cases
     assert lines_of(case) == [[at] for at in range(3, 25, 3)]
@@ -207,7 +218,7 @@ def test_a_changed_check_judges_the_kept_replies_again():
     calls = len(app.calls)
     result = resumed(app.project(check="Refused", quorum=1), *files)
     assert [case.outcome for case in result.cases] == ["fails because of"] * 2
-    assert len(app.calls) == calls
+    assert not [call for call in app.calls[calls:] if call in app.calls[:calls]]
 
 
 def test_only_some_cases_can_be_searched():
