@@ -30,11 +30,7 @@ RUNS = [  # frames, inputs in each, the share of answers that are wrong
 ]
 SWEEPS = [(200, 1_000, 4_000), (10_000, 100, 400)]  # lines, cases, characters in a reply
 SENTENCE = 'I\'m sorry for the wait: your order went to "desk 7" & is on its way. '
-BODY = {
-    "spans": [
-        {"id": f"line-{n}", "text": f"Kind {n}: a buyer at desk {n % 7}."} for n in range(200)
-    ]
-}
+BODY = {"spans": [{"id": f"line-{n}", "text": f"A buyer of kind {n}."} for n in range(200)]}
 AFTER_PAINT = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
 FILTER = """const [done] = arguments, start = performance.now(), box = document.forms[0].words;
 box.value = "order 2"; box.dispatchEvent(new Event("input", {bubbles: true}));
@@ -59,9 +55,7 @@ def judged(number: int, inputs: int, noise: float) -> Report:
 
 def swept(lines: int, count: int, reply: int) -> SweepResult:
     """Each case rests on one line, and on a pair as well. No two of its replies are the same."""
-    text = "\n".join(
-        f"- Orders of kind {n} go to desk 7, and are never late." for n in range(lines)
-    )
+    text = "\n".join(f"- Orders of kind {n} go to desk 7, at once." for n in range(lines))
     given = [case | {"expected": "desk 7"} for case in cases("the shop", count)]
     whole = Project(text=text, cases=given, model="ollama/any").frame()
     chance, results = random.Random(0), []
@@ -114,9 +108,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, headless() as chromium:
         paths = (Path(folder, f"{number}.html") for number in itertools.count())
         for lines, count, reply in SWEEPS:
-            name = (
-                f"a sweep of {lines:,} lines and {count:,} cases, replies of {reply:,} characters"
-            )
+            name = f"{lines:,} lines and {count:,} cases, {reply:,} characters a reply"
             measure(chromium, next(paths), name, sweep_page, swept(lines, count, reply))
         for frames, inputs, noise in RUNS:
             reports = [judged(number, inputs, noise) for number in range(frames)]

@@ -105,16 +105,14 @@ class SweepResult:
     @property
     def headline(self) -> str:
         tested, lines = self.tested
-        cases = counted(len(self.cases), "case")
+        cases, so_far = counted(len(self.cases), "case"), " so far" * self.partial
         if self.cases and not any(case.baseline or case.rate.of for case in self.cases):
             return "no case got an answer"
         if not lines or any(span.input for span in self.whole.spans):
             resting = sum(any(find.passages for find in case.confirmed) for case in self.cases)
-            return (
-                f"{resting:,} of {cases} confirmed to rest on a passage{' so far' * self.partial}"
-            )
+            return f"{resting:,} of {cases} confirmed to rest on a passage{so_far}"
         share = f"{tested:,} of {counted(lines, self.teller.unit)} ({tested / lines:.0%})"
-        return f"{share} tested by {cases}{' so far' * self.partial}"
+        return f"{share} tested by {cases}{so_far}"
 
     def prompt(self, case: str, without: Iterable[Span] = ()) -> Prompt:
         """Exactly what was sent for the case with this id. For an app, see its `request`."""

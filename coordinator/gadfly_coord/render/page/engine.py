@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from gadfly_coord.console.terminal import safe_lines
 from gadfly_coord.render.layout import clipped
+from gadfly_coord.render.page.sentences import model_names
 from gadfly_coord.render.page.sheets import Sheets
 from gadfly_core._support.phrases import counted, listed
 from gadfly_core.verdict.statistics import interval
@@ -43,6 +44,7 @@ def _environment() -> Environment:
     environment.filters.update(
         clipped=clipped,
         counted=counted,
+        model_names=model_names,
         number="{:,}".format,
         percent="{:.0%}".format,
         interval=lru_cache(interval),

@@ -21,7 +21,7 @@ class Role(NamedTuple):
 
 
 _LONGEST_MODEL = 60
-_HASH = re.compile(r"@(sha256:)?[0-9a-f]{12,}$")  # "Served by" has it
+_HASH = re.compile(r"@(sha256:)?[0-9a-f]{12,}$")  # "Answered by" has it
 _STAY, _CHANGE = "should stay", "should change"
 ROLES = {
     "baseline": Role("Whole text", "the reference", "Every other trial is compared with this."),
@@ -49,9 +49,12 @@ _FOUND = {
 }
 
 
+def model_names(models: Sequence[str]) -> str:
+    return listed([clipped(_HASH.sub("", model), _LONGEST_MODEL) for model in models], 3, mark="")
+
+
 def reader(report: Report) -> str:
-    models = [clipped(_HASH.sub("", model), _LONGEST_MODEL) for model in report.models]
-    return report.reader or listed(models, 3, mark="") or report.frame.battery_kind
+    return report.reader or model_names(report.models) or report.frame.battery_kind
 
 
 def readers(reports: Sequence[Report]) -> str:
