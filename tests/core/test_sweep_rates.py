@@ -214,11 +214,12 @@ def test_a_sweep_in_many_small_budgets_uses_each_call_once():
 
 def test_a_changed_check_judges_the_kept_replies_again():
     app, files = App(a=rests(2), b=rests(9)), ([], [])
-    resumed(app.project(quorum=1), *files)
+    wrong = resumed(app.project(check="Refused", quorum=1), *files)
     calls = len(app.calls)
-    result = resumed(app.project(check="Refused", quorum=1), *files)
-    assert [case.outcome for case in result.cases] == ["fails because of"] * 2
-    assert not [call for call in app.calls[calls:] if call in app.calls[:calls]]
+    mended = resumed(app.project(quorum=1), *files)
+    assert [case.outcome for case in wrong.cases] == ["fails because of"] * 2
+    assert [case.outcome for case in mended.cases] == ["rests on"] * 2
+    assert len(app.calls) == calls
 
 
 def test_only_some_cases_can_be_searched():
