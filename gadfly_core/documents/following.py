@@ -9,8 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 from gadfly_core.documents.markup import TAG
-from gadfly_core.documents.matching import Words, match
-from gadfly_core.documents.outline import LEAD
+from gadfly_core.documents.matching import WordRow, match
+from gadfly_core.documents.outline import LINE_START
 from gadfly_core.documents.prose import words_of
 from gadfly_core.frame.body import Span
 
@@ -79,8 +79,8 @@ def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -
 
 def _bare(span: Span) -> str:
     """Without the bullet or tags around it, which a span has if it is a whole line as written."""
-    text = _AROUND.sub("", span.text).strip()
-    lead = LEAD.match(text)
+    text = _AROUND.sub("", span.text).strip() or span.text.strip()
+    lead = LINE_START.match(text)
     return text[lead.end() if lead else 0 :]
 
 
@@ -88,7 +88,7 @@ def _dense(text: str) -> str:
     return "".join(text.split())
 
 
-def _words(text: str) -> Words:
+def _words(text: str) -> WordRow:
     return tuple(words_of(TAG.sub(" ", text)) or text.split())
 
 

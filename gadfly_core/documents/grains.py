@@ -19,7 +19,7 @@ GRAINS = ("line", "sentence", "paragraph", "section")
 
 
 @dataclass(slots=True)
-class Run:
+class SpanRun:
     """The spans that share one indent or bullet, which starts at `lead`. Each is two offsets."""
 
     kind: str
@@ -28,7 +28,7 @@ class Run:
     spans: list[tuple[int, int]]
 
 
-def runs_of(text: str, grain: str) -> Iterator[Run]:
+def runs_of(text: str, grain: str) -> Iterator[SpanRun]:
     outline = Outline(text)
     if grain in ("paragraph", "section"):
         yield from _coarse(outline, grain)
@@ -39,7 +39,7 @@ def runs_of(text: str, grain: str) -> Iterator[Run]:
             yield from _prose(outline, lines, grain)
         elif first.kind not in (BORDER, DIVIDER):
             kind = {TABLE_HEAD: FIXED, "slot": "text"}.get(first.kind, first.kind)
-            yield Run(kind, first.lead, first.indent, [(first.start, first.end)])
+            yield SpanRun(kind, first.lead, first.indent, [(first.start, first.end)])
 
 
 def _grouped(
@@ -60,7 +60,7 @@ def _is_in_paragraph(outline: Outline, above: SourceLine, line: SourceLine) -> b
     return goes_on and outline.is_next(above, line)
 
 
-def _prose(outline: Outline, lines: list[SourceLine], grain: str) -> Iterator[Run]:
+def _prose(outline: Outline, lines: list[SourceLine], grain: str) -> Iterator[SpanRun]:
     first = lines[0]
     thoughts, is_title = [[first]], False
     if len(lines) > 1:
@@ -82,10 +82,10 @@ def _prose(outline: Outline, lines: list[SourceLine], grain: str) -> Iterator[Ru
             spans = [(thought[0].start, thought[-1].end) for thought in own]
         else:
             spans = [(first.start, own[-1][-1].end)]
-        yield Run("item", first.lead, first.indent, spans)
+        yield SpanRun("item", first.lead, first.indent, spans)
     for thought in thoughts:
         first = thought[0]
-        yield Run(first.kind, first.lead, first.indent, _sentences(outline, thought))
+        yield SpanRun(first.kind, first.lead, first.indent, _sentences(outline, thought))
 
 
 def _sentences(outline: Outline, lines: Sequence[SourceLine]) -> list[tuple[int, int]]:
@@ -95,7 +95,7 @@ def _sentences(outline: Outline, lines: Sequence[SourceLine]) -> list[tuple[int,
     return [(start + begin, start + end) for begin, end in sentences(words)]
 
 
-def _coarse(outline: Outline, grain: str) -> Iterator[Run]:
+def _coarse(outline: Outline, grain: str) -> Iterator[SpanRun]:
     for lines in _grouped(outline, _is_in_section if grain == "section" else _is_in_block):
         if worded := [line for line in lines if line.kind not in (BORDER, DIVIDER)]:
             first = worded[0]
@@ -103,7 +103,7 @@ def _coarse(outline: Outline, grain: str) -> Iterator[Run]:
             if grain == "section" and kind != FIXED:
                 kind = "section"
             lead, end = lines[0].lead, lines[-1].end
-            yield Run(kind, lead, 0, [(end - len(outline.text[lead:end].lstrip()), end)])
+            yield SpanRun(kind, lead, 0, [(end - len(outline.text[lead:end].lstrip()), end)])
 
 
 def _is_in_section(outline: Outline, above: SourceLine, line: SourceLine) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-Words = tuple[str, ...]
+WordRow = tuple[str, ...]
 
 _LIKE_IN_PLACE, _LIKE_ELSEWHERE = 0.4, 0.65
 _MOSTLY = 0.75
@@ -14,8 +14,8 @@ _RAREST_WORDS = 40
 
 
 def match(
-    old: Sequence[Words],
-    new: Sequence[Words],
+    old: Sequence[WordRow],
+    new: Sequence[WordRow],
     lines: tuple[Sequence[int], Sequence[int]] | None = None,
 ) -> list[list[int]]:
     """For each of `old`, its places in `new`. If `old` is not whole, give both sides' lines."""
@@ -34,7 +34,7 @@ def match(
 
 
 class _Pairs:
-    def __init__(self, old: Sequence[Words], new: Sequence[Words]) -> None:
+    def __init__(self, old: Sequence[WordRow], new: Sequence[WordRow]) -> None:
         self._old, self._new = old, new
         self.fates: dict[int, list[int]] = {}
         self._origins: dict[int, list[int]] = {}
@@ -143,7 +143,7 @@ class _Pairs:
             yield from ((before, after) for after, _ in votes.most_common(_REACH))
 
     def _twins(self) -> list[tuple[list[int], list[int]]]:
-        places: dict[Words, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        places: dict[WordRow, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for before in self._free_old():
             places[self._old[before]][0].append(before)
         for after in self._free_new():
@@ -176,7 +176,7 @@ def _likeness(ours: set[str], theirs: set[str]) -> float:
     return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
 
 
-def _is_in(part: Words, whole: Words) -> bool:
+def _is_in(part: WordRow, whole: WordRow) -> bool:
     """Whether most of `part` is in `whole`, in its order."""
     if not _FEWEST_WORDS <= len(part) < len(whole):
         return False
@@ -184,7 +184,7 @@ def _is_in(part: Words, whole: Words) -> bool:
     return len(pairs.intersection(pairwise(whole))) >= _MOSTLY * len(pairs)
 
 
-def _is_rest_of(at: int, spans: Sequence[Words], whole: set[str], parts: list[int]) -> bool:
+def _is_rest_of(at: int, spans: Sequence[WordRow], whole: set[str], parts: list[int]) -> bool:
     """Whether the span `at` is one more part of `whole`, beside the `parts` that are known."""
     words = set(spans[at])
     if len(shared := words & whole) < _MOSTLY * len(words) or len(words) < 2:

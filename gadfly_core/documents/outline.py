@@ -22,7 +22,7 @@ _OTHER_MARKER = (
     r"(?:\d{1,3}(?:\.\d{1,3})*[.)]|[A-Za-z][.)]|[ivx]{2,4}[.)]|\(\w{1,3}\)|[\u2013—·→])[^\S\n]+"
     r"|(?:[\d一二三四五六七八九十]{1,3}[、\uff09]|\d{1,3}\uff0e(?!\d)|[①-⑳])[^\S\n]*"
 )
-LEAD = re.compile(
+LINE_START = re.compile(
     r"(?P<indent>(?:[^\S\n]|>(?![=\d]))*+)"
     rf"(?:(?P<heading>#{{1,6}}[^\S\n]+)|(?P<item>{_SURE_MARKER})|(?P<maybe>{_OTHER_MARKER}))?"
 )
@@ -94,7 +94,7 @@ class Outline:
         if self.masked[lead] == "\0":
             return SourceLine(BORDER, lead, lead, end)
         end = lead + len(self.masked[lead:end].rstrip())
-        found = LEAD.match(self.masked, lead, end)
+        found = LINE_START.match(self.masked, lead, end)
         if not found or found.end() == end:
             return None
         indent = len(found["indent"].expandtabs(4))

@@ -9,12 +9,16 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
+from gadfly_core.documents import whole_lines
 from gadfly_core.documents.following import Followed, follow
 from gadfly_core.documents.markup import TAG
+from gadfly_core.documents.placeholders import Placeholders
 from gadfly_core.documents.spans import Document, readable_ids
-from gadfly_core.errors import FrameError, notes_of
+from gadfly_core.errors import FrameError, notes_of, quoted
 from gadfly_core.frame import FIXED, Body, Frame, Span
+from gadfly_core.frame.app import AppCase
 from gadfly_core.interventions import variant_of
+from gadfly_core.interventions.rendering import OWN_CODE
 
 _SLOT = re.compile(r"\{\{[^{}]*\}\}|\{%|\{\w+\}")
 _Ids = Mapping[str, Sequence[str]]
@@ -41,6 +45,10 @@ def rebuild(frame: Frame, document: Document, tools: str | None = None) -> Rebui
 
     With `tools`, as JSON text, the document has their descriptions' spans too.
     """
+    needed = _named_by_trials(frame)
+    named = (span for span in frame.spans if span.id in needed)
+    if frame.body.end is None and not all(map(_has_words, named)):
+        document = whole_lines.with_structure(document)
     followed, is_same = _compared(frame.body, document.body, document.grain)
     keys = {}
     if tools and frame.app:
@@ -53,7 +61,8 @@ def rebuild(frame: Frame, document: Document, tools: str | None = None) -> Rebui
     anchors |= dict.fromkeys(span for span in _others(frame, followed) if span.id in tested)
     if is_same:
         return Rebuilt(frame, tuple(anchors))
-    needed, kept = _named_by_trials(frame), {new.id for one in followed for new in one.now}
+    kept = {new.id for one in followed for new in one.now}
+    _refuse_new_variables(frame, document)
     missing = [one.was for one in followed if not one.now]
     gone = tuple(span for span in missing if span.id in needed)
     return Rebuilt(
@@ -63,31 +72,38 @@ def rebuild(frame: Frame, document: Document, tools: str | None = None) -> Rebui
         anchors=tuple(anchors),
         gone=gone,
         edited=tuple(one for one in followed if one.now and one.is_edited),
-        added=tuple(span for span in document.spans if span.id not in kept),
+        added=tuple(span for span in document.spans if span.id not in kept and _has_words(span)),
         removed=tuple(span for span in missing if span.id not in needed and _has_words(span)),
     )
 
 
-def _placed(body: Body, grain: str) -> list[Span]:
-    """The document's spans, with their lines. A body that is not exact has a span on each."""
-    spans, line = [span for span in body.spans if not span.part], 1
-    if body.end is not None:
-        return spans
-    for at, span in enumerate(spans):
-        text = span.text
-        spans[at] = replace(span, line=line + text.count("\n", 0, len(text) - len(text.lstrip())))
-        line += text.count("\n") + (not _shares_line(span, grain))
-    return spans
+def _refuse_new_variables(frame: Frame, document: Document) -> None:
+    """The frame says how its document is filled, and would send a new placeholder as it is."""
+    if frame.app is None or frame.battery_kind in OWN_CODE:
+        return
+    gained = _names_in(document.body) - _names_in(frame.body) - {"id"}
+    for at in range(len(frame.cases)) if gained else ():
+        if names := sorted(gained & AppCase.of(frame, at).variables.keys()):
+            raise FrameError(
+                f"{frame.name}: {document.name} now uses the cases' {quoted(names)}",
+                "The app's request has another form. Sweep or draft it again.",
+            )
+
+
+@lru_cache(maxsize=2)
+def _names_in(body: Body) -> set[str]:
+    return Placeholders(body.text_without(())).possible
 
 
 @lru_cache(maxsize=1)  # a folder's frames all hold the same body
 def _compared(old: Body, new: Body, grain: str) -> tuple[list[Followed], bool]:
-    spans, text = _placed(old, grain), new.text_without(())
+    text = new.text_without(())
     is_same = old.text_without(()) == text
-    if old.end is None and grain == "sentence":
-        ends = ["" if _shares_line(span, grain) else "\n" for span in spans[:-1]]
-        is_same = is_same or text == "".join(map(str.__add__, (s.text for s in spans), [*ends, ""]))
-    return follow(spans, _placed(new, grain)), is_same
+    was, now = ([span for span in body if not span.part] for body in (old, new))
+    if old.end is None:
+        is_same = is_same or whole_lines.text_of(was, grain) == text
+        was = whole_lines.numbered(was, grain)
+    return follow(was, now), is_same
 
 
 def _described(body: Body, tools: str) -> dict[tuple[str, str], list[Span]]:
@@ -104,10 +120,6 @@ def _others(frame: Frame, followed: Sequence[Followed]) -> list[Span]:
     """Those that are not read again, such as the cases' passages."""
     seen = {one.was.id for one in followed}
     return [span for span in frame.spans if span.id not in seen]
-
-
-def _shares_line(span: Span, grain: str) -> bool:
-    return grain == "sentence" and span.text[-1] in " \t。\uff01\uff1f"
 
 
 def _has_words(span: Span) -> bool:

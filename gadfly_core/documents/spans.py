@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gadfly_core._support import limits
 from gadfly_core._support.text import with_newlines
-from gadfly_core.documents.grains import GRAINS, Run, runs_of
+from gadfly_core.documents.grains import GRAINS, SpanRun, runs_of
 from gadfly_core.errors import UsageError, brief, suggestion
 from gadfly_core.frame.app import PASSAGE
 from gadfly_core.frame.body import FIXED, Body, Span
@@ -153,8 +153,8 @@ def readable_ids(texts: Iterable[str], taken: Iterable[str] = ()) -> Iterator[st
         yield name
 
 
-def _runs_within_limit(parts: Sequence[SourceText], grain: str) -> list[list[Run]]:
-    runs: list[list[Run]] = []
+def _runs_within_limit(parts: Sequence[SourceText], grain: str) -> list[list[SpanRun]]:
+    runs: list[list[SpanRun]] = []
     total = 0
     for part in parts:
         check_length(part.text, part.file or "the document")
@@ -167,7 +167,7 @@ def _runs_within_limit(parts: Sequence[SourceText], grain: str) -> list[list[Run
 
 
 def _spans(
-    part: SourceText, runs: Sequence[Run], ids: Iterator[str], left: str
+    part: SourceText, runs: Sequence[SpanRun], ids: Iterator[str], left: str
 ) -> tuple[list[Span], str]:
     """The spans, with `left` before the first, and what is left after the last."""
     text, spans, done = part.text, [], 0
@@ -194,7 +194,7 @@ def _spans(
     return spans, text[done:]
 
 
-def _edges(text: str, run: Run) -> tuple[int, int]:
+def _edges(text: str, run: SpanRun) -> tuple[int, int]:
     """A run takes its indent and line end along only if it shares neither line with a tag."""
     start, end = run.spans[0][0], run.spans[-1][1]
     line_end = _LINE_END.match(text, end)
@@ -203,7 +203,7 @@ def _edges(text: str, run: Run) -> tuple[int, int]:
     return start - len(text[run.lead : start].lstrip()), end
 
 
-def _depths(runs: Sequence[Run]) -> Iterator[int]:
+def _depths(runs: Sequence[SpanRun]) -> Iterator[int]:
     """For each run, how many items it is nested in."""
     indents: list[int] = []
     for run in runs:

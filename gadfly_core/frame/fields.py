@@ -1,114 +1,36 @@
 """The keys and types of a frame. What relates one part to another is in `checks`."""
 
-from collections import Counter
 from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
-    PlainValidator,
-    WithJsonSchema,
     with_config,
 )
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
 from gadfly_core._support import limits
-from gadfly_core._support.files import parse_json
 from gadfly_core._support.validation import Shape
-from gadfly_core.errors import FrameError, brief, is_plain
-from gadfly_core.frame.messages import checked_message
-
-
-def _name(text: str) -> str:
-    if len(text) > limits.NAME_CHARACTERS:
-        raise ValueError(f"is over the limit of {limits.NAME_CHARACTERS:,} characters", "Cut it.")
-    if not is_plain(text):
-        raise ValueError(
-            f"{brief(text)} is not a name",
-            "A name is one line, with no control character and no colon followed by a space.",
-        )
-    return text
-
-
-def _words(text: str) -> str:
-    if not text.strip():
-        raise ValueError("is blank", "Write a few words.")
-    return text
-
-
-def _distinct(values: list[str]) -> list[str]:
-    if len(set(values)) < len(values):
-        raise ValueError(f"repeats {brief(Counter(values).most_common(1)[0][0])}", "List it once.")
-    return values
-
-
-def _distinct_keys(renames: dict[str, str]) -> dict[str, str]:
-    key, count = Counter(key.lower() for key in renames).most_common(1)[0]
-    if count > 1:
-        raise ValueError(f"repeats {brief(key)} in another case", "Case is ignored, so keep one.")
-    return renames
-
-
-def _pinned(value: object) -> object:
-    if not (isinstance(value, str | dict) and value):
-        raise ValueError(f"is {brief(value)}", "Say what stays fixed, as a string or an object.")
-    return value
-
-
-def _outcomes(value: object) -> object:
-    if isinstance(value, list) and value and all(isinstance(label, str) for label in value):
-        return _distinct(value)
-    if value not in ("lower", "higher"):
-        raise ValueError(f"is {brief(value)}", 'Write a list of labels, "lower" or "higher".')
-    return value
-
-
-def _inside(path: str) -> str:
-    """A gate sends this file to a model, so a frame may not name one outside its project."""
-    if path.startswith("/") or ".." in path.split("/") or path == "-":
-        raise ValueError(f"is {brief(path)}", "Give a file's path from the repository's top.")
-    return path
-
-
-def _required(value: bool) -> bool:
-    if not value:
-        raise ValueError("is false", "Every frame has this trial. Write true.")
-    return value
-
-
-def _sham(value: object) -> object:
-    if isinstance(value, bool):
-        return {"draws": 1}
-    if not isinstance(value, dict):
-        raise ValueError(f"is {brief(value)}", 'Write true, false, or such as {"draws": 2}.')
-    return value
-
-
-Text = Annotated[str, Field(min_length=1)]
-Name = Annotated[Text, AfterValidator(_name)]
-Inside = Annotated[Text, AfterValidator(_inside)]
-Words = Annotated[Text, AfterValidator(_words)]
-Ids = Annotated[list[Text], Field(min_length=1, fail_fast=True), AfterValidator(_distinct)]
-Labels = Annotated[list[Name], Field(min_length=2, fail_fast=True), AfterValidator(_distinct)]
-Renames = Annotated[dict[Text, Text], Field(min_length=1), AfterValidator(_distinct_keys)]
-Outcomes = Annotated[
-    object, PlainValidator(_outcomes, json_schema_input_type=Ids | Literal["lower", "higher"])
-]
-Control = Annotated[
+from gadfly_core.errors import brief
+from gadfly_core.frame.values import (
+    Always,
+    Control,
     Ids,
-    BeforeValidator(
-        lambda ids: [ids] if ids == "all" else ids, json_schema_input_type=Ids | Literal["all"]
-    ),
-]
-Pinned = Annotated[
-    object,
-    PlainValidator(
-        _pinned, json_schema_input_type=Text | Annotated[dict[str, Any], Field(min_length=1)]
-    ),
-]
+    Inside,
+    Labels,
+    ListText,
+    Message,
+    Name,
+    ObjectText,
+    Outcomes,
+    Pinned,
+    Renames,
+    Text,
+    Words,
+)
+
 _STRICT = ConfigDict(strict=True, extra="forbid")
 _OPEN = ConfigDict(strict=True, extra="allow")
 
@@ -128,18 +50,6 @@ class Span(TypedDict):
     part: NotRequired[str]
     input: NotRequired[str]
     depth: NotRequired[int]
-
-
-def _json_text(kind: type) -> AfterValidator:
-    def check(text: str) -> str:
-        if not isinstance(parse_json(text, "it", FrameError), kind):
-            raise ValueError(f"is not the JSON text of a {kind.__name__}", "Correct it.")
-        return text
-
-    return AfterValidator(check)
-
-
-Message = Annotated[dict[str, Any], AfterValidator(checked_message)]
 
 
 @with_config(_OPEN)
@@ -163,7 +73,7 @@ CaseShape = TypedDict(
         "expected": list[Words],
         "about": Words,
         "model_written": ModelWritten,
-        "$json": Annotated[str, _json_text(dict)],
+        "$json": ObjectText,
     },
     total=False,
 )
@@ -190,6 +100,14 @@ class Observe(Shape):
     order: Labels | None = Field(None, description="The labels again, from low to high.")
 
 
+def _sham(value: object) -> object:
+    if isinstance(value, bool):
+        return {"draws": 1}
+    if not isinstance(value, dict):
+        raise ValueError(f"is {brief(value)}", 'Write true, false, or such as {"draws": 2}.')
+    return value
+
+
 class Sham(Shape):
     draws: int = Field(ge=1, le=limits.SHAMS)
     kind: Annotated[dict[Text, Text], Field(min_length=1)] | None = None
@@ -205,9 +123,7 @@ class Placement(Shape):
 
 class Interventions(Shape):
     repeat: bool = Field(False, description="Ask the baseline afresh.")
-    ablation: Annotated[
-        bool, AfterValidator(_required), WithJsonSchema({"type": "boolean", "const": True})
-    ] = Field(description="Cut the anchors.")
+    ablation: Always = Field(description="Cut the anchors.")
     eachAnchor: bool = Field(False, description="Also cut each anchor alone.")
     cumulative: Ids | None = Field(None, description="Cut these as well as the anchors.")
     sham: Annotated[Sham, BeforeValidator(_sham, json_schema_input_type=bool | Sham)] | None = (
@@ -255,7 +171,7 @@ class App(Shape):
     role: Literal["system", "user"] = Field("system", description="The document's message.")
     template: Literal["jinja", "braces", "format"] | None = None
     variables: list[Text] | None = Field(None, description="Those that the document uses.")
-    tools: Annotated[str, _json_text(list)] | None = Field(None, description="As JSON text.")
+    tools: ListText | None = Field(None, description="As JSON text.")
     grader: Battery | None = None
     outcome: Text | None = Field(None, description="What must stay, in a case with no check.")
 

@@ -9,7 +9,7 @@ from gadfly_core.frame import Frame
 from gadfly_core.frame.app import AppCase
 from gadfly_core.labellers.base import FAIL, PASS, Label, Question
 from gadfly_core.labellers.check import Check, Context, UnreadableGrade
-from gadfly_core.labellers.checks import CHECKS, Words
+from gadfly_core.labellers.checks import CHECKS, WholeWords
 from gadfly_core.labellers.python import Python
 from gadfly_core.labellers.usual import MEANING, USUAL, Usual, UsualMeaning
 from gadfly_core.types import Completion
@@ -50,7 +50,7 @@ def entry_of(written: Mapping[str, Any]) -> Entry:
 
 def entries_of(case: Mapping[str, Any]) -> list[Entry]:
     """A case's checks, with the cheapest first."""
-    entries = [Entry("expected", Words(case["expected"]))] if "expected" in case else []
+    entries = [Entry("expected", WholeWords(case["expected"]))] if "expected" in case else []
     entries += map(entry_of, case.get("assert", ()))
     return sorted(entries, key=lambda entry: _CHEAPEST_FIRST.index(entry.check.asks))
 

@@ -168,7 +168,7 @@ class Tool(Check):
 
 
 @dataclass
-class Words(Check):
+class WholeWords(Check):
     """The reply holds one of these as whole words, in any letter case: a case's `expected`."""
 
     value: list[str]

@@ -43,7 +43,7 @@ class Definition:
     """The half of a Project that reads its files, once and when first needed. It makes no call."""
 
     def __init__(self, *, folder: File = ".", **keys: Unpack[Keys]) -> None:
-        self.folder, self.keys = Path(folder), project_keys.given(keys)
+        self.folder, self.keys = Path(folder), project_keys.that_are_set(keys)
         self.file: Path | None = None
         self._code_folder = self.folder
         project_keys.check_keys(self.keys)
@@ -58,7 +58,7 @@ class Definition:
         file = file / FILE_NAME if file.is_dir() else file
         if path is None and not file.exists():
             return cls(**keys)
-        over = project_keys.starting_from(file.parent, project_keys.given(keys), Path())
+        over = project_keys.starting_from(file.parent, project_keys.that_are_set(keys), Path())
         both = project_keys.overridden(project_keys.read_keys(file), over)
         project = cls(folder=file.parent, **both)
         project.file = file
@@ -67,7 +67,7 @@ class Definition:
 
     def with_(self, **keys: Unpack[Keys]) -> Self:
         """The project with these keys in place of its own."""
-        both = project_keys.overridden(self.keys, project_keys.given(keys))
+        both = project_keys.overridden(self.keys, project_keys.that_are_set(keys))
         project = type(self)(folder=self.folder, **both)
         project.file, project._code_folder = self.file, self._code_folder
         if project._sender == self._sender and not keys.keys() & _READ_BY_DEPLOYMENT:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from gadfly_core._support.files import parse_json, read_capped
-from gadfly_core._support.members import as_list
+from gadfly_core._support.members import as_list, given
 from gadfly_core._support.text import decoded
 from gadfly_core.documents.cases import Cases
 from gadfly_core.documents.sources import Spec, Specs
@@ -116,12 +116,12 @@ def _holds_only_texts(key: str, value: object) -> bool:
     return not isinstance(value, list) or all(type(one) in kinds for one in value)
 
 
-def given(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that are None."""
+def that_are_set(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that are None. One that a project cannot have is refused."""
     for key in keys.keys() - Keys.__annotations__.keys():
         remedy = suggestion(key, Keys.__annotations__)
         raise UsageError(f"{brief(key)} is not a key of a project", remedy)
-    return {key: value for key, value in keys.items() if value is not None}
+    return given(**keys)
 
 
 def overridden(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:

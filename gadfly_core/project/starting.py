@@ -46,7 +46,7 @@ def init(
     files are read and checked, and no call is made. Only with `force` is a file written over.
     """
     file = Path(file) / FILE_NAME if Path(file).is_dir() else Path(file)
-    own, source = _apart(project_keys.given(keys))
+    own, source = _apart(project_keys.that_are_set(keys))
     own = project_keys.starting_from(file.parent, own, Path())
     texts, left, to_do = dict[Path, str](), list[str](), list[str]()
     if source:
@@ -77,7 +77,7 @@ def _apart(keys: dict[str, Any]) -> tuple[dict[str, Any], Path | None]:
         raise UsageError("a project cannot read standard input again", "Name a file.")
     source = next((one for one in named if promptfoo.is_config(Spec.of(one))), None)
     rest = {"document": [one for one in named if one is not source] or None}
-    return project_keys.given(keys | rest), Path(source) if source else None
+    return project_keys.that_are_set(keys | rest), Path(source) if source else None
 
 
 def _toml(keys: Mapping[str, Any]) -> str:

@@ -158,3 +158,17 @@ def test_a_frame_of_whole_lines_follows_a_paragraph_that_is_wrapped_again():
     rebuilt = rebuild(frame, text.replace("are\n", "are ").replace(" 30", "\n30"))
     assert anchored(rebuilt.frame) == ["Refunds are granted within\n30 days. Post is\nfree."]
     assert not (rebuilt.edited or rebuilt.added or rebuilt.removed)
+
+
+@pytest.mark.parametrize("marks", ["</rules>", "---"])
+def test_a_frame_of_whole_lines_follows_a_tag_or_a_divider(marks):
+    lines = ["<rules>", "- Be kind.", "</rules>", "\n---", "- Be brief."]
+    spans = [{"id": text.strip(), "text": text} for text in lines]
+    raw = drafted().raw | {"body": {"spans": spans}, "anchors": [marks]}
+    frame = situate(raw | {"interventions": {"ablation": True}})
+    text = "Hello.\n" + "\n".join(lines) + "\n"
+    rebuilt = rebuild(frame, text)
+    assert [trial.text for trial in plan(rebuilt.frame)] == [text, text.replace(f"{marks}\n", "")]
+    assert [span.line for span in rebuilt.anchors] == [text.split("\n").index(marks) + 1]
+    assert [span.text for span in rebuilt.added] == ["Hello."]
+    assert rebuild(frame, text.replace(f"{marks}\n", "")).frame is None

@@ -14,7 +14,7 @@ from gadfly_core.batteries.embedded.question import answers_for
 from gadfly_core.batteries.embedded.scoring import LabelScorer
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
-from gadfly_core.frame.fields import Words
+from gadfly_core.frame.values import Words
 from gadfly_core.types import Observation, Prompt, Service, prompt_parts
 
 if TYPE_CHECKING:

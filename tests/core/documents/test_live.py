@@ -87,6 +87,14 @@ def test_a_gate_reads_the_tools_as_they_are_now(project):
         assert_verdict(frame, Refunder())
 
 
+def test_a_gate_does_not_send_a_new_placeholder_unfilled(project):
+    case = {"text": "Day 9", "tier": "gold", "expected": "yes"}
+    (frame,) = Project(document="prompts/policy.md", cases=[case], battery=Refunder()).draft(4)
+    Path("prompts/policy.md").write_text(POLICY + "- They are {tier}.\n")
+    with pytest.raises(ValueError, match="now uses the cases' 'tier'"):
+        assert_verdict(frame, Refunder())
+
+
 @pytest.mark.parametrize("path", ["/etc/hostname", "../policy.md", "-"])
 def test_a_frame_names_no_file_outside_its_project(path):
     with pytest.raises(ValueError, match=r"source\.document"):
