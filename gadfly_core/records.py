@@ -24,6 +24,7 @@ from gadfly_core.types import Completion, Record, ToolCall
 _SHAPE = "Each record is one JSON object, as `run` writes it."
 _CHUNK_BYTES = limits.RECORD_BYTES // 4
 _NO_REPLY = {"reply": None, "battery_hash": "", "grade": None, "pending": False}
+GRADER_MARK = " (grader)"
 # The answers of graders and checks, by a hash of the question and of who was asked.
 Grades = dict[str, Completion]
 
@@ -104,14 +105,19 @@ def reply_of(record: RecordLine | Record) -> Completion | None:
 def grades_in(line: RecordLine) -> Grades:
     match line.grade:
         case {"answers": dict(answers)}:
-            by = grader_of(line)
+            by = _grader_of(line)
             return {key: Completion(str(text), served=by) for key, text in answers.items()}
     return {}
 
 
-def grader_of(line: RecordLine) -> str:
+def _grader_of(line: RecordLine) -> str:
     """The model that graded a record's reply, if one did."""
     return str(line.grade.get("by", "")) if type(line.grade) is dict else ""
+
+
+def graders_of(line: RecordLine) -> list[str]:
+    """Any grader's name, as it stands among those who served."""
+    return [f"{by.partition(' via ')[0]}{GRADER_MARK}"] if (by := _grader_of(line)) else []
 
 
 def battery_hash(frame: Frame) -> str:

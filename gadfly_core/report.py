@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from gadfly_core.records import GRADER_MARK
 from gadfly_core.verdict import UNRESOLVED, Finding, Overall, overall
 from gadfly_core.verdict.tally import Tally
 
@@ -16,8 +17,13 @@ NO_FINDING = {
 
 
 def models_of(served: set[str]) -> list[str]:
-    """Who gave the labels. A router's `via` part names a provider, not another model."""
-    return sorted({one.partition(" via ")[0] for one in served} - {""})
+    """Who gave the labels, with the graders if there was more than one.
+
+    A router's `via` part names a provider, not another model.
+    """
+    graders = {one for one in served if one.endswith(GRADER_MARK)}
+    models = {one.partition(" via ")[0] for one in served - graders} - {""}
+    return sorted(models) + sorted(graders if len(graders) > 1 else ())
 
 
 def swapped(models: list[str]) -> list[str]:

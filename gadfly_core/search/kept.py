@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gadfly_core.execution.executor import Keep
 from gadfly_core.frame import Frame
 from gadfly_core.interventions.prompts import hash_of, prompt_of
-from gadfly_core.records import Grades, RecordLine, grades_in
+from gadfly_core.records import Grades, RecordLine, graders_of, grades_in
 from gadfly_core.schedule.first_calls import FirstCalls
 from gadfly_core.verdict.tally import Tally
 
@@ -129,6 +129,7 @@ class KeptCalls:
     def _count(self, lines: Iterable[RecordLine]) -> None:
         for line in lines:
             self.grades |= grades_in(line)
+            self.served.update(graders_of(line) if line.observation else ())
             if line.shared is not True:
                 self._opening_of[_call(line)] = line.opening
                 if not line.opening:

@@ -7,7 +7,15 @@ from typing import Any, NoReturn
 from gadfly_core.errors import RecordsError, UsageError, brief, notes_of
 from gadfly_core.frame import Frame
 from gadfly_core.interventions.prompts import hash_of, prompt_of
-from gadfly_core.records import Grades, RecordLine, as_line, battery_hash, grades_in, reply_of
+from gadfly_core.records import (
+    Grades,
+    RecordLine,
+    as_line,
+    battery_hash,
+    graders_of,
+    grades_in,
+    reply_of,
+)
 from gadfly_core.types import Record
 from gadfly_core.verdict.findings import Finding, find_all
 from gadfly_core.verdict.levels import MISSING, OPENING, Row, Votes
@@ -128,6 +136,8 @@ class Tally:
         else:
             row[slot] = self._labels[line.observation]
             self.served.add(line.served)
+            if line.grade:
+                self.served.update(graders_of(line))
         self.records += 1
         if self.examples is not None:
             kept = self.examples.setdefault((case, trial), {})

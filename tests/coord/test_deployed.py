@@ -12,6 +12,7 @@ from gadfly_core.batteries.chat import Chat
 from gadfly_core.execution.code import Code
 from gadfly_core.execution.in_process import InProcess
 from gadfly_core.records import reply_of
+from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
 from gadfly_core.types import REPLY_TOKENS, Request, ToolCall
 from gadfly_core.verdict.tally import Tally
@@ -133,6 +134,32 @@ def test_a_key_that_an_app_or_a_command_lets_slip_is_in_no_record(monkeypatch, c
         _, lines, _ = run(InProcess, frame, code)
         assert all("[key]" in repr(line) and key[:12] not in repr(line) for line in lines) and lines
     assert "ValueError: bad header: [key]" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("is_swapped", [False, True])
+def test_grades_from_two_models_give_a_caution_in_a_run_and_in_a_sweep(is_swapped):
+    class Grader:
+        name, calls = "grader", 0
+
+        def check(self, frame):
+            pass
+
+        def observe(self, frame, prompt, cap):
+            self.calls += 1
+            served = "new" if is_swapped and self.calls > 1 else f"old via host {self.calls}"
+            grade = json.dumps({"pass": "Store credit" in prompt.request.json})
+            return gadfly_core.Observation(served=served, reply=gadfly_core.Completion(grade))
+
+    def app(document, case):
+        return "Store credit only." if "30 days" in document else "Refund issued."
+
+    text, cases = "\n\n".join(SPANS.values()), [{"text": "A refund?", "assert": [RUBRIC]}]
+    swept = gadfly_core.Project(text=text, cases=cases, app=app, grader=Grader()).sweep(Budget(999))
+    tally = Tally(frame_of(APP, RUBRIC, grader={"kind": "grader"}))
+    with InProcess(Budget(99), code=Code(app), others=[Grader()]) as executor:
+        executor.run([tally])
+    said = ["The labels came from 2 models: new (grader), old (grader)."] * is_swapped
+    assert [one.text for one in swept.troubles] == Report(tally).cautions == said
 
 
 def test_a_dead_grader_stops_the_model_too(executor_of, model, grader):
