@@ -21,7 +21,7 @@ from gadfly_core._support.files import read_capped
 from gadfly_core._support.text import decoded
 from gadfly_core._support.validation import Shape, checked
 from gadfly_core.calls.address import Address
-from gadfly_core.calls.pace import Rate
+from gadfly_core.calls.pace import RateLimit
 from gadfly_core.errors import BatteryError, UsageError, brief, notes_of, plain, suggestion
 from gadfly_core.types import Price
 
@@ -82,7 +82,9 @@ class KeySource(Shape):
 
 
 class ServiceSettings(KeySource):
-    rate: Annotated[Rate, PlainValidator(lambda text: Rate.parse(str(text)))] | None = None
+    rate: Annotated[RateLimit, PlainValidator(lambda text: RateLimit.parse(str(text)))] | None = (
+        None
+    )
     parallel: Annotated[int | Literal["auto"], PlainValidator(_parallel)] = "auto"
 
 

@@ -7,7 +7,7 @@ from gadfly_coord.console.spend import forecast_lines
 from gadfly_coord.console.terminal import safe
 from gadfly_coord.options import PoolOptions
 from gadfly_core._support.phrases import counted
-from gadfly_core.execution.forecast import Forecast, Work, forecast
+from gadfly_core.execution.forecast import Forecast, Workload, forecast
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
 from gadfly_core.schedule.errands import with_helpers
@@ -22,7 +22,7 @@ def show_estimate(frame: Frame, exhaustive: bool, pool: PoolOptions, as_json: bo
     passages = sum(bool(span.input) for span in frame.spans)
     unit = frame.head["grain"]
     search, confirm, budget, graded = estimate(frame, exhaustive)
-    work = Work(frame, search + confirm, graded, is_uncut=True)
+    work = Workload(frame, search + confirm, graded, is_uncut=True)
     ahead = forecast_for([work], pool, min(_ROUNDS + cases, _MOST_ROUNDS))
     if as_json:
         calls = {"search": search, "confirm": confirm, "budget": budget}
@@ -44,7 +44,7 @@ def show_estimate(frame: Frame, exhaustive: bool, pool: PoolOptions, as_json: bo
     terminal.show("\n".join(lines))
 
 
-def forecast_for(work: Sequence[Work], pool: PoolOptions, rounds: int) -> Forecast:
+def forecast_for(work: Sequence[Workload], pool: PoolOptions, rounds: int) -> Forecast:
     """It also says where the prompts would go."""
     router, frames = Router(pool.config), with_helpers(one.frame for one in work)
     for notice in filter(None, dict.fromkeys(router.service(one).notice for one in frames)):

@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from gadfly_coord.console.help import Section
 from gadfly_core._support import limits
-from gadfly_core.calls.pace import Rate
+from gadfly_core.calls.pace import RateLimit
 from gadfly_core.errors import UsageError, brief
 from gadfly_core.types import CALL_TIMEOUT, OUTPUT_TOKENS, PATIENCE, REPLY_TOKENS, Budget
 
@@ -165,7 +165,7 @@ Workers = Annotated[
     int,
     flag("--workers", "N", "Processes for your own code. Default: 1.", Section.PACE, min=1, max=64),
 ]
-RateLimit = Annotated[
+RateFlag = Annotated[
     str | None, flag("--rate", "N/s|N/m", "A rate limit for each server.", Section.PACE)
 ]
 Patience = Annotated[
@@ -231,7 +231,7 @@ class PoolOptions:
     spend: Dollars = None
     parallel: Parallel = None
     workers: Workers = 1
-    rate: RateLimit = None
+    rate: RateFlag = None
     patience: Patience = PATIENCE
     call_timeout: CallTimeout = CALL_TIMEOUT
     listen: Listen = None
@@ -262,9 +262,9 @@ class PoolOptions:
         given = self.parallel
         return None if given is None else count_or_auto("--parallel", given, 1, limits.PARALLEL)
 
-    def rate_limit(self) -> Rate | None:
+    def rate_limit(self) -> RateLimit | None:
         try:
-            return None if self.rate is None else Rate.parse(self.rate)
+            return None if self.rate is None else RateLimit.parse(self.rate)
         except ValueError as error:
             raise UsageError(f"--rate: {error.args[0]}", *error.args[1:]) from None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.errors import BatteryError, brief, notes_of
 from gadfly_core.execution.code import CODE_KINDS
-from gadfly_core.execution.forecast import Forecast, Work, forecast
+from gadfly_core.execution.forecast import Forecast, Workload, forecast
 from gadfly_core.execution.routing import Router
 from gadfly_core.schedule import Ledger, RunOptions, Schedule
 from gadfly_core.schedule.errands import with_helpers
@@ -51,7 +51,7 @@ def plan_of(tallies: Sequence[Tally], config: Path | None) -> Plan:
     kept = {
         name: one.least / (alone.queues[name].least or 1) for name, one in shared.queues.items()
     }
-    work = [Work(one.frame, _likely(one) * kept[services[one.frame].name]) for one in tallies]
+    work = [Workload(one.frame, _likely(one) * kept[services[one.frame].name]) for one in tallies]
     distinct = list(dict.fromkeys(filter(None, notices)))
     return Plan(shared.planned, shared.least, alone.planned, forecast(work, router), distinct)
 

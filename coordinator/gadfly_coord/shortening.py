@@ -21,7 +21,7 @@ from gadfly_coord.store.frame_files import write_whole
 from gadfly_coord.store.paid_folder import PaidFolder
 from gadfly_coord.sweeping import Staged, staged
 from gadfly_core._support.phrases import counted
-from gadfly_core.execution.forecast import Work
+from gadfly_core.execution.forecast import Workload
 from gadfly_core.frame import Frame
 from gadfly_core.project import Project
 from gadfly_core.search.covering.result import CoverResult
@@ -137,7 +137,7 @@ def session_for(
 
 
 def show_estimate(
-    said: str, calls: Mapping[str, int], work: Sequence[Work], pool: PoolOptions, as_json: bool
+    said: str, calls: Mapping[str, int], work: Sequence[Workload], pool: PoolOptions, as_json: bool
 ) -> None:
     """`said` has a place for the total. `calls` are its parts, and the `budget` to advise."""
     ahead = forecast_for(work, pool, _ROUNDS)

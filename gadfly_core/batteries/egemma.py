@@ -9,7 +9,7 @@ from gadfly_core._support.members import count_at, counts_in, given, member, ser
 from gadfly_core.batteries.base import Options
 from gadfly_core.batteries.fixed import FixedServiceBattery
 from gadfly_core.batteries.http import Name, Temperature, bearing, encode
-from gadfly_core.calls.pace import Rate
+from gadfly_core.calls.pace import RateLimit
 from gadfly_core.calls.questions import ask
 from gadfly_core.calls.statuses import json_reader, quote, refusal
 from gadfly_core.calls.wire import Busy, HTTPReply, Outcome, Wire, unscored
@@ -102,12 +102,12 @@ class EGemma(FixedServiceBattery[EGemmaOptions]):
         )
 
     @cached_property
-    def _published_rate(self) -> Rate | None:
+    def _published_rate(self) -> RateLimit | None:
         limit = member(ask(self.address.joined("/rate-limits")), "judge")
         calls, seconds = count_at(limit, "calls") or 0, member(limit, "seconds")
         if not isinstance(seconds, int | float) or isinstance(seconds, bool):
             return None
-        return Rate(calls, seconds) if 0 < calls < 10**9 and 0 < seconds < 10**9 else None
+        return RateLimit(calls, seconds) if 0 < calls < 10**9 and 0 < seconds < 10**9 else None
 
 
 def _caps(options: EGemmaOptions, cap: int) -> dict[str, object] | None:

@@ -43,7 +43,7 @@ class CodeBattery:
         raise NotImplementedError
 
 
-class App(CodeBattery):
+class AppFunction(CodeBattery):
     """A function `(document, case)`, plain or `async`."""
 
     name = "app"

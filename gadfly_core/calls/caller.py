@@ -14,7 +14,7 @@ from gadfly_core.calls.engines import Engine, Inline, Observer, Threads
 from gadfly_core.calls.flow import Flow, Route
 from gadfly_core.calls.hold import Hold
 from gadfly_core.calls.keys import without_keys
-from gadfly_core.calls.pace import Rate
+from gadfly_core.calls.pace import RateLimit
 from gadfly_core.calls.wire import unscored
 from gadfly_core.frame import Frame
 from gadfly_core.types import PATIENCE, Battery, Job, Observation, Prompt, Request, Service
@@ -47,7 +47,7 @@ class Caller(Flow):
         cap: int,
         *,
         parallel: int | None = 1,
-        rates: Iterable[Rate] = (),
+        rates: Iterable[RateLimit] = (),
         patience: float = PATIENCE,
         direct: bool = False,
     ) -> None:

@@ -12,14 +12,14 @@ _RATE = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*/\s*(s|sec|second|m|min|minute|h|h
 _ARRIVAL_SHARE = 0.03
 
 
-class Rate(NamedTuple):
+class RateLimit(NamedTuple):
     """At most `calls` in any `seconds`."""
 
     calls: int
     seconds: float
 
     @classmethod
-    def parse(cls, text: str) -> "Rate":
+    def parse(cls, text: str) -> "RateLimit":
         """Read `20/s`, `600/m` or `1000/h`. Anything else is a `ValueError(fault, remedy)`."""
         match = _RATE.fullmatch(text)
         if not match or not (calls := float(match[1])):
@@ -28,11 +28,11 @@ class Rate(NamedTuple):
         whole = max(int(calls), 1)
         return cls(whole, seconds * whole / calls)
 
-    def split(self, parts: int) -> "Rate":
+    def split(self, parts: int) -> "RateLimit":
         """The rate for each of `parts` callers that must keep this one between them."""
         if self.calls >= parts:
-            return Rate(self.calls // parts, self.seconds)
-        return Rate(1, self.seconds * ceil(parts / self.calls))
+            return RateLimit(self.calls // parts, self.seconds)
+        return RateLimit(1, self.seconds * ceil(parts / self.calls))
 
 
 Stamp = list[float]
@@ -46,12 +46,12 @@ class Pace:
     """
 
     def __init__(self) -> None:
-        self.rates: set[Rate] = set()
+        self.rates: set[RateLimit] = set()
         self.paused_until = 0.0
         self._stamps: deque[Stamp] = deque(maxlen=0)
         self._lock = threading.Lock()
 
-    def limit(self, rates: Iterable[Rate]) -> None:
+    def limit(self, rates: Iterable[RateLimit]) -> None:
         """Keep these rates as well as those already set."""
         if new := set(rates) - self.rates:
             with self._lock:

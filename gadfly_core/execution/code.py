@@ -44,11 +44,11 @@ class Code:
         if kind not in CODE_KINDS:
             return None
         from gadfly_core.batteries.command import Command
-        from gadfly_core.batteries.functions import App, PythonChecks
+        from gadfly_core.batteries.functions import AppFunction, PythonChecks
 
         folder = str(self.folder_of(kind))
         if kind == APP and self.app:
-            return App(self.app, folder)
+            return AppFunction(self.app, folder)
         if kind == COMMAND and self.command:
             return Command(self.command, folder, self.timeout, self.scratch)
         return PythonChecks(self.checks, folder) if kind == PYTHON else None

@@ -8,7 +8,7 @@ from statistics import mean
 from typing import Any, NamedTuple, TypeVar
 
 from gadfly_core.calls.concurrency import MOST_AUTO
-from gadfly_core.calls.pace import Rate
+from gadfly_core.calls.pace import RateLimit
 from gadfly_core.errors import BatteryError
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
@@ -28,7 +28,7 @@ _SAMPLES = 12
 Item = TypeVar("Item")
 
 
-class Work(NamedTuple):
+class Workload(NamedTuple):
     """So many calls to a frame's model: over its trials, or all on about the whole document.
 
     `graded` is the grader's calls, if they are not just what the frame's checks take.
@@ -61,12 +61,12 @@ class Forecast:
 
 
 def forecast(
-    work: Iterable[Work],
+    work: Iterable[Workload],
     router: Router,
     *,
     rounds: int = 1,
     parallel: int | str | None = None,
-    rate: Rate | None = None,
+    rate: RateLimit | None = None,
 ) -> Forecast:
     """The calls come in `rounds`, each of which awaits the one before."""
     ahead, calls_at = Forecast(), Counter[Service]()

@@ -6,7 +6,7 @@ import pytest
 
 from gadfly_core import Budget, UsageError
 from gadfly_core._support.phrases import money
-from gadfly_core.execution.forecast import Work, forecast
+from gadfly_core.execution.forecast import Workload, forecast
 from gadfly_core.execution.in_process import InProcess
 from gadfly_core.execution.routing import Router
 from gadfly_core.schedule.spend import Spend, cost, most_cost, price_of
@@ -99,7 +99,7 @@ def test_a_limit_is_refused_if_the_grader_has_no_price(start):
 
 def test_a_forecast_counts_the_grader_and_makes_no_call(start):
     frame, model, grader = graded_app(start)
-    ahead = forecast([Work(frame, 640)], Router())
+    ahead = forecast([Workload(frame, 640)], Router())
     assert (ahead.calls, ahead.graded, ahead.seconds) == (1280, 640, 14 * 4)
     assert [row["service"] for row in ahead.spend.rows()] == [model.name, grader.name]
     assert ahead.spend.rows()[0]["dollars"] > 640 * 300 * 20 / 1e6

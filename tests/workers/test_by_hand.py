@@ -60,7 +60,7 @@ def test_another_protocol_is_refused_and_another_invocation_ignored(shell, pool)
     with zmq.Context() as context, context.socket(zmq.PUSH) as socket:
         socket.connect(f"ipc://{socket_folder}/coordinator")
         socket.send(b"not msgpack")
-        socket.send(msgpack.packb([PROTOCOL, "earlier", name, "Answers", [stale, None]]))
+        socket.send(msgpack.packb([PROTOCOL, "earlier", name, "Answered", [stale, None]]))
         socket.send(msgpack.packb([PROTOCOL + 1, "anything"]))
     until(lambda: f"Refused a worker that speaks protocol version {PROTOCOL + 1}" in running.said)
     (shell.folder / "go").touch()

@@ -10,14 +10,14 @@ from typing import Any
 from gadfly_core.batteries.checking import check_frame, require_battery
 from gadfly_core.batteries.loading import explained
 from gadfly_core.calls.caller import Caller, has_wire, service_of
-from gadfly_core.calls.pace import Rate
+from gadfly_core.calls.pace import RateLimit
 from gadfly_core.execution.code import CODE_KINDS, Code
 from gadfly_core.execution.routing import Router, parallel_for
 from gadfly_core.frame import Frame
 from gadfly_core.frame.model import unpack_frames
 from gadfly_core.types import Answer, Battery, Job
 from gadfly_worker.messages import (
-    Answers,
+    Answered,
     Cancel,
     Checked,
     Frames,
@@ -57,7 +57,7 @@ class JobLoop:
                     return
                 self._obey(message)
             if not (caller := self._caller):
-                self._send(Answers((), None))
+                self._send(Answered((), None))
                 select.select([wake], [], [], HEARTBEAT_SECONDS)
                 continue
             if not self._in_process:
@@ -109,7 +109,7 @@ class JobLoop:
             self._caller.admit(frame, battery)
             return
         terms = self._terms
-        rates = [Rate(*rate) for rate in terms.rates]
+        rates = [RateLimit(*rate) for rate in terms.rates]
         self._in_process = not has_wire(battery)
         self._caller = caller = Caller(
             battery,
@@ -137,7 +137,7 @@ class JobLoop:
         changed, self._status = status != self._status, status
         if answers or changed or now >= self._next_heartbeat:
             self._next_heartbeat = now + HEARTBEAT_SECONDS
-            self._send(Answers(list(map(_row, answers)), status if changed else None))
+            self._send(Answered(list(map(_row, answers)), status if changed else None))
 
 
 def _row(answer: Answer) -> tuple[Any, ...]:

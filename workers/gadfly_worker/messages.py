@@ -81,7 +81,7 @@ class WorkerStatus(NamedTuple):
     busy_since: float | None = None
 
 
-class Answers(NamedTuple):
+class Answered(NamedTuple):
     """A job's number, then its `Observation` as a row unless it is handed back.
 
     With no answers this is a heartbeat.
@@ -91,7 +91,7 @@ class Answers(NamedTuple):
     status: Sequence[Any] | None
 
 
-Message = Serve | Frames | Jobs | Cancel | Stop | Hello | Failed | Checked | Answers
+Message = Serve | Frames | Jobs | Cancel | Stop | Hello | Failed | Checked | Answered
 _TYPES = {one.__name__: one for one in Message.__args__}
 
 

@@ -11,7 +11,7 @@ from gadfly_coord.render.cover_text import cover_text
 from gadfly_coord.shortening import JobOptions, Session, session_for, show_estimate
 from gadfly_core._support.phrases import counted
 from gadfly_core.errors import UsageError
-from gadfly_core.execution.forecast import Work
+from gadfly_core.execution.forecast import Workload
 from gadfly_core.project.subject import subject_of, with_a_case
 from gadfly_core.search.covering.waves import TRIES, Covering, Subject, cover_estimate
 
@@ -74,11 +74,13 @@ def _next(session: Session) -> str:
 
 def _show_estimate(subject: Subject, pool: PoolOptions, as_json: bool) -> None:
     calls, whole = cover_estimate(subject), subject.whole
-    work = [Work(whole, calls.sweep, is_uncut=True)] if calls.sweep else []
-    work += [Work(whole.with_(battery=dict(subject.writer)), calls.writer, 0, is_uncut=True)]
+    work = [Workload(whole, calls.sweep, is_uncut=True)] if calls.sweep else []
+    work += [Workload(whole.with_(battery=dict(subject.writer)), calls.writer, 0, is_uncut=True)]
     # A writer that may use rubrics uses them for some of its checks.
     graded, grader = (calls.testing // 2, {"grader": subject.grader}) if subject.grader else (0, {})
-    work += [Work(whole.with_(app={**(whole.app or {}), **grader}), calls.testing, graded, True)]
+    work += [
+        Workload(whole.with_(app={**(whole.app or {}), **grader}), calls.testing, graded, True)
+    ]
     said = f"If all {counted(calls.lines, 'line')} need cases, it takes about {{}} calls."
     parts = {name: count for name, count in calls._asdict().items() if name != "lines"}
     show_estimate(said, parts, work, pool, as_json)

@@ -12,7 +12,7 @@ from gadfly_coord.shortening import JobOptions, session_for, show_estimate
 from gadfly_core.documents.places import Place
 from gadfly_core.documents.sources import Spec, specs_of
 from gadfly_core.errors import UsageError
-from gadfly_core.execution.forecast import Work
+from gadfly_core.execution.forecast import Workload
 from gadfly_core.project import Project
 from gadfly_core.project.subject import cutting_of
 from gadfly_core.search.trimming.shortening import Trimming, trim_estimate
@@ -44,7 +44,7 @@ def command(
     say_notes(project)
     calls = trim_estimate(project.frame())
     if not job.has_budget(pool):
-        work = [Work(project.frame(), calls.sweep + calls.fresh, is_uncut=True)]
+        work = [Workload(project.frame(), calls.sweep + calls.fresh, is_uncut=True)]
         said = "It takes about {} calls. Most are a sweep's, which --from can reuse."
         show_estimate(said, calls._asdict(), work, pool, job.as_json)
         return 0

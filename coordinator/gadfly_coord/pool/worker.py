@@ -8,7 +8,7 @@ from typing import Any
 from gadfly_coord.pool.launcher import Process
 from gadfly_core.types import Answer, Completion, Job, Observation, ToolCall
 from gadfly_worker.messages import (
-    Answers,
+    Answered,
     Checked,
     Codec,
     Failed,
@@ -76,7 +76,7 @@ class Worker:
     def hear(self, message: Message, now: float) -> None:
         self.heard, self.silent = now, False
         match message:
-            case Answers(answers, status):
+            case Answered(answers, status):
                 for number, *seen in answers:
                     # An answer comes too late if its job has already become an opening.
                     if number in self.out:
