@@ -62,7 +62,7 @@ def test_a_worker_that_keeps_dying_stops_its_own_frames_only(shell):
     done = shell.run("--battery", "batteries:Other", battery="AlwaysCrashes")
     assert (done.status, done.categories) == (3, ["unresolved", "carried"])
     assert done.json["openings"] == {"the worker was killed by SIGABRT": 4}
-    assert done.json["stopped"].startswith("reader: three inputs")
+    assert done.json["stopped"].startswith("reader: three cases")
 
 
 def test_a_replacement_that_will_not_start_is_given_up(shell):
