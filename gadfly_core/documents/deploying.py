@@ -16,7 +16,7 @@ from gadfly_core.frame.app import ANSWERS, PASSAGE
 from gadfly_core.frame.body import FIXED, Span
 from gadfly_core.frame.messages import Message, content_text, transcript
 from gadfly_core.interventions.rendering import document_for
-from gadfly_core.interventions.templates import BRACES
+from gadfly_core.interventions.templates import BRACES, FIELD, JINJA
 
 _LITERAL = "If the document is no template, add --literal."
 _SHORTEST_RULE = 20
@@ -100,6 +100,14 @@ class Deployment:
         """What looks like a placeholder, and is sent to the model as it is written."""
         is_sent = self._sender == Sender.MODEL
         return self._placeholders.unfilled(self._style, self._known) if is_sent else []
+
+    @property
+    def filled_beside_jinja(self) -> list[str]:
+        """Each `{name}` that is filled here, and that Jinja alone would leave."""
+        is_mixed = self._sender == Sender.MODEL and self._style == JINJA
+        text = self._document.text if is_mixed else ""
+        written = dict.fromkeys(text[slot.start : slot.end] for slot in self._slots)
+        return list(filter(FIELD.fullmatch, written))
 
     @cached_property
     def _uses_text(self) -> bool:

@@ -110,7 +110,9 @@ def _on_trial(texts: Mapping[Path, str]) -> Iterator[None]:
         for path, text in texts.items():
             path.write_text(text, "utf-8")
         yield
-    except BaseException:
+    except BaseException as error:
+        for copy in (path.name for path in list(texts)[1:] if path.name in str(error)):
+            error.add_note(f"{copy} was copied from the configuration, so correct it there.")
         for path, old in before.items():
             if old is not None:
                 path.write_bytes(old)

@@ -1,5 +1,6 @@
 """A configuration's tests and their default checks, as a project's cases."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -18,6 +19,7 @@ from gadfly_core.project.promptfoo.carried import Carried
 
 Test = dict[str, Any]
 _CASES = "gadfly-cases.yaml"
+_PRINTED = re.compile(r"\{\{\s*(\w+)")
 _TABLES = (".csv", ".tsv")
 _NOTES = ("description", "metadata", "metric")
 # As a table's columns these mean more to Gadfly than a variable.
@@ -106,6 +108,9 @@ def _cases(carried: Carried, test: Test, default: Test) -> Iterator[Test]:
         default = default | {"assert": []}
     _leave_rest(carried, test, "a test's")
     variables = default["vars"] | test["vars"]
+    for name, value in variables.items():
+        if isinstance(value, str) and not variables.keys().isdisjoint(_PRINTED.findall(value)):
+            carried.leave(f"the template in the variable `{plain(name)}`", "a value is only text")
     checks = list(_checks(carried, [*default["assert"], *test["assert"]], variables))
     case = {"description": test.get("description"), "vars": variables, "assert": checks}
     case = {key: value for key, value in case.items() if value}

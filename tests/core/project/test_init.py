@@ -177,6 +177,15 @@ def test_references_that_multiply_are_refused():
         carried(f"prompts: [prompt.txt]\na0: [1]\n{levels}")
 
 
+def test_what_promptfoo_would_fill_in_another_way_is_said():
+    config = "prompts: ['Be kind. Say {a}. {{q}}']\nproviders: [groq:big]\n"
+    started = carried(config + "tests: [{vars: {q: 'Why {{a}}?', a: so}}]")
+    assert "the template in the variable `q`" in started.left[0]
+    assert "Cases fill `{a}` too" in started.project.notes()[0]
+    with pytest.raises(UsageError, match=r"gadfly-cases\.yaml was copied from the configuration"):
+        carried(config + "tests: [{vars: {q: Why, a: so}}, {vars: {a: no}}]", force=True)
+
+
 def test_flags_win_and_tools_are_carried():
     tools = "tools: [{type: function, function: {name: route, description: Send it on.}}]"
     provider = f"providers: [{{id: 'groq:big', config: {{temperature: 0, {tools}}}}}]\n"
