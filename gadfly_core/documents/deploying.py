@@ -1,6 +1,7 @@
 """Putting a document, its cases and its tools together as the app does, or saying why not."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
@@ -231,20 +232,23 @@ def case_format(placeholders: Placeholders, sender: Sender, **keys: Any) -> Case
 
 def _without_copies(cases: Sequence[Case], document: Document) -> list[Case]:
     """A logged conversation starts with the prompt. Sent again uncut, it would hide every cut."""
-    rules = [s.text for s in document.spans if s.kind != FIXED and len(s.text) >= _SHORTEST_RULE]
-    words, copies = document.text.split(), dict[str, bool]()
+    words, by_start = document.text.split(), defaultdict(list)
+    for span in document.spans:
+        if span.kind != FIXED and len(span.text) >= _SHORTEST_RULE:
+            by_start[span.text[:_SHORTEST_RULE]].append(span.text)
 
     def is_copy(message: Message, where: str) -> bool:
-        if message["role"] not in ("system", "developer"):
-            return False
-        if (text := content_text(message)) not in copies:
-            copies[text] = text.split() == words
-            if not copies[text] and (rule := next(filter(text.__contains__, rules), None)):
-                raise UsageError(
-                    f"{where}: its system message repeats the document's {brief(rule)}",
-                    "That would hide a cut of the line. Remove the message: the document is sent.",
-                )
-        return copies[text]
+        text = content_text(message) if message["role"] in ("system", "developer") else ""
+        if text and text.split() == words:
+            return True
+        for at in range(len(text)):
+            for rule in by_start.get(text[at : at + _SHORTEST_RULE], ()):
+                if text.startswith(rule, at):
+                    raise UsageError(
+                        f"{where}: its system message repeats the document's {brief(rule)}",
+                        "That would hide a cut. Remove the message: the document is sent.",
+                    )
+        return False
 
     def without(case: Case) -> Case:
         given = case.keys.get("messages", [])
