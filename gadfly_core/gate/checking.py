@@ -125,7 +125,7 @@ class Check:
     def _result(self) -> CheckResult:
         cases = [*map(self._case, self._cases), *self._missing()]
         if len(models := self._models) > 1:
-            said = f"the labels came from {listed(models, mark='')}"
+            said = f"the answers came from {listed(models, mark='')}"
             cases = [replace(case, status=Status.MIXED_MODELS, detail=said) for case in cases]
         cases.sort(key=lambda case: (not case.status.fails, case.status.is_unscored))
         made, changes, troubles = self._executor.account.made, self._changes(), self._troubles()

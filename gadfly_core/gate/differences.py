@@ -42,7 +42,7 @@ class Differences:
         for one in self.differing:
             if one.report and any(status in _UNANSWERED for status, _ in one.alike):
                 openings.update(one.report.openings)
-        notes += [f"Calls gave no label, most often: {why}" for why, _ in openings.most_common(1)]
+        notes += [f"Calls failed, most often: {why}" for why, _ in openings.most_common(1)]
         if any(one.frame and not one.revision and is_drafted(one.frame) for one in self.checked):
             notes += ["The frames' own copy of the text was read. To test yours: --document FILE"]
         return notes

@@ -52,7 +52,7 @@ class Account:
         """Tell the caller of a library function where the run fell short."""
         if self.openings:
             failed, reason = self.openings.total(), self.openings.most_common(1)[0][0]
-            said = f"{failed:,} of {self.made:,} calls gave no label, most often: {reason}"
+            said = f"{failed:,} of {self.made:,} calls failed, most often: {reason}"
             warnings.warn(said, OpeningWarning, stacklevel=3)
         if self.stopped:
             warnings.warn(f"the run stopped early: {self.stopped}", StoppedWarning, stacklevel=3)
