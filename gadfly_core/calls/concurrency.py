@@ -60,8 +60,8 @@ class Concurrency:
         self.limit = max(min(self._wanted, self._in_time(deadline), self.ceiling.most), 1)
 
     def is_quick(self, seconds: float) -> bool:
-        """Whether this is too soon for the service to have done the work."""
-        return bool(self._unqueued) and seconds < _median(self._unqueued) / 2
+        """Whether this may be too soon for the service to have done the work."""
+        return not self._unqueued or seconds < _median(self._unqueued) / 2
 
     def failed(self, others: int, *, alone: bool, tries: int, is_lost: bool) -> None:
         """Learn from a failure that the calls beside it may have caused."""
@@ -75,6 +75,8 @@ class Concurrency:
         if self.auto:
             self.ceiling.lower(max(most, 1), costly)
             self.limit = min(self.limit, self.ceiling.most)
+            if costly:  # or one lucky trial above the ceiling would lose a full width of calls
+                self._wanted = min(self._wanted, self.ceiling.most)
 
     def _measure(self, seconds: float, place: int, now: float) -> None:
         if place <= max(self._sure_width, self._wanted / _GAIN) or not self._unqueued:

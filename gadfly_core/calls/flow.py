@@ -144,10 +144,10 @@ class Flow:
             route.hold.give_up(f"a call reported {spent} output tokens, and its cap is {self._cap}")
         if not concurrency.auto:
             return
-        if seen.opening and concurrency.is_quick(now - start):
-            self._blame_width(call)  # failing fast would otherwise pass for speed
-        else:
+        if not seen.opening:  # failing fast would otherwise pass for speed
             concurrency.answered(start, now, call.place, len(self._running), route.timeout)
+        elif concurrency.is_quick(now - start):
+            self._blame_width(call)
 
     def _busy(self, call: Call, busy: Busy, now: float) -> Observation | None:
         if busy.seconds:
