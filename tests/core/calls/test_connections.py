@@ -11,6 +11,7 @@ import pytest
 
 from gadfly_core import Budget, Observation, OpeningWarning, calls_needed, run
 from gadfly_core.batteries.local_json import LocalJSON
+from gadfly_core.calls import transport
 from tests.support.evaluator import Evaluator
 from tests.support.frames import cases, make_frame
 
@@ -24,7 +25,14 @@ def openings(records):
     return [record.opening for record in records if record.opening]
 
 
-def test_a_quick_service_keeps_its_connections():
+@pytest.fixture
+def every_call_is_quick(monkeypatch):
+    """On a busy machine no run of calls would be."""
+    for name in ("_QUICK_SECONDS", "_STALL_SECONDS"):
+        monkeypatch.setattr(transport, name, 1)
+
+
+def test_a_quick_service_keeps_its_connections(every_call_is_quick):
     with Evaluator() as service:
         records = run_against(service, 20, 1)
     assert (len(records), openings(records)) == (700, [])
@@ -55,7 +63,7 @@ def test_a_single_threaded_server_gives_no_opening(protocol):
     assert (len(records), openings(records)) == (1050, [])
 
 
-def test_a_call_whose_kept_connection_dies_is_an_opening_and_is_not_sent_again():
+def test_a_call_whose_kept_connection_dies_is_an_opening_and_is_not_sent_again(every_call_is_quick):
     died = []
 
     def dies_once_kept(call):

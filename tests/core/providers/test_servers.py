@@ -143,8 +143,9 @@ def remote(start, monkeypatch, tmp_path):
 
 
 def test_a_remote_host_is_reached_through_the_proxy_which_sees_no_key(remote):
-    assert observe(remote, body="30 days, 12 days" + " word" * 1100).label == "grant"
-    assert len(remote.proxy.heard) == len(remote.requests) == 2  # and the test for a cut
+    to_a_round_count = 2048 - observe(remote, body="30 days, 12 days").usage["input_tokens"]
+    assert observe(remote, body="30 days, 12 days" + " word" * to_a_round_count).label == "grant"
+    assert len(remote.proxy.heard) == len(remote.requests) == 3  # with the test for a cut
     for head in remote.proxy.heard:
         assert head.startswith("CONNECT llm.localhost:") and remote.key not in head
 
