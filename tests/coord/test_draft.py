@@ -52,7 +52,7 @@ def test_long_names_in_any_script_fit_a_file(shell):
     ("flags", "status", "said"),
     [
         ((), 2, "no line is named"),
-        (("--anchor", 2), 2, "line 2, is blank"),
+        (("--anchor", 2), 2, "line 2 is blank"),
         (("--each", "--column", "question"), 2, "no column 'question'"),
         (("--each", "--reader", '{"kind": "embedded", "modle": "x"}'), 6, "modle"),
     ],
