@@ -32,9 +32,9 @@ SWEEPS = [(200, 1_000, 4_000), (10_000, 100, 400)]  # lines, cases, characters i
 SENTENCE = 'I\'m sorry for the wait: your order went to "desk 7" & is on its way. '
 BODY = {"spans": [{"id": f"line-{n}", "text": f"A buyer of kind {n}."} for n in range(200)]}
 AFTER_PAINT = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
-FILTER = """const [done] = arguments, start = performance.now(), box = document.forms[0].words;
+FILTER = """const [done] = arguments, box = document.forms[0].words;
 box.value = "order 2"; box.dispatchEvent(new Event("input", {bubbles: true}));
-requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));"""
+requestAnimationFrame(() => setTimeout(done));"""
 
 
 def judged(number: int, inputs: int, noise: float) -> Report:
@@ -77,13 +77,21 @@ def swept(lines: int, count: int, reply: int) -> SweepResult:
 
 
 def measure(chromium, path: Path, name: str, render, subject) -> None:
-    start = time.perf_counter()
+    def busy() -> float:
+        """The CPU time of the page's main thread, which a busy machine changes little."""
+        metrics = chromium.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        return next(one["value"] for one in metrics if one["name"] == "ThreadTime")
+
+    start = time.process_time()
     page = render(subject).encode()
-    written = time.perf_counter() - start
+    written = time.process_time() - start
     path.write_bytes(page)
+    chromium.get("about:blank")
+    chromium.execute_cdp_cmd("Performance.enable", {})
     chromium.get(path.as_uri())
-    opens, filters = map(chromium.execute_async_script, (AFTER_PAINT, FILTER))
-    figures = written, len(page) / 1e6, opens / 1e3, filters / 1e3
+    waited, opens = chromium.execute_async_script(AFTER_PAINT), busy()
+    chromium.execute_async_script(FILTER)
+    figures = len(page) / 1e6, written, opens, busy() - opens, waited / 1e3
     print(f"| {name} | {' | '.join(f'{one:.2f}' for one in figures)} |", flush=True)
 
 
@@ -103,8 +111,8 @@ def headless() -> webdriver.Chrome:
 
 
 def main() -> None:
-    print("| Page | Written, s | MB | Opens, s | Filters, s |")
-    print("|---|---|---|---|---|")
+    print("| Page | MB | To write, CPU s | To open, CPU s | To filter, CPU s | To open, s |")
+    print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, headless() as chromium:
         paths = (Path(folder, f"{number}.html") for number in itertools.count())
         for lines, count, reply in SWEEPS:

@@ -143,11 +143,11 @@ def test_a_long_text_is_on_the_page_once_and_its_diffs_are_short(show):
     html = run_page([report_of(CARRIED, name=n, body=body, interventions=cut_all) for n in "ab"])
     assert html.count("Filler number 50.") == 2  # to read, and for all the requests
     page = show(html)
-    page.find("#frame-2 summary").click()
+    page.click("#frame-2 summary")
     assert page.shown("#frame-2 .edited ins") == ["store"]
     assert page.shown("#frame-2 .gap")[-1] == "and 97 more lines cut"
     assert not page.shown(".whole")
-    page.find("#frame-2 .changes a").click()
+    page.click("#frame-2 .changes a")
     assert "Filler number 50." in page.shown(".whole")[0]
 
 
