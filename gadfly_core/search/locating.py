@@ -15,7 +15,8 @@ from gadfly_core.verdict.rates import Rates
 from gadfly_core.verdict.standing import EFFECT
 from gadfly_core.verdict.statistics import Rate
 
-_SURE = 0.96  # enough, since each find is then tested
+# Enough, since each find is then tested. A hint that comes true at once needs less than a search.
+_SURE, _SURE_OF_A_HINT = 0.96, 0.85
 _LIKELY = 0.6
 _MAYBE_TORN, _SURELY_TORN, _CALLS_TO_BE_TORN = 0.15, 0.9, 8
 # The most calls for all of a case's searching, at the default effect. Only a case that is steady on
@@ -148,7 +149,10 @@ class Locator:
         """None once it is sure, and has seen the likeliest span cut alone."""
         best, chance = posterior.likeliest()
         may_be_torn = posterior.torn > _MAYBE_TORN
-        if chance > _SURE and not may_be_torn:
+        is_hint = (
+            best != NO_LINE and cuts.pool.bit_count() == 1 and self.prior(cuts.places[0]) > 0.5
+        )
+        if chance > (_SURE_OF_A_HINT if is_hint else _SURE) and not may_be_torn:
             is_done = best == NO_LINE or posterior.was_cut_alone(best.start)
             return Counter(() if is_done else [Question(best.start, alone=True)])
 
