@@ -9,7 +9,7 @@ from importlib.util import find_spec
 import typer
 
 from gadfly_coord.console import signals, terminal
-from gadfly_coord.console.help import Command, Program, Section
+from gadfly_coord.console.help import GroupedCommand, Program, Section
 from gadfly_coord.console.refusals import refuse
 from gadfly_coord.options import with_groups
 from gadfly_core.errors import GadflyError, UsageError
@@ -108,7 +108,7 @@ def _app(wanted: str) -> typer.Typer:
         module = f"gadfly_coord.commands.{name.replace('-', '_')}"
         function = import_module(module).command if name == wanted else lambda: None
         section = Section.EVERYDAY if name in _EVERYDAY else Section.FRAMES
-        add = app.command(name, cls=Command, short_help=summary, rich_help_panel=section)
+        add = app.command(name, cls=GroupedCommand, short_help=summary, rich_help_panel=section)
         add(with_groups(function))
     return app
 

@@ -17,7 +17,7 @@ from gadfly_core.verdict.tally import Tally
 Keep: TypeAlias = Callable[[list[RecordLine]], object]
 
 
-class Calls(Protocol):
+class ServiceCaller(Protocol):
     """A `Caller`, or a handle on the workers that have one."""
 
     @property
@@ -42,7 +42,7 @@ class Executor(ABC):
     `grades` has every answer of a grader so far. Add `grades_in` kept records to spare more calls.
     """
 
-    callers: Mapping[str, Calls]
+    callers: Mapping[str, ServiceCaller]
     # Asked before each call is handed out.
     _cancelled: Callable[[], object] | None = None
 

@@ -37,7 +37,7 @@ _OPEN = ConfigDict(strict=True, extra="allow")
 
 # Spans and inputs come in their thousands, and a TypedDict is far cheaper than a model.
 @with_config(_STRICT)
-class Span(TypedDict):
+class SpanShape(TypedDict):
     id: Name
     text: Text
     kind: NotRequired[Text]
@@ -88,7 +88,7 @@ class Input(TypedDict):
 
 
 class BodyShape(Shape):
-    spans: list[Span] = Field(min_length=1, max_length=limits.SPANS, fail_fast=True)
+    spans: list[SpanShape] = Field(min_length=1, max_length=limits.SPANS, fail_fast=True)
     end: str | None = Field(None, description="What follows the last span of an exact document.")
 
 
@@ -144,7 +144,7 @@ class Allowed(Shape):
     inputInversion: Outcomes = None
 
 
-class Standing(Shape):
+class StandingShape(Shape):
     """Either `confidence`, `effect` and `most`, or `quorum` and `agree`."""
 
     confidence: float | None = Field(None, gt=0.5, lt=1, description="How sure a change must be.")
@@ -161,7 +161,7 @@ class Standing(Shape):
     stable: bool = Field(False, description="All baseline and repeat calls must be alike.")
 
 
-class Battery(Shape):
+class BatteryShape(Shape):
     model_config = ConfigDict(extra="allow")
 
     kind: Text
@@ -172,7 +172,7 @@ class App(Shape):
     template: Literal["jinja", "braces", "format"] | None = None
     variables: list[Text] | None = Field(None, description="Those that the document uses.")
     tools: ListText | None = Field(None, description="As JSON text.")
-    grader: Battery | None = None
+    grader: BatteryShape | None = None
     outcome: Text | None = Field(None, description="What must stay, in a case with no check.")
 
 
@@ -209,8 +209,8 @@ class FrameShape(Shape):
     observe: Observe
     interventions: Interventions
     allowed: Allowed = Field(description="The answers that a trial may move to.")
-    standing: Standing
-    battery: Battery
+    standing: StandingShape
+    battery: BatteryShape
     app: App | None = Field(None, description="How the app makes its request.")
     source: Source | None = Field(None, description="Where the document lives.")
     materialized: bool = Field(False, description="The recipient gets the label itself.")

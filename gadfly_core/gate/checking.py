@@ -64,7 +64,7 @@ class Gating(NamedTuple):
         return cls(path, None if update and not path.exists() else read_lock(path), update, part)
 
 
-class Check:
+class Checking:
     """`whole` is the project's frame. `stage` says how far it has got."""
 
     def __init__(

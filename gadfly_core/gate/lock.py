@@ -20,17 +20,17 @@ UPDATE = "gadfly check --update"
 _RESTORE = f"Restore it from version control, or delete it and run `{UPDATE}`."
 
 
-class _Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True): ...
+class _Locked(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True): ...
 
 
-class Resting(_Part, frozen=True):
+class Resting(_Locked, frozen=True):
     """Lines that the answer needs, of which any one is enough."""
 
     lines: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     without: Counts
 
 
-class LockedCase(_Part, frozen=True):
+class LockedCase(_Locked, frozen=True):
     """`usual` is the check that a case with none was given. `asked` is its `case_mark`."""
 
     answer: str
@@ -45,7 +45,7 @@ class LockedCase(_Part, frozen=True):
             raise ValueError("no call gave the case's answer")
 
 
-class Lock(_Part, frozen=True):
+class Lock(_Locked, frozen=True):
     """`document` has the `line_mark` of each span in order, which tells what was edited since."""
 
     version: int

@@ -17,7 +17,7 @@ from gadfly_core.types import Completion
 _CHEAPEST_FIRST = ("", "python", "grader")
 
 
-class Entry(NamedTuple):
+class ListedCheck(NamedTuple):
     """A check under its `type`, which may be its `not-` form."""
 
     type: str
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
         return not self.type.startswith("not-")
 
 
-def entry_of(written: Mapping[str, Any]) -> Entry:
+def entry_of(written: Mapping[str, Any]) -> ListedCheck:
     """From such as `{"type": "contains", "value": "x"}`. Raises `ValueError(fault, remedy)`."""
     keys = dict(written)
     name = str(keys.pop("type", "")).removeprefix("not-")
@@ -45,12 +45,12 @@ def entry_of(written: Mapping[str, Any]) -> Entry:
         raise ValueError(f"a {name} check has no {brief(key)}", suggestion(str(key), known))
     for key in (key for key, is_needed in known.items() if is_needed and key not in keys):
         raise ValueError(f"a {name} check needs a `{key}`", "Add it.")
-    return Entry(written["type"], kind(**keys))
+    return ListedCheck(written["type"], kind(**keys))
 
 
-def entries_of(case: Mapping[str, Any]) -> list[Entry]:
+def entries_of(case: Mapping[str, Any]) -> list[ListedCheck]:
     """A case's checks, with the cheapest first."""
-    entries = [Entry("expected", WholeWords(case["expected"]))] if "expected" in case else []
+    entries = [ListedCheck("expected", WholeWords(case["expected"]))] if "expected" in case else []
     entries += map(entry_of, case.get("assert", ()))
     return sorted(entries, key=lambda entry: _CHEAPEST_FIRST.index(entry.check.asks))
 
@@ -64,7 +64,7 @@ class Checklist:
     """Passes a reply if all its checks hold. Once one fails, no dearer one is tried."""
 
     case: AppCase
-    entries: Sequence[Entry]
+    entries: Sequence[ListedCheck]
 
     @staticmethod
     def of(frame: Frame, case: int) -> "Checklist":

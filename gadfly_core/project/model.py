@@ -86,11 +86,11 @@ class Project(Definition):
 
         The other arguments are those of `executor`.
         """
-        from gadfly_core.gate.checking import Check, Gating
+        from gadfly_core.gate.checking import Checking, Gating
 
         asked = Gating.of(Path(lock or self.lock_path), update, shard)
         with self.executor(sys.maxsize if budget is None else budget, **running) as executor:
-            result = Check(self.frame(), asked, executor).run()
+            result = Checking(self.frame(), asked, executor).run()
         replace(executor.account, stopped=result.stopped).warn()
         return result
 

@@ -44,7 +44,7 @@ RULES = (
 READS_ABLATION = frozenset(rule.name for rule in RULES[5:])
 
 
-class Check(NamedTuple):
+class Obligation(NamedTuple):
     name: str
     is_open: Callable[[Shifts, Rule], bool]
     remedy: str
@@ -67,47 +67,47 @@ def _undiscriminating(reading: Shifts, rule: Rule) -> bool:
 
 
 CHECKS = (
-    Check(
+    Obligation(
         "no hidden fallback",
         lambda r, _: r["bypass"] is not Shift.MOVES,
         "Set interventions.bypass to the spans that link the anchors to the case. "
         "Cutting them must change the answer.",
     ),
-    Check(
+    Obligation(
         "presentation invariance",
         lambda r, _: r.lacks("presentation"),
         'Set interventions.presentation to renames that keep the meaning, as {"buyer": "client"}.',
     ),
-    Check(
+    Obligation(
         "specificity",
         _unspecific,
         "Declare interventions.sham, with enough spans of the anchors' kind that should not "
         "matter. Name any that do matter as anchors, or under bypass or cumulative.",
     ),
-    Check(
+    Obligation(
         "monotonicity",
         _not_monotone,
         "Find out why the answer returns when more is cut. It may be the reader's default, "
         "so try a case whose right answer is another.",
     ),
-    Check(
+    Obligation(
         "direction",
         lambda r, _: any(r[kind] is Shift.NO_LEVEL for kind in INVERSIONS),
         "Finish the inversion's calls, or allow it more under standing.",
     ),
-    Check(
+    Obligation(
         "materialization",
         lambda r, _: not r.terms.materialized,
         "Set materialized to true if the label is the very thing that its recipient gets.",
     ),
-    Check(
+    Obligation(
         "discrimination",
         _undiscriminating,
         "Set interventions.control to spans that no reader could answer without. "
         "Cutting them must change the answer.",
     ),
 )
-SCOPE_CHECK = Check(
+SCOPE_CHECK = Obligation(
     "independent scope check",
     lambda r, _: not r.terms.scope_checked,
     "Have the receiving owner confirm the exclusion, and record that under scopeCheck.",

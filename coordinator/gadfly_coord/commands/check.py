@@ -19,7 +19,7 @@ from gadfly_coord.sweeping import staged
 from gadfly_coord.verdicts import NOT_MET, write_output
 from gadfly_core._support.phrases import counted
 from gadfly_core.errors import UsageError
-from gadfly_core.gate.checking import Check, Gating
+from gadfly_core.gate.checking import Checking, Gating
 from gadfly_core.gate.result import CheckResult
 from gadfly_core.schedule import Account
 
@@ -113,7 +113,7 @@ def command(
     outputs.check(path, *project.files)
     folder = Folder(out, resume, "-check")
     with closing(folder), pool_for(project, pool, pool.budget(calls)) as (whole, executor):
-        check = Check(whole, gating, executor, folder.kept)
+        check = Checking(whole, gating, executor, folder.kept)
         folder.open()
         again = partial(resuming_command, None if out else folder.path, executor.ledger)
         with signals.deferred(), resumable(again()), staged(executor, check):

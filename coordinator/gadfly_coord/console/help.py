@@ -27,7 +27,7 @@ class Section(StrEnum):
     OTHER = "Other"
 
 
-class Command(TyperCommand):
+class GroupedCommand(TyperCommand):
     """The parser's types, ranges and defaults are left out: each flag's help says what matters."""
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
@@ -46,7 +46,7 @@ class Program(TyperGroup):
         commands = [
             (one.rich_help_panel, name, one.short_help)
             for name, one in self.commands.items()
-            if isinstance(one, Command)
+            if isinstance(one, GroupedCommand)
         ]
         _write(formatter, [*commands, *_parameter_rows(self.get_params(ctx))])
 

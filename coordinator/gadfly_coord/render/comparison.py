@@ -21,7 +21,7 @@ class View(NamedTuple):
         return self.category not in NO_FINDING
 
 
-class Row(NamedTuple):
+class ViewRow(NamedTuple):
     """The inputs of one frame for which the readers' views are the same."""
 
     title: str
@@ -39,12 +39,12 @@ class Row(NamedTuple):
         return len(set(self.views)) == 1 and self.views[0].is_finding
 
 
-class Comparison(NamedTuple):
+class SideBySide(NamedTuple):
     readers: list[str]
-    rows: list[Row]
+    rows: list[ViewRow]
 
     @property
-    def parts(self) -> dict[str, list[Row]]:
+    def parts(self) -> dict[str, list[ViewRow]]:
         """The rows under their headings. A reader with no finding neither agrees nor differs."""
         parts = {
             "Where they disagree": [row for row in self.rows if row.differs],
@@ -64,7 +64,7 @@ class Comparison(NamedTuple):
         return f"{readers} cannot be compared, since not all answered"
 
 
-def compare(reports: Sequence[Report]) -> Comparison | None:
+def compare(reports: Sequence[Report]) -> SideBySide | None:
     """Nothing, unless the reports name several readers."""
     readers = list(dict.fromkeys(report.reader for report in reports if report.reader))
     if len(readers) < 2:
@@ -72,16 +72,16 @@ def compare(reports: Sequence[Report]) -> Comparison | None:
     alike: dict[str, dict[str, Report]] = defaultdict(dict)
     for report in reports:
         alike[canonical(report.frame.raw | {"battery": None})][report.reader] = report
-    return Comparison(readers, [row for same in alike.values() for row in _rows(same, readers)])
+    return SideBySide(readers, [row for same in alike.values() for row in _rows(same, readers)])
 
 
-def _rows(by_reader: dict[str, Report], readers: list[str]) -> Iterator[Row]:
+def _rows(by_reader: dict[str, Report], readers: list[str]) -> Iterator[ViewRow]:
     first, reports = next(iter(by_reader.values())), list(map(by_reader.get, readers))
     cases: dict[tuple[View, ...], list[int]] = defaultdict(list)
     for case in range(len(first.frame.input_ids)):
         cases[tuple(_view(report, case) for report in reports)].append(case)
     title = first.title.replace(f" ({first.reader})", "").replace(f", {first.reader})", ")")
-    return (Row(title, first.frame, reports, same, views) for views, same in cases.items())
+    return (ViewRow(title, first.frame, reports, same, views) for views, same in cases.items())
 
 
 def _view(report: Report | None, case: int) -> View:

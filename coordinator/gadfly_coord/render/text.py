@@ -5,7 +5,7 @@ from itertools import chain
 from typing import TypeVar
 
 from gadfly_coord.render import grid, summary
-from gadfly_coord.render.comparison import Comparison, View, compare
+from gadfly_coord.render.comparison import SideBySide, View, compare
 from gadfly_coord.render.layout import (
     BLUE,
     BOLD,
@@ -112,7 +112,7 @@ class _Writer:
                 yield from self._out.paragraph(f"{name}: {summary.HEADINGS[name]}", "  ", DIM)
             yield ""
 
-    def _readers(self, comparison: Comparison) -> Iterator[str]:
+    def _readers(self, comparison: SideBySide) -> Iterator[str]:
         yield self._out.line(Styled(f"{comparison.headline}.", BOLD))
         yield from self._out.paragraph(
             "Each cell has a reader's category and, in brackets, its answer to the whole text.",

@@ -46,7 +46,7 @@ class Side(NamedTuple):
     request: int
 
 
-class Evidence(NamedTuple):
+class PairEvidence(NamedTuple):
     """A case with some spans and without. With no `pair`, it is of the document as a whole."""
 
     place: str
@@ -62,7 +62,7 @@ class Shown(NamedTuple):
     case: CaseResult
     outcome: str
     checks: str
-    evidence: list[Evidence]
+    evidence: list[PairEvidence]
 
 
 class Map:
@@ -81,7 +81,7 @@ class Map:
         self._keys = dict(zip(whole.input_ids, whole.cases, strict=True))
         self.cases = {one.id: self._shown(one, at) for at, one in enumerate(result.cases, 1)}
         self.outcomes = Counter(one.outcome for one in self.cases.values())
-        self.bearing: dict[str, list[tuple[Shown, Evidence]]] = defaultdict(list)
+        self.bearing: dict[str, list[tuple[Shown, PairEvidence]]] = defaultdict(list)
         pairs = [(one, own, own.pair) for one in self.cases.values() for own in one.evidence]
         for status in LINE_MEANINGS:
             for shown, own, pair in pairs:
@@ -97,7 +97,7 @@ class Map:
         written = "\n".join(json.dumps(one, ensure_ascii=False) for one in checks)
         return Shown(place, case, outcome, written, list(self._evidence(case, place)))
 
-    def _evidence(self, case: CaseResult, place: str) -> Iterator[Evidence]:
+    def _evidence(self, case: CaseResult, place: str) -> Iterator[PairEvidence]:
         said, pairs = self.result.teller.case(case), list(pairs_of(case))
         for at, (pair, find) in enumerate(zip(pairs, case.finds, strict=False)):
             sides = (
@@ -106,10 +106,10 @@ class Map:
                 ),
                 self._side(case, "Without", find.after, find.replies_after, find.spans),
             )
-            yield Evidence(f"{place}-{at}", pair, said[at : at + 1], sides)
+            yield PairEvidence(f"{place}-{at}", pair, said[at : at + 1], sides)
         about = next((one for one in pairs if not one.find), None)
         if (rest := said[len(case.finds) :]) or about:
-            yield Evidence(f"{place}-rest", about, rest, list(self._other_sides(case)))
+            yield PairEvidence(f"{place}-rest", about, rest, list(self._other_sides(case)))
 
     def _other_sides(self, case: CaseResult) -> Iterator[Side]:
         """Beside the whole document, the cut of what the case is about, or else of everything."""
