@@ -240,7 +240,7 @@ def test_a_reader_that_is_down_is_named_once_and_not_taken_for_a_noisy_one(gate)
     ("words", "advice"),
     [
         (("run", ".", "--calls", "auto"), "Did you mean frames?"),
-        (("run", "frames"), "Add --calls N|auto"),
+        (("run", "frames"), "--calls N|auto: auto is what the plan needs"),
         (("run", "policy.md", "--calls", "auto"), "`sweep` and `draft` make frames"),
         (("report", "frames"), "and then their records"),
         (("plan", "frames", "--quorum", 0), "from 1 to 1,000"),
