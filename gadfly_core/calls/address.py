@@ -63,7 +63,8 @@ class Address:
             raise ValueError("has no valid host and port", f"Write one {_EXAMPLE}.") from None
         if "@" in url.partition("?")[0] and ("@" in parts.netloc or not parts.hostname):
             raise ValueError("holds a user or password", "Remove them.")
-        if parts.scheme not in _DEFAULT_PORTS or not parts.hostname or port == 0:
+        lost_port = port == 0 or parts.netloc.endswith(":")  # as from a variable that was not set
+        if parts.scheme not in _DEFAULT_PORTS or not parts.hostname or lost_port:
             raise ValueError("is not an http address with a valid port", f"Write one {_EXAMPLE}.")
         port = port or _DEFAULT_PORTS[parts.scheme]
         return cls(parts.scheme, parts.hostname, port, parts.path, parts.query)

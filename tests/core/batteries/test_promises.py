@@ -39,6 +39,7 @@ NOT_LOOPBACK_HTTP = [
     "file:///tmp/answer.json",
     "127.0.0.1:8000",
     "http://127.0.0.1:0",
+    "http://127.0.0.1:/v1",
     "http://127.0.0.1:65536",
     "http://127.0.0.1:80/\r\nHost: x",
 ]
