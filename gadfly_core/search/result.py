@@ -15,7 +15,7 @@ from gadfly_core.interventions.rendering import OWN_CODE
 from gadfly_core.report import Report
 from gadfly_core.search.comparing import CHANGED
 from gadfly_core.search.cuts import cut_of
-from gadfly_core.search.finds import SEARCHED, CaseResult, Closing
+from gadfly_core.search.finds import FAILS, FAILS_BECAUSE, NO_HELP, SEARCHED, CaseResult, Closing
 from gadfly_core.search.lines import LINE_MEANINGS, TESTED, LineResult, line_results
 from gadfly_core.search.telling import Teller, Trouble, troubles_of
 from gadfly_core.types import Prompt, Record
@@ -109,8 +109,14 @@ class SweepResult:
         if self.cases and not any(case.baseline or case.rate.of for case in self.cases):
             return "no case got an answer"
         if not lines or any(span.input for span in self.whole.spans):
-            resting = sum(any(find.passages for find in case.confirmed) for case in self.cases)
-            return f"{resting:,} of {cases} confirmed to rest on a passage{so_far}"
+            passing = [case for case in self.cases if not case.is_failing]
+            resting = sum(any(find.passages for find in case.confirmed) for case in passing)
+            others = {
+                "with no help": sum(case.outcome == NO_HELP for case in self.cases),
+                "wrongly": sum(case.outcome in (FAILS, FAILS_BECAUSE) for case in self.cases),
+            }
+            rest = "".join(f", {n:,} answered {how}" for how, n in others.items() if n)
+            return f"{resting:,} of {cases} confirmed to rest on a passage{so_far}{rest}"
         share = f"{tested:,} of {counted(lines, self.teller.unit)} ({tested / lines:.0%})"
         return f"{share} tested by {cases}{so_far}"
 

@@ -16,6 +16,7 @@ from gadfly_coord.render.page.sheets import Sheets
 from gadfly_coord.render.sweep_text import sweep_text
 from gadfly_coord.render.text import report_text
 from gadfly_coord.render.trim_text import trim_text
+from gadfly_core import Project
 from gadfly_core.report import Report
 from tests.support.frames import make_frame
 from tests.support.reports import (
@@ -73,6 +74,26 @@ def test_a_sweep_a_trim_and_a_cover(trouble):
     assert_troubles_lead(result, words, trim_text(result, PLAIN), trim_page(result))
     result = covered(Shop(**model), budget)
     assert_troubles_lead(result, words, cover_text(result, PLAIN), cover_page(result))
+
+
+def test_a_cover_leads_with_its_cases_and_only_lists_the_lines_that_are_no_rule():
+    _, cases, others = cover_text(covered(), PLAIN).split("\n\n")
+    assert cases.startswith("line 3, needed") and others.endswith("no rule there: 1, 4, 5.\n")
+
+
+def test_a_case_that_a_passage_misleads_is_not_counted_as_resting_on_one():
+    def app(document, case):
+        is_right = {"read": "Fact." in case["passages"], "known": True, "wrong": False}
+        return "yes" if is_right.get(case["text"], "Rumour." not in case["passages"]) else "no"
+
+    asked = {"passages": ["Fact.", "Filler.", "Rumour.", "More filler."], "expected": "yes"}
+    cases = [asked | {"text": text} for text in ("read", "known", "wrong", "misled")]
+    result = Project(cases=cases, app=app).sweep(2000)
+    said = (
+        "1 of 4 cases confirmed to rest on a passage, 1 answered with no help, 2 answered wrongly"
+    )
+    assert result.cases[3].outcome == "fails because of"
+    assert_all_say(said, sweep_text(result, colour=False, width=100), sweep_page(result))
 
 
 def test_finds_that_a_sweep_did_not_confirm():

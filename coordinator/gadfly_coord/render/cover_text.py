@@ -1,11 +1,11 @@
-"""A cover, for the terminal: any trouble, and then each line that lacked a case."""
+"""A cover, for the terminal: any trouble, the cases that were kept, and the lines that got none."""
 
 import json
 from collections.abc import Iterator
 
 from gadfly_coord.render.layout import BOLD, DIM, GREEN, YELLOW, Layout, Styled, clipped
 from gadfly_core.search.covering.form import Row
-from gadfly_core.search.covering.result import CoveredLine, CoverResult
+from gadfly_core.search.covering.result import NO_RULE, CoveredLine, CoverResult
 from gadfly_core.search.lines import BACKED_UP, NEEDED, NOT_NEEDED, UNTESTED
 
 _STYLES = {NEEDED: GREEN, BACKED_UP: GREEN, NOT_NEEDED: BOLD, UNTESTED: DIM}
@@ -17,8 +17,17 @@ def cover_text(result: CoverResult, out: Layout) -> str:
     counts = ", ".join(f"{count:,} {status}" for status, count in result.sweep.statuses.items())
     heading = [*out.paragraph(f"{result.sweep.name}: {result.headline}", style=BOLD)]
     heading += out.paragraph(f"{counts}.")
-    tried = [row for line in result.lines if line.attempts for row in _line(result, line, out)]
-    return "\n\n".join(filter(None, map("\n".join, [troubles, heading, tried]))) + "\n"
+    lines = sorted((one for one in result.lines if one.attempts), key=lambda one: not one.cases)
+    tried = [row for line in lines if not _is_no_rule(line) for row in _line(result, line, out)]
+    parts = [troubles, heading, tried]
+    if spans := [line.span for line in lines if _is_no_rule(line)]:
+        names = ", ".join(result.sweep.teller.names[span.id] for span in spans)
+        parts.append([*out.paragraph(f"Untested, since the writer sees no rule there: {names}.")])
+    return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
+
+
+def _is_no_rule(line: CoveredLine) -> bool:
+    return line.status == UNTESTED and all(one.outcome == NO_RULE for one in line.attempts)
 
 
 def _line(result: CoverResult, line: CoveredLine, out: Layout) -> Iterator[str]:
