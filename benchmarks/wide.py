@@ -4,6 +4,7 @@ Each shape is timed at a tenth of its size and at full size, so a growth of 10 i
 """
 
 import gc
+import inspect
 import json
 import subprocess
 import tempfile
@@ -14,9 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import gadfly_core as gadfly
+from benchmarks import readers
 from benchmarks.frames import cases, written
 from benchmarks.measure import GADFLY, INSTANT, chosen, records_of, run, timed
-from benchmarks.readers import instant
+from benchmarks.readers import Writer, clerk, instant
 from benchmarks.shapes import SHAPES
 from benchmarks.tables import show
 
@@ -100,6 +102,45 @@ def documents() -> None:
     show("Documents: seconds (growth)", growth(stages, shapes))
 
 
+def rules_of_30_cases(size: int, count: int = 30) -> tuple[str, list[dict[str, str]]]:
+    text = "".join(f"- Rule r{n}x says what a buyer may ask.\n" for n in range(size))
+    asked = (f"Ask of Rule r{n * 7 % size}x (case {n})" for n in range(count))
+    return text, [{"text": one, "expected": "granted"} for one in asked]
+
+
+def cases_of_100_rules(size: int) -> tuple[str, list[dict[str, str]]]:
+    return rules_of_30_cases(100, size)
+
+
+def projects() -> None:
+    def commands(given: tuple[str, list[Any]], folder: Path) -> Stages:
+        (document := folder / "prompt.md").write_text(given[0])
+        (inputs := folder / "cases.json").write_text(json.dumps(given[1]))
+        (folder / "app.py").write_text(inspect.getsource(readers))
+        project, calls = ("--project", folder / "gadfly.toml"), ("--calls", "auto")
+        steps = {
+            "init": (document, "--inputs", inputs, "--app", "app:clerk"),
+            "sweep": (*calls, "--out", folder / "sweep"),
+            "check": ("--out", folder / "check"),
+            "trim": (*calls, "--untested", "--folder", folder / "trim", "-o", folder / "less.md"),
+        }
+        for name, flags in steps.items():
+            yield f"`{name}`", timed(GADFLY, name, *flags, *project).seconds
+
+    def methods(given: tuple[str, list[Any]], folder: Path) -> Stages:
+        project = gadfly.Project(text=given[0], cases=given[1], app=clerk, writer=Writer())
+        check = partial(project.check, lock=folder / "gadfly.lock")
+        check(update=True)
+        yield "`.sweep`", seconds_of(partial(project.sweep, 10**6))[0]
+        yield "`.check`", seconds_of(check)[0]
+        yield "`.cover`", seconds_of(partial(project.cover, 10**6))[0]
+        yield "`.trim`", seconds_of(partial(project.trim, 10**6, untested=True))[0]
+
+    shapes = (rules_of_30_cases, 1_000), (cases_of_100_rules, 300)
+    show("A project's commands: seconds (growth)", growth(commands, shapes))
+    show("A project in the library: seconds (growth)", growth(methods, shapes))
+
+
 if __name__ == "__main__":
-    for group in chosen([library, commands, documents]):
+    for group in chosen([library, commands, documents, projects]):
         group()

@@ -232,6 +232,8 @@ def case_format(placeholders: Placeholders, sender: Sender, **keys: Any) -> Case
 
 def _without_copies(cases: Sequence[Case], document: Document) -> list[Case]:
     """A logged conversation starts with the prompt. Sent again uncut, it would hide every cut."""
+    if not any(case.keys.get("messages") for case in cases):
+        return list(cases)
     words, by_start = document.text.split(), defaultdict(list)
     for span in document.spans:
         if span.kind != FIXED and len(span.text) >= _SHORTEST_RULE:
