@@ -56,4 +56,5 @@ def ways_to_start(ahead: Forecast, budget: int, room: str) -> str:
     rows = ahead.spend.rows()
     is_priced = bool(rows) and all(row["dollars"] is not None for row in rows)
     other = ", or --spend DOLLARS" * is_priced
-    return f"To start it, add --calls {budget}, which leaves room for {room}{other}."
+    auto = f"--calls auto (at most {budget:,}, which leaves room for {room})"
+    return f"To start it, add {auto}{other}."

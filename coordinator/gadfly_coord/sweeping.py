@@ -78,8 +78,9 @@ class Commands:
     check: Sequence[str] = ()
 
     def gate(self, folder: Folder) -> str | None:
-        if self.check and self.lock.exists():
-            return shlex.join([terminal.program(), *self.check])
+        """None for a project that has no lock yet: the sweep writes it, once it is whole."""
+        if self.check:
+            return shlex.join([terminal.program(), *self.check]) if self.lock.exists() else None
         if not folder.expected.stat().st_size:
             return None
         words = ["run", str(folder.frames)]
@@ -159,7 +160,9 @@ def run_sweep(
                 others = others_report(result, dispatch, folder.kept.frames, folder.searched())
             if others and others.partial:
                 notes.append(f"The cases with no line are not guarded yet. {commands.resume()}")
-            if wants_lock and not result.partial:
+            if wants_lock and result.partial:
+                notes.append(f"A whole sweep writes {commands.lock}, which `check` needs.")
+            elif wants_lock:
                 is_written = write_first_lock(
                     result, whole, dispatch, folder.kept.probes, commands.lock
                 )

@@ -187,7 +187,8 @@ class Definition:
         keys, battery = self.keys, self.battery
         if not self.cases:
             raise UsageError(
-                "no cases are named", "Give --inputs FILE, or `inputs` in gadfly.toml."
+                "no cases are named",
+                "Give --inputs FILE, or `inputs` in gadfly.toml. `gadfly cover` can write some.",
             )
         own: dict[str, Any] = {"battery": battery}
         if "labels" in keys:

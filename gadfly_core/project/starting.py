@@ -21,6 +21,7 @@ _ASK_FOR = {
     "model": 'Name who answers in {}, as: model = "SERVER/MODEL". It goes above any [table].',
     "inputs": 'Name your cases in {}, as: inputs = "cases.yaml". Or `gadfly cover` writes some.',
 }
+_ASK_FOR_WRITER = 'For `gadfly cover`, name a model in {}, as: grader = "SERVER/MODEL"'
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,8 @@ def _checked(project: Project, config: File | None) -> list[str]:
     keys = project.keys.keys()
     has = keys | ({"model"} if keys & {*ANSWERERS, "battery", "labels"} else set())
     to_do = [ask.format(project.file) for key, ask in _ASK_FOR.items() if key not in has]
+    if "model" in has and not (keys & {"inputs", "labels"} or project.writer):
+        to_do.append(_ASK_FOR_WRITER.format(project.file))
     router = Router(config)
     if not to_do:
         router.inspect(project.frame())

@@ -273,6 +273,9 @@ def test_a_sweep_of_a_project_writes_the_lock_that_check_holds_it_to(shell):
     (shell.folder / "cases.yaml").write_text(SHOP_CASES)
     keys = 'document = "prompt.md"\ninputs = "cases.yaml"\napp = "shop:reply"'
     (shell.folder / "gadfly.toml").write_text(keys)
+    assert "add --calls auto" in shell("sweep").out
+    stopped = shell("sweep", "--calls", 45).err
+    assert "`check` needs" in stopped and "--expect" not in stopped
     _, *command = shlex.split(shell("sweep", "--calls", "auto").err.splitlines()[-1])
     assert command == ["check"]
     assert shell("check").out.endswith("Check passed (gadfly.lock). Cases: 2 met.\n")

@@ -15,7 +15,7 @@ from gadfly_core.project.starting import Started, init
 Force = Annotated[
     bool, options.flag("--force", None, "Write over the files that init writes.", Section.OTHER)
 ]
-_ESTIMATES = "says what it would cost, with no call; --spend DOLLARS sets a limit"
+_ESTIMATES = "says what it would cost and how to set a limit, with no call"
 _WITH_NO_CASES = {"cover": _ESTIMATES, "cover --calls auto": "has a model write cases"}
 _NEXT = {
     "sweep": _ESTIMATES,

@@ -49,6 +49,13 @@ def test_it_writes_the_keys_with_paths_from_the_files_folder_and_says_what_is_mi
     assert [step.split()[1] for step in init(document="prompt.md").to_do] == ["who", "your"]
 
 
+def test_code_with_no_cases_is_told_that_cover_needs_a_model():
+    write({"prompt.md": "Be kind.\nBe brief.\n"})
+    assert "grader = " in init(document="prompt.md", command="cat").to_do[-1]
+    started = init(document="prompt.md", command="cat", grader="ollama/big", force=True)
+    assert "grader = " not in " ".join(started.to_do)
+
+
 @pytest.mark.parametrize(
     ("keys", "refusal"),
     [
