@@ -23,7 +23,7 @@ from gadfly_core.verdict.drift import calls_to_keep, risk_for
 from gadfly_core.verdict.statistics import Rate
 
 _LONGEST_REPLY = 400
-_TO_FIND_THE_COMMONEST = 20
+_TO_FIND_THE_COMMONEST, _TO_BE_FAILING = 20, 6
 
 
 def write_first_lock(
@@ -54,12 +54,15 @@ def locked_cases(swept: SweepResult, given: Frame, rounds: Rounds) -> dict[str, 
         known = case.rate if case.baseline else Rate()
         with suppress(NoAnswer):
             answer, rate = yield from measured(whole, answers, case.baseline, known)
+            # A search takes its answer from a few calls, which may have been the rare ones.
+            if rate.share < 0.5 and (commonest := answers.commonest()) not in (None, answer):
+                answer, rate = yield from measured(whole, answers, commonest, Rate())
             usual = usual_of(whole.cases[at])
             entries[case.id] = LockedCase(
                 answer,
                 Counts(*rate),
                 case_mark(given, at),
-                tuple(resting_of(case)),
+                tuple(resting_of(case) if answer == case.baseline else ()),
                 dict(usual) if usual else None,
                 reply_in(whole, (*case.replies, *samples_of(answers.shown, answer)), answer),
             )
@@ -81,9 +84,10 @@ def measured(
     while True:
         rate = known.plus(answers.rate(WHOLE, answer))
         more = calls_to_keep(rate, risk_for(len(whole.cases)))
-        if not more or (is_failing(whole, answer) and rate.of > 1):
+        if not more or (is_failing(whole, answer) and rate.usual >= _TO_BE_FAILING):
             return answer, rate
-        yield from answers.ask({WHOLE: more})
+        most = _TO_BE_FAILING - rate.usual if is_failing(whole, answer) else more
+        yield from answers.ask({WHOLE: min(more, most)})
 
 
 def resting_of(case: CaseResult) -> Iterable[Resting]:

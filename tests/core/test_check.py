@@ -15,6 +15,11 @@ from gadfly_core import (
     UsageError,
     assert_check,
 )
+from gadfly_core.gate.locking import write_first_lock
+from gadfly_core.search.finds import CaseResult
+from gadfly_core.search.kept import KeptCalls
+from gadfly_core.search.result import SweepResult
+from gadfly_core.verdict.statistics import Rate
 
 REFUNDS = "- Refunds are granted within 30 days. Keep the receipt.\n"
 DELIVERY = "- Members get free delivery.\n"
@@ -81,6 +86,15 @@ def test_the_lock_is_small_sorted_and_has_only_the_needed_lines(locked):
     assert lock["cases"]["delivery"]["rests_on"][0]["lines"] == ["Members get free delivery."]
     assert lock["cases"]["weather"]["answer"] == "fail"
     assert "Shelf" not in locked and locked.count("\n") < 70
+
+
+def test_an_answer_that_the_search_met_by_chance_is_not_locked(shop):
+    project = Project(text=PROMPT, cases=[CASES[2]], app=shop)
+    unlucky = CaseResult("password", "", "fail", "searched", rate=Rate(3, 3))
+    swept = SweepResult("the prompt", project.frame(), (unlucky,))
+    with project.executor(1000) as executor:
+        assert write_first_lock(swept, project.frame(), executor, KeptCalls(), LOCK)
+    assert json.loads(LOCK.read_text())["cases"]["password"]["answer"] == "pass"
 
 
 def test_an_unchanged_project_passes_in_few_calls_and_an_update_leaves_the_file(shop, locked):
