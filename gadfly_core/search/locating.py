@@ -10,7 +10,7 @@ from gadfly_core.search.asking import Answers, Step
 from gadfly_core.search.cuts import WHOLE, Cut, first, members
 from gadfly_core.search.hints import Prior
 from gadfly_core.search.noise import Noise
-from gadfly_core.search.posterior import NO_LINE, Posterior, Question
+from gadfly_core.search.posterior import NO_LINE, PlaceCut, Posterior
 from gadfly_core.verdict.rates import Rates
 from gadfly_core.verdict.standing import EFFECT
 from gadfly_core.verdict.statistics import Rate
@@ -98,9 +98,9 @@ class Locator:
     ) -> Step[Located | None]:
         cuts, labels = _Cuts(along, pool, places, self._spans), self.answers.labels
         posterior = self._posterior(along | pool, places, no_line)
-        counted: Counter[Question | None] = Counter({None: len(labels[WHOLE])})
+        counted: Counter[PlaceCut | None] = Counter({None: len(labels[WHOLE])})
         spent = 0
-        calls = Counter[Question | None]([Question(0)])
+        calls = Counter[PlaceCut | None]([PlaceCut(0)])
         while calls and self._may_go_on(posterior, spent, len(places) == 1):
             # Answers that an earlier pass got come first, and may be enough.
             if all(len(labels[cuts.of(one)]) == counted[one] for one in calls):
@@ -145,7 +145,7 @@ class Locator:
         if self.answers.rate(WHOLE, self.answers.commonest()).usual > rate.usual + 1:
             raise OtherUsual
 
-    def _next_calls(self, posterior: Posterior, cuts: "_Cuts") -> Counter[Question | None]:
+    def _next_calls(self, posterior: Posterior, cuts: "_Cuts") -> Counter[PlaceCut | None]:
         """None once it is sure, and has seen the likeliest span cut alone."""
         best, chance = posterior.likeliest()
         may_be_torn = posterior.torn > _MAYBE_TORN
@@ -154,9 +154,9 @@ class Locator:
         )
         if chance > (_SURE_OF_A_HINT if is_hint else _SURE) and not may_be_torn:
             is_done = best == NO_LINE or posterior.was_cut_alone(best.start)
-            return Counter(() if is_done else [Question(best.start, alone=True)])
+            return Counter(() if is_done else [PlaceCut(best.start, alone=True)])
 
-        def most_telling(holding: float) -> tuple[float, Question]:
+        def most_telling(holding: float) -> tuple[float, PlaceCut]:
             questions = posterior.questions(holding)
             told = [posterior.information(one, cuts.share(one)) for one in questions]
             return max(told), questions[told.index(max(told))]
@@ -166,7 +166,7 @@ class Locator:
         haste = 1 + max(self.answers.rounds - _PATIENT_ROUNDS, 0) / _ROUNDS_TO_DOUBLE
         bits = max(self._bits, min(self._bits * haste, _MOST_BITS))
         count = max(round(bits / max(posterior.clarity, _LEAST_BITS)), 1) if self.rates else 1
-        calls: Counter[Question | None] = Counter({question: count})
+        calls: Counter[PlaceCut | None] = Counter({question: count})
         if bits > 1 and count > 1 and chance < 0.4:
             thirds = most_telling(1 / 3)[1], most_telling(2 / 3)[1]
             calls = Counter(thirds[at % 2] for at in range(count))
@@ -188,11 +188,11 @@ class _Cuts(NamedTuple):
     places: "array[int]"
     spans: int
 
-    def of(self, question: Question | None) -> Cut:
+    def of(self, question: PlaceCut | None) -> Cut:
         if question is None:
             return WHOLE
         place = self.places[question.place]
         return self.along | (1 << place if question.alone else self.pool & ~first(place))
 
-    def share(self, question: Question | None) -> float:
+    def share(self, question: PlaceCut | None) -> float:
         return self.of(question).bit_count() / self.spans

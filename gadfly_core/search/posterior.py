@@ -20,7 +20,7 @@ _BACKED_UP = 0.12  # the chance that a line has a later one to stand in for it
 _WORTH_CUTTING_ALONE = 0.4  # such a prompt is not in the cache
 
 
-class Question(NamedTuple):
+class PlaceCut(NamedTuple):
     """Does the answer move if this place is cut: `alone`, or with all that follow?"""
 
     place: int
@@ -37,7 +37,7 @@ class Suspect(NamedTuple):
     end: int
     backed_up: bool = False
 
-    def is_hit_by(self, question: Question | None) -> bool:
+    def is_hit_by(self, question: PlaceCut | None) -> bool:
         if question and question.alone:
             return self.start == question.place and not self.backed_up
         return question is not None and self.start >= question.place
@@ -106,7 +106,7 @@ class Posterior:
     def was_cut_alone(self, place: int) -> bool:
         return place in self._cut_alone
 
-    def learn(self, question: Question | None, rate: Rate, share_cut: float) -> None:
+    def learn(self, question: PlaceCut | None, rate: Rate, share_cut: float) -> None:
         """Count new answers to a cut that takes this share of the document."""
         if question:
             self._tell_apart(question)
@@ -121,7 +121,7 @@ class Posterior:
         total = sum(map(sum, after.values()))
         self._chances = {one: [part / total for part in parts] for one, parts in after.items()}
 
-    def questions(self, holding: float) -> list[Question]:
+    def questions(self, holding: float) -> list[PlaceCut]:
         """Those worth weighing, to leave about this chance that the answer holds.
 
         Some take it that there is a line, since only they can tell a slight fall from a fade.
@@ -130,9 +130,9 @@ class Posterior:
         middles = map(self._place_at, (holding, none + holding * (1 - none)))
         places = sorted({at + after for at in middles for after in (0, 1)} - {self._size})
         is_lone = chance >= _WORTH_CUTTING_ALONE * (1 - none) and best.end < self._size
-        return [Question(best.start, alone=True)] * is_lone + list(map(Question, places))
+        return [PlaceCut(best.start, alone=True)] * is_lone + list(map(PlaceCut, places))
 
-    def information(self, question: Question | None, share_cut: float) -> float:
+    def information(self, question: PlaceCut | None, share_cut: float) -> float:
         """The bits that one answer is expected to tell."""
         rate = doubt = 0.0
         chances = zip(self._behaviours, self.behaviour_chances, self._hit(question), strict=True)
@@ -159,7 +159,7 @@ class Posterior:
             before -= chance
         return 0 if one == NO_LINE else self._place_within(one, before / (chance or 1))
 
-    def _hit(self, question: Question | None) -> list[float]:
+    def _hit(self, question: PlaceCut | None) -> list[float]:
         """With each behaviour, the chance that the question's cut moves the answer."""
         hit = [0.0] * len(self._behaviours)
         if question:
@@ -171,7 +171,7 @@ class Posterior:
                     hit = [old + share * new for old, new in zip(hit, chances, strict=True)]
         return hit
 
-    def _tell_apart(self, question: Question) -> None:
+    def _tell_apart(self, question: PlaceCut) -> None:
         """Divide each suspect that the question hits only in part."""
         place = question.place
         for at in (place, place + 1) if question.alone else (place,):
