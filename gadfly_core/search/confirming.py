@@ -36,7 +36,7 @@ def confirming_calls(whole: Frame, size: int, fall: float) -> int:
     """About what it takes to confirm a find of `size` spans, for one case."""
     extra = size * ((size > 1) + (size > 2))  # each is cut alone, and each put back alone
     if "quorum" in whole.standing:
-        return (3 + SHAMS + extra) * whole.quorum
+        return (4 + SHAMS + extra) * whole.quorum
     return math.ceil(_CALLS_FOR_A_WHOLE_FALL / math.pow(max(fall, 0.1), 1.5) * (1 + extra / 3))
 
 
@@ -108,7 +108,9 @@ class Confirmation:
             found = reduce(or_, (searches[case].found for case in own))
             anchors, not_shams = spans_of(self._whole, cut), spans_of(self._whole, found)
             taken.add(name := unused_name(anchors, taken))
-            yield drafter.frame(anchors, own, not_shams, name, control=False)
+            yield drafter.frame(
+                anchors, own, not_shams, name, control="quorum" in self._whole.standing
+            )
 
     def _follow_up(self, case: int, search: Search, tests: list[FindTest]) -> Step[None]:
         """Read a case's tests, and ask what a frame alone cannot show."""

@@ -164,7 +164,7 @@ def test_a_sweep_stopped_while_confirming_goes_on_from_there(shell, number):
         assert (stopped.status, "Partial: cancelled by SIGINT" in stopped.out) == (130, True)
     kept = shell.records("out/search.jsonl") + shell.records("out/records.jsonl")
     done = sweep(shell, "--json", "--resume")
-    assert (confirmed(done), done.json["calls"]["confirm"]) == (FOUND, 15)
+    assert (confirmed(done), done.json["calls"]["confirm"]) == (FOUND, 18)
     assert done.json["made"] == sum(done.json["calls"].values()) - len(kept)
     assert not (shell.folder / "out/unconfirmed").exists()
 
@@ -220,7 +220,7 @@ def test_cases_can_be_added_to_a_finished_sweep(shell):
         file.write("cats\nkeys\n")
     done = sweep(shell, "--json", "--resume")
     assert confirmed(done) == FOUND | {"case-5": [[4]], "case-6": [[10]]}
-    assert done.json["calls"]["confirm"] == 5 * 5
+    assert done.json["calls"]["confirm"] == 5 * 6
     assert len(names(shell.folder / "out/frames")) == 3 + 1  # and one for the case with no line
 
 
