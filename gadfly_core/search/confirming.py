@@ -27,6 +27,7 @@ from gadfly_core.verdict.standing import standing_for
 _EFFECTS = {0.7: 0.6, 0.5: 0.4}
 _CALLS_FOR_A_WHOLE_FALL = 22
 _MOST_TESTS = 2
+_MOST_SPOILED = 2  # tests that do not count: one outage can end a frame and begin the next
 _STEADY_RATE = 0.9  # below it, a slight fall takes hundreds of calls to show
 # A case's place, and a cut that moved its answer.
 _Key = tuple[int, Cut]
@@ -57,7 +58,7 @@ class Confirmation:
                 standing = standing_for(effect=effect)
                 self._drafters[fall] = Drafter(whole.with_(standing=standing))
         self._finds: dict[_Key, Find] = {}
-        self._tests = Counter[_Key]()
+        self._tests, self._spoiled = Counter[_Key](), Counter[_Key]()
         self._tested_beside: dict[_Key, Cut] = {}
         self._has_baseline: set[int] = set()
         self._paid = Counter(line.input for line in kept.earlier)
@@ -99,7 +100,8 @@ class Confirmation:
             for cut, fall in search.finds.items():
                 find, key = self._finds.get((case, cut)), (case, cut)
                 is_done = find and (find.confirmed or self._tested_beside.get(key) == search.found)
-                if not is_done and self._tests[key] < _MOST_TESTS:
+                counted = self._tests[key] - min(self._spoiled[key], _MOST_SPOILED)
+                if not is_done and counted < _MOST_TESTS:
                     least = max(least for least in self._drafters if least <= fall)
                     cases[cut, self._drafters[least]].append(case)
                     self._tests[key] += 1
@@ -149,7 +151,9 @@ class Confirmation:
             search.finds[test.lone_anchor] = search.finds.pop(test.cut)
         elif test.frame.standing != self._whole.standing and is_steady and not test.has_fallen:
             search.finds[test.cut] = 0  # so that the next frame has the user's own effect
-        elif not test.is_spoiled:
+        elif test.is_spoiled:
+            self._spoiled[case, test.cut] += 1
+        else:
             self._tested_beside[case, test.cut] = search.found
         return find
 

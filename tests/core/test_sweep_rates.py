@@ -1,6 +1,7 @@
 """Sweeps of an app whose replies vary: what is found, what is said, and how often it is wrong."""
 
 import warnings
+from itertools import count
 from random import Random
 from types import SimpleNamespace
 
@@ -227,3 +228,24 @@ def test_only_some_cases_can_be_searched():
     result = resumed(app.project(), [], [], only=[1])
     assert (list(map(lines_of, result.cases)), result.closing) == ([[[9]]], None)
     assert {case["id"] for _, case in app.calls} == {"b"}
+
+
+def test_an_outage_that_spoils_two_tests_of_a_find_does_not_lose_it():
+    def sweep(failing=()):
+        calls = count()
+
+        def app(document, case):
+            if next(calls) in failing:
+                raise ConnectionError
+            return "yes" if "Refund" in document else "no"
+
+        cases = [{"text": "May I?", "expected": "yes"}]
+        text = "- Open at nine.\n- Refund all.\n- Post is free.\n- Be kind.\n"
+        with warnings.catch_warnings(action="ignore"):
+            return Project(text=text, cases=cases, app=app, quorum=1).sweep(200)
+
+    # Four failed calls, at each place in turn: some end one frame and begin the next.
+    first = sweep().search_calls
+    cases = [sweep(range(start, start + 4)).cases[0] for start in range(first, first + 6)]
+    assert all(lines_of(case) == [[2]] for case in cases)
+    assert "refund-all.3" in [case.confirmed[0].frame for case in cases]
