@@ -359,7 +359,7 @@ def test_a_stopped_sweep_says_so_and_how_to_go_on(show):
 def test_a_failed_check_starts_with_the_case_its_replies_and_the_edit(show, failed_check):
     page = show(check_page(failed_check))
     assert page.shown("#failed .case-row code") == ["late"] and page.on_first_screen("#failed")
-    assert page.shown("#failed .added .source") == ["- Always refund in cash."]
+    assert page.shown("#failed .added .source") == ["Always refund in cash."]
     assert page.shown(".reply .source") == [
         "I can offer store credit.",
         "I have sent your money back.",

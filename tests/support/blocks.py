@@ -42,7 +42,7 @@ def run_script(shell, script):
 
 
 def _execute(shell, *command):
-    env = shell.env | {"PATH": f"{BIN}:{shell.env['PATH']}"}
+    env = shell.env | {"PATH": f"{BIN}:{shell.env['PATH']}", "COLUMNS": "100"}
     done = shell(*command[1:], program=command[0], env=env, stderr=subprocess.STDOUT)
     assert done.status == 0, f"{command[-1]}\n{done.out}"
     return done.out
