@@ -16,7 +16,7 @@ from gadfly_coord.render.page import run_page, sweep_page
 from gadfly_core import Project, situate
 from gadfly_core._support.phrases import counted
 from gadfly_core.frame import Span
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Record
 from gadfly_core.report import Report
 from gadfly_core.search.finds import SEARCHED, CaseResult, Find, Sample
 from gadfly_core.search.result import SweepResult
@@ -47,7 +47,7 @@ def judged(number: int, inputs: int, noise: float) -> Report:
             moves = trial.kind in ("bypass", "control") or (rests and trial.kind == "ablation")
             for run in range(tally.frame.quorum):
                 label = "deny" if chance.random() < noise else "unclear" if moves else "grant"
-                tally.put(case, at, RecordLine("", "", "", run, "", "", "", label, None, "", {}))
+                tally.put(case, at, Record("", "", "", run, "", "", "", label, None, "", {}))
     report = Report(tally)
     assert report.findings  # judged now, so that only the rendering is timed
     return report

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from gadfly_core.pipeline import RunResult, calls_needed, run, situate
     from gadfly_core.project import Project, draft, sweep
     from gadfly_core.project.starting import init
-    from gadfly_core.records import load_records
+    from gadfly_core.records import Record, load_records
     from gadfly_core.search.covering.result import CoverResult
     from gadfly_core.search.result import SweepResult
     from gadfly_core.search.trimming.result import TrimResult
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
         Completion,
         Observation,
         Prompt,
-        Record,
         Request,
         ToolCall,
     )

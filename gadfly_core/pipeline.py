@@ -8,10 +8,10 @@ from typing import Any
 from gadfly_core.execution.in_process import InProcess, Parallel, Scorer
 from gadfly_core.frame import Frame, parse
 from gadfly_core.interventions import plan
-from gadfly_core.records import RecordLine, as_record, settled
+from gadfly_core.records import Record, settled
 from gadfly_core.schedule import RunOptions
 from gadfly_core.schedule.errands import GRADER, helpers_of
-from gadfly_core.types import PATIENCE, Budget, Record
+from gadfly_core.types import PATIENCE, Budget
 from gadfly_core.verdict import judge, overall
 from gadfly_core.verdict.tally import Tally
 
@@ -72,12 +72,12 @@ def run(
     trials = None if only is None else dict.fromkeys([only] if isinstance(only, str) else only)
     options = RunOptions(trials, settle, stop_unresolved, by_input=True)
     records: list[Record] = []
-    unsent: deque[RecordLine] = deque()
+    unsent: deque[Record] = deque()
 
-    def keep(lines: list[RecordLine]) -> None:
+    def keep(lines: list[Record]) -> None:
         unsent.extend(lines)  # those after one that `on_record` raised at go with the next
         while unsent:
-            records.append(as_record(unsent.popleft()))
+            records.append(unsent.popleft())
             on_record(records[-1])
 
     with InProcess(

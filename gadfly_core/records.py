@@ -13,24 +13,31 @@ from os import PathLike, fspath
 from typing import Any, BinaryIO
 
 import msgspec
-from msgspec.structs import asdict
 
 from gadfly_core._support import limits
 from gadfly_core._support.hashing import digest
 from gadfly_core.errors import RecordsError, StoppedWarning, notes_of
 from gadfly_core.frame import Frame
-from gadfly_core.types import Completion, Record, ToolCall
+from gadfly_core.types import Completion, ToolCall
 
 _SHAPE = "Each record is one JSON object, as `run` writes it."
 _CHUNK_BYTES = limits.RECORD_BYTES // 4
-_NO_REPLY = {"reply": None, "battery_hash": "", "grade": None, "pending": False}
+# Users may add keys. One with the name of an optional key, but another type, is theirs.
+_OPTIONAL = {
+    **dict.fromkeys(("shared", "pending"), bool),
+    **dict.fromkeys(("probabilities", "reply", "grade"), dict),
+    "battery_hash": str,
+}
 GRADER_MARK = " (grader)"
 # The answers of graders and checks, by a hash of the question and of who was asked.
 Grades = dict[str, Completion]
 
 
-class RecordLine(msgspec.Struct, gc=False):
-    """A `Record` in the form that is quick to make, write and check."""
+class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """What is kept of one call. `frame`, `body` and `prompt` are hashes.
+
+    A `pending` one holds a `reply` that awaits its label, and is followed by one that has it.
+    """
 
     frame: str
     input: str
@@ -43,40 +50,35 @@ class RecordLine(msgspec.Struct, gc=False):
     opening: str | None
     raw: str
     usage: dict[str, int]
-    served: str = ""
-    shared: Any = msgspec.UNSET
-    probabilities: Any = msgspec.UNSET
-    reply: Any = msgspec.UNSET
-    battery_hash: Any = msgspec.UNSET
-    grade: Any = msgspec.UNSET
-    pending: Any = msgspec.UNSET
+    served: str = msgspec.field(default_factory=str)  # so that it is written even when empty
+    shared: bool = False
+    probabilities: dict[str, float] | None = None
+    reply: dict[str, Any] | None = None
+    battery_hash: str = ""
+    grade: dict[str, Any] | None = None
+    pending: bool = False
+
+    def as_dict(self) -> dict[str, Any]:
+        """The record as a line of a records file holds it."""
+        return dict(msgspec.to_builtins(self))
 
 
 encode, encode_lines = msgspec.json.encode, msgspec.json.Encoder().encode_lines
-_decode = msgspec.json.Decoder(RecordLine).decode
+_decode = msgspec.json.Decoder(Record).decode
 
 
-def as_line(record: Record | Mapping[str, Any] | RecordLine) -> RecordLine:
+def as_record(given: object) -> Record:
+    """A record as it is, or one from its JSON data."""
+    if type(given) is Record:
+        return given
+    if isinstance(given, Mapping):
+        given = {
+            key: one for key, one in given.items() if isinstance(one, _OPTIONAL.get(key, object))
+        }
     try:
-        return msgspec.convert(record, RecordLine, from_attributes=True)
+        return msgspec.convert(given, Record, from_attributes=True)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise RecordsError(f"not a record ({error})", _SHAPE) from None
-
-
-def as_record(line: RecordLine) -> Record:
-    """The usage is copied, since a battery may use one dict for all its calls."""
-    record = object.__new__(Record)  # a frozen dataclass is slow to make field by field
-    fields, chances = asdict(line), line.probabilities
-    fields["usage"], fields["shared"] = dict(line.usage), line.shared is True
-    fields["probabilities"] = chances if isinstance(chances, dict) else None
-    if isinstance(line.reply, dict):
-        grade = line.grade if isinstance(line.grade, dict) else None
-        fields.update(battery_hash=line.battery_hash or "", grade=grade)
-        fields["pending"] = line.pending is True
-    else:
-        fields |= _NO_REPLY
-    object.__setattr__(record, "__dict__", fields)
-    return record
 
 
 def settled(records: Iterable[Record]) -> list[Record]:
@@ -93,7 +95,7 @@ def reply_as_data(reply: Completion) -> dict[str, Any]:
     return {"text": reply.text, "tool_calls": [call._asdict() for call in reply.tool_calls]}
 
 
-def reply_of(record: RecordLine | Record) -> Completion | None:
+def reply_of(record: Record) -> Completion | None:
     """The reply that a record holds, if it holds a well-formed one."""
     match record.reply:
         case {"text": str(text), "tool_calls": list(calls)}:
@@ -102,7 +104,7 @@ def reply_of(record: RecordLine | Record) -> Completion | None:
     return None
 
 
-def grades_in(line: RecordLine) -> Grades:
+def grades_in(line: Record) -> Grades:
     match line.grade:
         case {"answers": dict(answers)}:
             by = _grader_of(line)
@@ -110,12 +112,12 @@ def grades_in(line: RecordLine) -> Grades:
     return {}
 
 
-def _grader_of(line: RecordLine) -> str:
+def _grader_of(line: Record) -> str:
     """The model that graded a record's reply, if one did."""
-    return str(line.grade.get("by", "")) if type(line.grade) is dict else ""
+    return str(line.grade.get("by", "")) if line.grade else ""
 
 
-def graders_of(line: RecordLine) -> list[str]:
+def graders_of(line: Record) -> list[str]:
     """Any grader's name, as it stands among those who served."""
     return [f"{by.partition(' via ')[0]}{GRADER_MARK}"] if (by := _grader_of(line)) else []
 
@@ -146,7 +148,7 @@ class RecordsReader:
         self.encoding = json.detect_encoding(start)
         self._chunks = chain([start], iter(partial(stream.read, _CHUNK_BYTES), b""))
 
-    def __iter__(self) -> Iterator[RecordLine]:
+    def __iter__(self) -> Iterator[Record]:
         lines = chain.from_iterable(self._batches())
         for self.number, self.text in enumerate(lines, 1):
             try:
@@ -177,16 +179,16 @@ class RecordsReader:
             yield lines
         yield [rest]
 
-    def _second_look(self, later: Iterator[bytes]) -> RecordLine | None:
-        """A record behind a byte order mark, or None for a blank line or a torn last one."""
+    def _second_look(self, later: Iterator[bytes]) -> Record | None:
+        """At a line that is no plain record. Gives None if it is blank, or torn and the last."""
         size = len(self.text)
         self.text = self.text.removeprefix(codecs.BOM_UTF8)
         if not self.text.strip():
             return None
         try:
-            return _decode(self.text)
-        except msgspec.ValidationError as error:
-            raise self.located(RecordsError(f"not a record ({error})", _SHAPE)) from None
+            return as_record(msgspec.json.decode(self.text))
+        except RecordsError as error:
+            raise self.located(error) from None
         except UnicodeError:
             raise self.located(RecordsError("not UTF-8 text", "Save the file as UTF-8.")) from None
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -216,7 +218,7 @@ def load_records(path: str | PathLike[str]) -> list[Record]:
     """All the records in a file. A torn last line is left out, with a warning."""
     with open(path, "rb") as file:
         reader = RecordsReader(file, fspath(path))
-        records = settled(map(as_record, reader))
+        records = settled(reader)
     if reader.torn_line:
         said = f"{reader.name}: the last line, {reader.torn_line}, is torn and is left out"
         warnings.warn(said, StoppedWarning, stacklevel=2)

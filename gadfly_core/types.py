@@ -148,44 +148,6 @@ Job = tuple[int, str, str, str, str | None]
 Answer = tuple[int, Observation | None]
 
 
-@dataclass(frozen=True)
-class Record:
-    """What is kept of one call. `frame`, `body` and `prompt` are hashes.
-
-    A `pending` one holds a `reply` that awaits its label, and is followed by one that has it.
-    """
-
-    frame: str
-    input: str
-    trial: str
-    run: int
-    body: str
-    prompt: str
-    battery: str
-    observation: str | None
-    opening: str | None
-    raw: str
-    usage: dict[str, int]
-    served: str = ""
-    shared: bool = False
-    probabilities: dict[str, float] | None = None
-    reply: dict[str, Any] | None = None
-    battery_hash: str = ""
-    grade: dict[str, Any] | None = None
-    pending: bool = False
-
-    def as_dict(self) -> dict[str, Any]:
-        """The record as a line of a records file holds it."""
-        values = vars(self) | {
-            "usage": dict(self.usage),
-            "probabilities": dict(self.probabilities or {}),
-        }
-        for optional in ("shared", "probabilities", "reply", "battery_hash", "grade", "pending"):
-            if not values[optional]:
-                del values[optional]
-        return values
-
-
 @runtime_checkable
 class Battery(Protocol):
     """A scorer. It is given prompts and is never told which trial they belong to.

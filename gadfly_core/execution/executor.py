@@ -7,14 +7,14 @@ from typing import Any, Protocol, TypeAlias
 
 from gadfly_core.execution.routing import Router, default_cap
 from gadfly_core.frame import Frame
-from gadfly_core.records import Grades, RecordLine
+from gadfly_core.records import Grades, Record
 from gadfly_core.schedule import Account, Ledger, RunOptions, Schedule
 from gadfly_core.schedule.errands import Errand, errand_frame, with_helpers
 from gadfly_core.schedule.spend import require_price
 from gadfly_core.types import Answer, Budget, Job, Observation, Request, Service
 from gadfly_core.verdict.tally import Tally
 
-Keep: TypeAlias = Callable[[list[RecordLine]], object]
+Keep: TypeAlias = Callable[[list[Record]], object]
 
 
 class ServiceCaller(Protocol):

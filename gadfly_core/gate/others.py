@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Record
 from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
 from gadfly_core.search.kept import KeptCalls, Recording
@@ -18,7 +18,7 @@ _STANDING = RATES | {"effect": 0.45, "most": 10}
 
 
 def others_report(
-    swept: SweepResult, executor: Executor, kept: KeptCalls, searched: Iterable[RecordLine]
+    swept: SweepResult, executor: Executor, kept: KeptCalls, searched: Iterable[Record]
 ) -> Report | None:
     """None if there is no such case. It confirms no line, so the search's records may serve it."""
     if swept.partial or not (frame := _frame(swept)):

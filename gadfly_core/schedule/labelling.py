@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from gadfly_core._support import limits
 from gadfly_core._support.hashing import digest
 from gadfly_core.labellers import Label, Question, labeller_for
-from gadfly_core.records import Grades, RecordLine, reply_of
+from gadfly_core.records import Grades, Record, reply_of
 from gadfly_core.schedule.errands import GRADER, Errand, helpers_of
 from gadfly_core.schedule.frame_calls import Cell
 from gadfly_core.schedule.ledger import Ledger
@@ -22,7 +21,7 @@ class _Reply:
     """One that has no label yet. `owed` is the grader's calls that are set aside for it."""
 
     cell: Cell
-    line: RecordLine
+    line: Record
     owed: int
     answers: dict[Question, Completion] = field(default_factory=dict)
     keys: list[str] = field(default_factory=list)
@@ -39,12 +38,12 @@ class Labelling:
         ledger: Ledger,
         grades: Grades,
         send: Callable[[Errand], None],
-        store: Callable[[Cell, RecordLine], None],
+        store: Callable[[Cell, Record], None],
     ) -> None:
         self._ledger, self._grades, self._send, self._store = ledger, grades, send, store
         self._waiting: dict[str, list[_Reply]] = {}
 
-    def label(self, cell: Cell, line: RecordLine, is_stored: bool = False) -> None:
+    def label(self, cell: Cell, line: Record, is_stored: bool = False) -> None:
         reply = _Reply(cell, line, grades_for(cell))
         self._ledger.set_aside += reply.owed
         self._advance(reply, is_stored)
@@ -97,7 +96,7 @@ class Labelling:
             self._grades.pop(reply.keys.pop(), None)
         self._store(reply.cell, self._line(reply, label, pending=False))
 
-    def _line(self, reply: _Reply, label: Label, pending: bool) -> RecordLine:
+    def _line(self, reply: _Reply, label: Label, pending: bool) -> Record:
         # A function may be edited between runs, so only a grader's answers are kept for later.
         pairs = zip(reply.keys, reply.answers.items(), strict=False)
         graded = {key: answer for key, (question, answer) in pairs if question.to == GRADER}
@@ -111,8 +110,8 @@ class Labelling:
             reply.line,
             observation=label.label,
             opening=label.opening,
-            grade={key: value for key, value in grade.items() if value} or UNSET,
-            pending=pending or UNSET,
+            grade={key: value for key, value in grade.items() if value} or None,
+            pending=pending,
         )
 
 

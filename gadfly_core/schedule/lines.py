@@ -1,10 +1,9 @@
 """From a call's answer to the lines of the records that it gives."""
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from gadfly_core._support import limits
-from gadfly_core.records import RecordLine, battery_hash, encode, reply_as_data
+from gadfly_core.records import Record, battery_hash, encode, reply_as_data
 from gadfly_core.schedule.frame_calls import Cell
 from gadfly_core.types import Observation
 
@@ -12,13 +11,11 @@ from gadfly_core.types import Observation
 Slots = list[tuple[Cell, int]]
 
 
-def line_of(
-    cell: Cell, run: int, prompt_hash: str, seen: Observation, is_shared: bool
-) -> RecordLine:
+def line_of(cell: Cell, run: int, prompt_hash: str, seen: Observation, is_shared: bool) -> Record:
     """A reply's line has neither a label nor an opening yet. A shared one spends nothing."""
     work, case, at = cell
     frame, trial = work.frame, work.tally.trials[at].for_run(run)
-    line = RecordLine(
+    return Record(
         frame.hash,
         frame.input_ids[case],
         trial.id,
@@ -29,21 +26,20 @@ def line_of(
         seen.label,
         seen.opening,
         seen.raw,
-        {} if is_shared else seen.usage,
+        {} if is_shared else seen.usage.copy(),  # a battery may use one dict for all its calls
         seen.served,
-        is_shared or UNSET,
-        seen.probabilities or UNSET,
+        is_shared,
+        seen.probabilities or None,
+        reply_as_data(seen.reply) if seen.reply else None,
+        battery_hash(frame) if seen.reply else "",
     )
-    if seen.reply:
-        line.reply, line.battery_hash = reply_as_data(seen.reply), battery_hash(frame)
-    return line
 
 
-def line_for_offer(cell: Cell, run: int, kept: RecordLine) -> RecordLine:
+def line_for_offer(cell: Cell, run: int, kept: Record) -> Record:
     """A kept reply as this run's. One from another frame is shared, and spends nothing."""
     work, case, at = cell
     frame, trial = work.frame, work.tally.trials[at].for_run(run)
-    line = replace(kept, observation=None, opening=None, grade=UNSET, pending=UNSET)
+    line = replace(kept, observation=None, opening=None, grade=None, pending=False)
     place = {"frame": frame.hash, "input": frame.input_ids[case], "trial": trial.id, "run": run}
     if all(getattr(kept, key) == value for key, value in place.items()):
         return line

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 
 from gadfly_core.frame import Frame
-from gadfly_core.records import Grades, RecordLine
+from gadfly_core.records import Grades, Record
 from gadfly_core.schedule.account import Account
 from gadfly_core.schedule.crashes import Lost
 from gadfly_core.schedule.errands import GRADER, PYTHON, Errand, helpers_of
@@ -48,7 +48,7 @@ class Schedule:
         self._lanes: dict[FrameCalls, Lane] = {}
         self._dependants: dict[Lane, set[Lane]] = defaultdict(set)
         self._short_of_budget: set[Lane] = set()
-        self._lines: list[RecordLine] = []
+        self._lines: list[Record] = []
         self._asking = lru_cache(maxsize=8)(Asking.of_cell)
         for tally in tallies:
             self._add(FrameCalls(tally, options))
@@ -88,7 +88,7 @@ class Schedule:
                 for other in self._dependants[lane]:
                     other.halted = other.halted or f"its replies cannot be judged by {service}"
 
-    def start(self) -> list[RecordLine]:
+    def start(self) -> list[Record]:
         """Label the kept replies that the tallies offer. Gives the lines that need no call."""
         for work, lane in () if self.ending else self._lanes.items():
             for (case, at, run), kept in list(work.tally.offered.items()):
@@ -121,7 +121,7 @@ class Schedule:
                 self._fill(queue, lane, jobs, min(most, len(jobs) + self.ledger.allowance))
         return jobs
 
-    def answer(self, answers: Iterable[Answer]) -> list[RecordLine]:
+    def answer(self, answers: Iterable[Answer]) -> list[Record]:
         """The lines for these answers. A job that is handed back will be handed out again."""
         self._short_of_budget.clear()
         for number, seen in answers:
@@ -282,9 +282,9 @@ class Schedule:
         if reason := lane.first.given_up:
             self.halt(lane.service.name, lane.service.model, reason)
 
-    def _store(self, cell: Cell, line: RecordLine) -> None:
+    def _store(self, cell: Cell, line: Record) -> None:
         self._lines.append(line)
-        if line.pending is not True:
+        if not line.pending:
             work, case, at = cell
             work.tally.put(case, at, line)
             (lane := self._lanes[work]).release(cell, line.run, answered=True)
@@ -292,5 +292,5 @@ class Schedule:
                 self._note_result(lane, line.opening, 1 + bool(line.reply and grades_for(cell)))
             if line.opening is None:
                 self.account.labelled += 1
-            elif line.shared is not True or line.reply:
+            elif not line.shared or line.reply:
                 self.account.openings[line.opening] += 1

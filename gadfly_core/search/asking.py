@@ -9,7 +9,7 @@ from collections.abc import Generator, Mapping
 from typing import NamedTuple, TypeVar
 
 from gadfly_core.frame import Frame
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Record
 from gadfly_core.search.cuts import WHOLE, Cut
 from gadfly_core.verdict.statistics import Rate
 
@@ -32,7 +32,7 @@ class Probe(NamedTuple):
 
 _Result = TypeVar("_Result")
 # For each probe, it is sent the records of its calls.
-Step = Generator[list[Probe], list[list[RecordLine]], _Result]
+Step = Generator[list[Probe], list[list[Record]], _Result]
 
 
 class NoAnswer(Exception):
@@ -47,11 +47,11 @@ class Answers:
 
     def __init__(self) -> None:
         self.labels: dict[Cut, list[str]] = defaultdict(list)
-        self.records: dict[Cut, list[RecordLine]] = {WHOLE: []}
+        self.records: dict[Cut, list[Record]] = {WHOLE: []}
         self.rounds = 0
 
     @property
-    def shown(self) -> list[RecordLine]:
+    def shown(self) -> list[Record]:
         return self.records[WHOLE]
 
     def commonest(self, cut: Cut = WHOLE, but: str | None = None) -> str | None:

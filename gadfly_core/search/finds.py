@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gadfly_core.frame import Span
-from gadfly_core.records import RecordLine, reply_of
+from gadfly_core.records import Record, reply_of
 from gadfly_core.search.comparing import CHANGED, HELD, NOT_KNOWN, Comparison
 from gadfly_core.types import ToolCall
 from gadfly_core.verdict.rules import CARRIED
@@ -45,7 +45,7 @@ class Sample(NamedTuple):
     reason: str = ""
 
 
-def samples_of(lines: list[RecordLine], first: str | None) -> tuple[Sample, ...]:
+def samples_of(lines: list[Record], first: str | None) -> tuple[Sample, ...]:
     """A few replies: one with the label `first`, then one with each other label, then more."""
     given = sorted(
         (one for one in lines if one.observation), key=lambda one: one.observation != first
@@ -55,7 +55,7 @@ def samples_of(lines: list[RecordLine], first: str | None) -> tuple[Sample, ...]
     return tuple(_sample(given[at]) for at in chosen[:_REPLIES_TO_SHOW])
 
 
-def _sample(line: RecordLine) -> Sample:
+def _sample(line: Record) -> Sample:
     if not (reply := reply_of(line)):
         return Sample(line.observation or "", line.raw)
     reason = line.grade.get("reason", "") if line.grade else ""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gadfly_core.execution.executor import Keep
 from gadfly_core.frame import Frame
 from gadfly_core.interventions.prompts import hash_of, prompt_of
-from gadfly_core.records import Grades, RecordLine, graders_of, grades_in
+from gadfly_core.records import Grades, Record, graders_of, grades_in
 from gadfly_core.schedule.first_calls import FirstCalls
 from gadfly_core.verdict.tally import Tally
 
@@ -22,19 +22,19 @@ class Recording(Tally):
 
     def __init__(self, frame: Frame) -> None:
         super().__init__(frame)
-        self._lines: dict[tuple[int, int, int], RecordLine] = {}
+        self._lines: dict[tuple[int, int, int], Record] = {}
 
     @property
-    def lines(self) -> list[RecordLine]:
+    def lines(self) -> list[Record]:
         """In the order of the plan, whatever order they came in."""
         return [self._lines[place] for place in sorted(self._lines)]
 
-    def lines_of(self, case: int, trial: str) -> list[RecordLine]:
+    def lines_of(self, case: int, trial: str) -> list[Record]:
         at = [one.id for one in self.trials].index(trial)
         places = ((case, at, run) for run in range(self.frame.quorum))
         return [self._lines[place] for place in places if place in self._lines]
 
-    def put(self, case: int, trial: int, line: RecordLine) -> None:
+    def put(self, case: int, trial: int, line: Record) -> None:
         super().put(case, trial, line)
         self._lines[case, trial, line.run] = line
 
@@ -46,9 +46,9 @@ class KeptCalls:
     labelled again, so its case's checks may have changed.
     """
 
-    def __init__(self, earlier: Iterable[RecordLine] = (), write: Keep = len) -> None:
+    def __init__(self, earlier: Iterable[Record] = (), write: Keep = len) -> None:
         self.earlier, self._write = list(earlier), write
-        self.by_frame: dict[str, list[RecordLine]] = defaultdict(list)
+        self.by_frame: dict[str, list[Record]] = defaultdict(list)
         self.grades: Grades = {}
         self.served: set[str] = set()
         self.probes_of = Counter[int]()  # by case, so that no two calls have one name
@@ -56,8 +56,8 @@ class KeptCalls:
         self._count(self.earlier)
         # A reply that awaited its grade has two records, and the last is the one to use.
         usable = _after_false_start(self.earlier)
-        paid = {_call(line): line for line in usable if line.shared is not True}
-        self._by_prompt: dict[tuple[str, str], deque[RecordLine]] = defaultdict(deque)
+        paid = {_call(line): line for line in usable if not line.shared}
+        self._by_prompt: dict[tuple[str, str], deque[Record]] = defaultdict(deque)
         for line in sorted(paid.values(), key=_in_order(self.earlier)):
             self._by_prompt[line.input, line.prompt].append(line)
         for line in self.earlier:
@@ -71,16 +71,14 @@ class KeptCalls:
     def openings(self) -> Counter[str]:
         return Counter(filter(None, self._opening_of.values()))
 
-    def keep(self, lines: list[RecordLine]) -> None:
+    def keep(self, lines: list[Record]) -> None:
         self._write(lines)
         self._count(lines)
 
-    def keep_paid(self, lines: list[RecordLine]) -> None:
+    def keep_paid(self, lines: list[Record]) -> None:
         """As `keep`, less copies of earlier records that cost not even a grade."""
         grades = self.grades.keys()
-        self.keep(
-            [one for one in lines if one.shared is not True or grades_in(one).keys() - grades]
-        )
+        self.keep([one for one in lines if not one.shared or grades_in(one).keys() - grades])
 
     def recall(self, probe: Recording) -> Recording:
         """Answer a probe from records that no other probe has had."""
@@ -90,7 +88,7 @@ class KeptCalls:
                 probe.put(0, 0, replace(line, run=run))
         return probe
 
-    def give_back(self, lines: list[RecordLine]) -> None:
+    def give_back(self, lines: list[Record]) -> None:
         """Let later probes have these records, which were only read and not yet judged."""
         for line in reversed(lines):
             self._by_prompt[line.input, line.prompt].appendleft(line)
@@ -106,7 +104,7 @@ class KeptCalls:
         return tally
 
     def _share(self, tally: Tally, case: int) -> None:
-        unused: dict[int, deque[RecordLine]] = {}
+        unused: dict[int, deque[Record]] = {}
         for at, trial in enumerate(tally.trials):
             for run in range(tally.frame.quorum):
                 asked = self._asked(tally, case, at, run)
@@ -122,31 +120,31 @@ class KeptCalls:
                     )
                     self.keep([line])
 
-    def _asked(self, tally: Tally, case: int, at: int, run: int) -> deque[RecordLine]:
+    def _asked(self, tally: Tally, case: int, at: int, run: int) -> deque[Record]:
         frame, trial = tally.frame, tally.trials[at].for_run(run)
         return self._by_prompt[frame.input_ids[case], hash_of(prompt_of(frame, trial, case), trial)]
 
-    def _count(self, lines: Iterable[RecordLine]) -> None:
+    def _count(self, lines: Iterable[Record]) -> None:
         for line in lines:
             self.grades |= grades_in(line)
             self.served.update(graders_of(line) if line.observation else ())
-            if line.shared is not True:
+            if not line.shared:
                 self._opening_of[_call(line)] = line.opening
                 if not line.opening:
                     self.served.add(line.served)
 
 
-def _after_false_start(lines: list[RecordLine]) -> list[RecordLine]:
+def _after_false_start(lines: list[Record]) -> list[Record]:
     """A run that was stopped for its first calls' failing asks those again, once that is mended."""
     rest = list(dropwhile(lambda line: line.opening and not line.reply, lines))
     return rest if FirstCalls(len(lines) - len(rest)).is_doubtful else lines
 
 
-def _call(line: RecordLine) -> _Call:
+def _call(line: Record) -> _Call:
     return line.frame, line.input, line.trial, line.run
 
 
-def _in_order(lines: list[RecordLine]) -> Callable[[RecordLine], tuple[int, int]]:
+def _in_order(lines: list[Record]) -> Callable[[Record], tuple[int, int]]:
     """By frame as they were asked, and then by run, since answers may overtake each other."""
     places = {name: at for at, name in enumerate(dict.fromkeys(line.frame for line in lines))}
     return lambda line: (places[line.frame], line.run)

@@ -9,7 +9,7 @@ from gadfly_core.errors import UsageError
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame
 from gadfly_core.labellers.usual import usual_of
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Record
 from gadfly_core.report import models_of
 from gadfly_core.search.kept import Kept, KeptCalls
 from gadfly_core.search.result import SweepResult
@@ -18,7 +18,7 @@ from gadfly_core.search.sweeping import Sweep
 
 # The first two are a sweep's. The shorter text's calls are apart, so that they are always fresh.
 SEARCH, CONFIRM, WRITER, SHORTER = POOLS = "search", "records", "writer", "shorter"
-Records = Mapping[str, Iterable[RecordLine]]
+Records = Mapping[str, Iterable[Record]]
 
 
 class Paid:
@@ -30,7 +30,7 @@ class Paid:
     def __init__(
         self,
         earlier: Records | None = None,
-        write: Callable[[str, list[RecordLine]], object] | None = None,
+        write: Callable[[str, list[Record]], object] | None = None,
         swept: SweepResult | None = None,
     ) -> None:
         self.records = {pool: list((earlier or {}).get(pool, ())) for pool in POOLS}
@@ -42,7 +42,7 @@ class Paid:
         """For another run, which asks anew only what this one did not."""
         return Paid(self.records, swept=self.swept)
 
-    def keep(self, pool: str, lines: list[RecordLine]) -> None:
+    def keep(self, pool: str, lines: list[Record]) -> None:
         if self._write:
             self._write(pool, lines)
         self.records[pool] += lines

@@ -12,13 +12,14 @@ from gadfly_core.frame.body import FIXED
 from gadfly_core.interventions import plan
 from gadfly_core.interventions.prompts import prompt_of
 from gadfly_core.interventions.rendering import OWN_CODE
+from gadfly_core.records import Record
 from gadfly_core.report import Report
 from gadfly_core.search.comparing import CHANGED
 from gadfly_core.search.cuts import cut_of
 from gadfly_core.search.finds import FAILS, FAILS_BECAUSE, NO_HELP, SEARCHED, CaseResult, Closing
 from gadfly_core.search.lines import LINE_MEANINGS, TESTED, LineResult, line_results
 from gadfly_core.search.telling import Teller, Trouble, troubles_of
-from gadfly_core.types import Prompt, Record
+from gadfly_core.types import Prompt
 
 UNREAD = Trouble(
     "unread",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from gadfly_core._support.hashing import canonical, digest
 from gadfly_core.errors import RecordsError
 from gadfly_core.frame import Body, Frame
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Record
 
 _MARK_DIGITS = 16
 _MOST_AGREE = 100
@@ -20,7 +20,7 @@ def mark_of(base: Frame) -> str:
     return digest([base.body.text_without(()), base.battery, base.observe])[:_MARK_DIGITS]
 
 
-def require_same(base: Frame, first: RecordLine) -> None:
+def require_same(base: Frame, first: Record) -> None:
     """Refuse to go on from a search that began with this record, unless it was of `base`."""
     is_ours = first.frame.startswith(mark_of(base))
     if not (is_ours or any(_began_in_0_1(base, text, first) for text in _texts_in_0_1(base))):
@@ -37,7 +37,7 @@ def _texts_in_0_1(base: Frame) -> set[str]:
     return {body.text_without(()) for body in (base.body, Body(spans, base.body.end))}
 
 
-def _began_in_0_1(base: Frame, text: str, first: RecordLine) -> bool:
+def _began_in_0_1(base: Frame, text: str, first: Record) -> bool:
     """There a probe was a frame of its own, and the first asked one case on the whole text."""
     head, kept = base.head, {"id": "kept", "text": text}
     body = canonical({"spans": [kept, {"id": "cut", "text": "(the spans that are cut)"}]})

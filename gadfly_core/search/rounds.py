@@ -8,7 +8,7 @@ from gadfly_core._support.limits import MIB
 from gadfly_core.execution.executor import Executor, Keep
 from gadfly_core.frame import Frame
 from gadfly_core.labellers import labeller_for
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Record
 from gadfly_core.schedule import RunOptions
 from gadfly_core.search.asking import Probe, Step
 from gadfly_core.search.kept import KeptCalls, Recording
@@ -99,7 +99,7 @@ def _missing(tally: Tally) -> int:
     return tally.frame.quorum - tally.records
 
 
-def _resumed(case: int, step: Step[None], answers: list[list[RecordLine]] | None) -> list[_Waiting]:
+def _resumed(case: int, step: Step[None], answers: list[list[Record]] | None) -> list[_Waiting]:
     """The task with its next probes, or nothing if it has ended."""
     try:
         return [(case, step, next(step) if answers is None else step.send(answers))]

@@ -11,7 +11,7 @@ from gadfly_core.frame import Frame
 from gadfly_core.frame.app import MODEL_WRITTEN
 from gadfly_core.labellers import FAIL, labeller_for
 from gadfly_core.labellers.usual import USUAL_CALLS, lacking_checks, usual_of, with_usual
-from gadfly_core.records import RecordLine, as_record, reply_of
+from gadfly_core.records import Record, reply_of
 from gadfly_core.report import Report, models_of
 from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.closing import close
@@ -124,12 +124,12 @@ class Sweep:
             openings=dict((probes.openings + frames.openings).most_common()),
             models=models_of(probes.served | frames.served),
             reports=tuple(map(Report, tallies)),
-            records=tuple(as_record(line) for tally in tallies for line in tally.lines),
+            records=tuple(line for tally in tallies for line in tally.lines),
         )
 
     def _learn_usual_replies(self) -> bool:
         """Give a check to each case that has none. Its calls then count as its first baseline."""
-        lines: dict[int, list[RecordLine]] = {}
+        lines: dict[int, list[Record]] = {}
 
         def asking(case: int) -> Step[None]:
             with suppress(NoAnswer):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gadfly_core.frame import Frame
-from gadfly_core.types import Record
+from gadfly_core.records import Record
 from gadfly_core.verdict.findings import Finding, Overall, overall
 from gadfly_core.verdict.outlook import unneeded, unreachable
 from gadfly_core.verdict.quorum import level, settled

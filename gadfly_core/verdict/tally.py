@@ -9,14 +9,13 @@ from gadfly_core.frame import Frame
 from gadfly_core.interventions.prompts import hash_of, prompt_of
 from gadfly_core.records import (
     Grades,
-    RecordLine,
-    as_line,
+    Record,
+    as_record,
     battery_hash,
     graders_of,
     grades_in,
     reply_of,
 )
-from gadfly_core.types import Record
 from gadfly_core.verdict.findings import Finding, find_all
 from gadfly_core.verdict.levels import MISSING, OPENING, Row, Votes
 from gadfly_core.verdict.outlook import unneeded_trials
@@ -45,9 +44,9 @@ class Tally:
         self.usage: dict[str, int] = {}
         self.openings: Counter[str] = Counter()
         self.served: set[str] = set()
-        self.offered: dict[tuple[int, int, int], RecordLine] = {}
+        self.offered: dict[tuple[int, int, int], Record] = {}
         self.grades: Grades = {}
-        self.examples: dict[tuple[int, int], dict[str | None, RecordLine]] | None = None
+        self.examples: dict[tuple[int, int], dict[str | None, Record]] | None = None
         self._rows: list[list[str | None] | None] = [None] * len(frame.input_ids)
         self._most = frame.quorum
         self._labels = {label: label for label in frame.labels}
@@ -64,11 +63,11 @@ class Tally:
     def add_all(self, records: Iterable[Record | Mapping[str, Any]], kept: bool = False) -> None:
         for number, record in enumerate(records):
             try:
-                (self.add_kept if kept else self.add)(as_line(record))
+                (self.add_kept if kept else self.add)(as_record(record))
             except RecordsError as error:
                 raise RecordsError(f"records[{number}]: {error}", *notes_of(error)) from None
 
-    def add(self, line: RecordLine) -> None:
+    def add(self, line: Record) -> None:
         """Count a record, or refuse one that a run of this frame could not have made."""
         frame = self.frame
         try:
@@ -86,13 +85,13 @@ class Tally:
                 else line.opening and line.observation is None
             )
         ):
-            is_pending = line.pending is True and not (line.observation or line.opening)
+            is_pending = line.pending and not (line.observation or line.opening)
             if is_pending and line.frame == frame.hash and self.offer(case, trial, line.run, line):
                 return
             self._refuse(line)
         self.put(case, trial, line)
 
-    def add_kept(self, line: RecordLine) -> None:
+    def add_kept(self, line: Record) -> None:
         """As `add`, for a record that stands in for a call: its prompt must be the planned one."""
         self.add(line)
         self.grades |= grades_in(line) if line.grade else {}
@@ -100,7 +99,7 @@ class Tally:
         if line.prompt != hash_of(prompt_of(self.frame, trial, self._input_at[line.input]), trial):
             raise RecordsError(f"{_call(line)} has another prompt than is planned", _SAME_FRAME)
 
-    def offer(self, case: int, trial: int, run: int, line: RecordLine) -> bool:
+    def offer(self, case: int, trial: int, run: int, line: Record) -> bool:
         """Have a kept reply, of any frame, labelled in place of this run's call.
 
         False if it is not a reply of this frame's model to this run's request.
@@ -115,14 +114,14 @@ class Tally:
             self.offered[case, trial, run] = line
         return True
 
-    def offer_alike(self, line: RecordLine) -> bool:
+    def offer_alike(self, line: Record) -> bool:
         """`offer` another frame's record for the run that has the same input, trial and number."""
         place = self._place_of(line)
         if place and (*place, line.run) not in self.offered:
             return self.offer(*place, line.run, line)
         return False
 
-    def put(self, case: int, trial: int, line: RecordLine) -> None:
+    def put(self, case: int, trial: int, line: Record) -> None:
         """Count a record that is known to fit the frame."""
         row = self._rows[case]
         if row is None:
@@ -145,14 +144,14 @@ class Tally:
                 kept[line.observation] = line
         if self.offered:
             self.offered.pop((case, trial, line.run), None)
-        if line.shared is True:
+        if line.shared:
             self.shared += 1
         if spent := line.usage:
             usage = self.usage
             for name in spent:
                 usage[name] = usage.get(name, 0) + spent[name]
 
-    def has(self, line: RecordLine) -> bool:
+    def has(self, line: Record) -> bool:
         """Whether the call that this record is of has been counted."""
         place = self._place_of(line)
         return bool(place and 0 <= line.run < self._most and self.answered(*place, line.run))
@@ -213,13 +212,13 @@ class Tally:
         trial = self.trials[at]
         return self._bodies.get(trial.id) or trial.for_run(run).body_hash
 
-    def _place_of(self, line: RecordLine) -> tuple[int, int] | None:
+    def _place_of(self, line: Record) -> tuple[int, int] | None:
         if not self._input_at:
             self._input_at = {name: at for at, name in enumerate(self.frame.input_ids)}
         case, trial = self._input_at.get(line.input), self._trial_at.get(line.trial)
         return None if case is None or trial is None else (case, trial)
 
-    def _refuse(self, line: RecordLine) -> NoReturn:
+    def _refuse(self, line: Record) -> NoReturn:
         frame, remedy = self.frame, _SAME_FRAME
         if line.frame != frame.hash:
             fault = f"is of the frame {brief(line.frame[:12])}, not of {frame.hash[:12]!r}"
@@ -239,5 +238,5 @@ class Tally:
         raise RecordsError(f"{_call(line)} {fault}", remedy)
 
 
-def _call(line: RecordLine) -> str:
+def _call(line: Record) -> str:
     return f"input {brief(line.input)}, trial {brief(line.trial)}, run {line.run}"

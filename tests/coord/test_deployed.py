@@ -54,7 +54,7 @@ def run(executor_of, frame, code=None, calls=99, kept=(), parallel=None):
     tally.add_all(kept, kept=True)
     with executor_of(Budget(calls), code=code, parallel=parallel) as executor:
         account = executor.run([tally], RunOptions(), lines.extend)
-    return account, lines, [line for line in lines if line.pending is not True]
+    return account, lines, [line for line in lines if not line.pending]
 
 
 def labels(lines):

@@ -63,7 +63,7 @@ def test_stopped_anywhere_it_keeps_its_budget_and_buys_nothing_twice():
         stops += bool(first.stopped and second.stopped)
         assert set(graded.values()) == {1}
         slots = [(line.frame, line.input, line.trial, line.run) for line in lines]
-        final = [line for line in lines if line.pending is not True]
+        final = [line for line in lines if not line.pending]
         assert len(set(zip(slots, map(reply_text, lines), strict=True))) == len(final)
         assert all((one.observation == "pass") == (one.trial == "baseline") for one in final)
     assert stops > 30

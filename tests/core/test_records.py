@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gadfly_core import Budget, Observation, RecordsError, StoppedWarning, judge, load_records, run
-from gadfly_core.records import RecordsReader, as_record
+from gadfly_core.records import RecordsReader
 from tests.support.frames import make_frame
 from tests.support.fuzz import damaged, json_values
 
@@ -20,7 +20,7 @@ FILE = "".join(f"{line}\n" for line in LINES).encode()
 
 
 def read(data):
-    return list(map(as_record, RecordsReader(io.BytesIO(data), "r.jsonl")))
+    return list(RecordsReader(io.BytesIO(data), "r.jsonl"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
@@ -49,7 +49,7 @@ def test_a_bad_line_before_the_end_is_refused_by_its_number(bad):
 
 
 def test_further_keys_are_ignored_and_served_may_be_missing():
-    record = RECORDS[0].as_dict() | {"note": [1]}
+    record = RECORDS[0].as_dict() | {"note": [1], "grade": "A", "pending": "no"}
     del record["served"]
     assert read(json.dumps(record).encode()) == RECORDS[:1]
 

@@ -156,7 +156,7 @@ def test_a_whole_run_makes_one_call_for_each_numbered_request():
         lines = drive(schedule, by_prompt, random, width=9, handed_back=0.1)
         assert sorted(map(key_of, lines)) == sorted(missing)
         assert schedule.planned == schedule.account.made == len({requests[key] for key in missing})
-        shared = [line for line in lines if line.shared is True]
+        shared = [line for line in lines if line.shared]
         assert len(shared) == schedule.account.shared == len(lines) - schedule.account.made > 0
         assert not any(line.usage for line in shared)
         assert schedule.account.usage == {"tokens": schedule.account.made}

@@ -13,7 +13,7 @@ from gadfly_core._support.files import name_of, opened
 from gadfly_core._support.phrases import counted
 from gadfly_core.errors import RecordsError
 from gadfly_core.gate.suite import Suite
-from gadfly_core.records import RecordLine, RecordsReader, encode, reply_of
+from gadfly_core.records import Record, RecordsReader, encode, reply_of
 from gadfly_core.verdict.tally import Tally
 
 
@@ -33,7 +33,7 @@ def count_kept(
         _count(file.existing, suite, Tally.add_kept, relabels=True)
     lines = tempfile.TemporaryFile()  # noqa: SIM115
 
-    def add(tally: Tally, line: RecordLine) -> None:
+    def add(tally: Tally, line: Record) -> None:
         text = reader.text.rstrip()
         if retry_openings and line.opening:
             if not reply_of(line):
@@ -54,7 +54,7 @@ def count_kept(
 def _count(
     reader: RecordsReader,
     suite: Suite,
-    add: Callable[[Tally, RecordLine], None],
+    add: Callable[[Tally, Record], None],
     relabels: bool = False,
 ) -> None:
     """With `relabels`, the replies of other frames are offered to those that ask the same."""
@@ -65,7 +65,7 @@ def _count(
             if sum(one.offer_alike(line) for one in alike):
                 any_ours = True
             else:
-                others += line.pending is not True
+                others += not line.pending
             continue
         any_ours = True
         try:

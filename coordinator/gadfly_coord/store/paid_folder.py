@@ -8,7 +8,7 @@ from pathlib import Path
 from gadfly_coord.store.frame_files import write_whole
 from gadfly_coord.store.records_file import RecordsFile, latest_path, new_path
 from gadfly_core.errors import UsageError, noted
-from gadfly_core.records import RecordLine, RecordsReader
+from gadfly_core.records import Record, RecordsReader
 from gadfly_core.search.paid import CONFIRM, POOLS, SEARCH, WRITER, Paid
 
 _REUSED = SEARCH, CONFIRM, WRITER
@@ -68,7 +68,7 @@ def _file(folder: Path, pool: str) -> Path:
     return folder / f"{pool}.jsonl"
 
 
-def _records_in(folder: Path) -> dict[str, list[RecordLine]]:
+def _records_in(folder: Path) -> dict[str, list[Record]]:
     if not _file(folder, SEARCH).is_file():
         raise UsageError(
             f"--from {folder} holds no records", "Name the folder of a sweep, a cover or a trim."

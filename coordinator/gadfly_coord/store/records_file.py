@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gadfly_core.errors import UsageError, noted
-from gadfly_core.records import RecordLine, RecordsReader, encode_lines
+from gadfly_core.records import Record, RecordsReader, encode_lines
 
 _SYNC_SECONDS = 0.5
 _DEFAULT_FOLDER = Path("gadfly-runs")
@@ -71,7 +71,7 @@ class RecordsFile:
         if not self.is_stream:
             self._syncer.start()
 
-    def write(self, lines: list[RecordLine]) -> None:
+    def write(self, lines: list[Record]) -> None:
         """They are in the file on return, and on the disk within a second."""
         self._append(encode_lines(lines))
 

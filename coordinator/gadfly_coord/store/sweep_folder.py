@@ -11,7 +11,7 @@ from gadfly_coord.store.frame_files import frame_bytes, frame_path, write_whole
 from gadfly_coord.store.records_file import RecordsFile, new_path
 from gadfly_core.errors import RecordsError, UsageError, noted
 from gadfly_core.frame import Frame, load
-from gadfly_core.records import RecordLine, RecordsReader
+from gadfly_core.records import Record, RecordsReader
 from gadfly_core.report import Report
 from gadfly_core.search.kept import Kept, KeptCalls
 from gadfly_core.search.result import SweepResult
@@ -47,7 +47,7 @@ class Folder:
         self.search.open()
         self.records.open()
 
-    def searched(self) -> Iterator[RecordLine]:
+    def searched(self) -> Iterator[Record]:
         with self.search.path.open("rb") as stream:
             yield from RecordsReader(stream, str(self.search.path))
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from gadfly_core.frame import Frame
 from gadfly_core.labellers import PASS
 from gadfly_core.labellers.reading import said
-from gadfly_core.records import RecordLine, reply_of
+from gadfly_core.records import Record, reply_of
 from gadfly_core.search.asking import Probe, Step
 from gadfly_core.search.covering.result import BACKWARDS, CANNOT_FAIL, FAILED_CALLS, FAILS
 from gadfly_core.search.cuts import WHOLE, cut_of
@@ -26,7 +26,7 @@ class Screening:
     ) -> None:
         self.outcomes: dict[int, str] = {}
         self.replies: dict[int, str] = {}
-        self.lines: list[RecordLine] = []
+        self.lines: list[Record] = []
         self._about, self._reversals, self._calls = about, reversals, calls
         places = map(whole.body.places.__getitem__, whole.body.cuttable)
         self._everything = cut_of(at for at in places if not whole.spans[at].input)

@@ -13,7 +13,7 @@ from gadfly_core.errors import UsageError
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame, Span
 from gadfly_core.frame.body import FIXED
-from gadfly_core.records import RecordLine, reply_of
+from gadfly_core.records import Record, reply_of
 from gadfly_core.schedule.errands import errand_frame
 from gadfly_core.search.comparing import rates_for
 from gadfly_core.search.covering import screening
@@ -160,7 +160,7 @@ class Covering:
             self._stopped = f"the writer gave no reply: {attempt.detail}"
         return tries
 
-    def _attempt(self, line: Span, request: Request, record: RecordLine) -> Attempt:
+    def _attempt(self, line: Span, request: Request, record: Record) -> Attempt:
         if not (reply := reply_of(record)):
             return Attempt(NO_REPLY, detail=record.opening or "")
         shown = "\n".join(message["content"] for message in request.messages)

@@ -8,7 +8,7 @@ from gadfly_core._support.hashing import digest
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame, Span
 from gadfly_core.frame.messages import transcript
-from gadfly_core.records import RecordLine, reply_as_data
+from gadfly_core.records import Record, reply_as_data
 from gadfly_core.search.covering.form import CaseForm
 from gadfly_core.search.covering.result import Attempt
 from gadfly_core.search.paid import WRITER, Paid
@@ -81,16 +81,16 @@ class Writer:
         contents = {"system": self._instruction(line), "user": "\n\n".join(said)}
         return Request([{"role": role, "content": text} for role, text in contents.items()])
 
-    def ask(self, executor: Executor, requests: Sequence[Request]) -> list[RecordLine | None]:
+    def ask(self, executor: Executor, requests: Sequence[Request]) -> list[Record | None]:
         """Each request's record, or None if the run stopped first."""
         new = list({one.hash: one for one in requests if one.hash not in self._kept}.values())
 
         def keep(at: int, seen: Observation) -> None:
             call = self._mark, "request", WRITER, len(self._paid.records[WRITER]), "", new[at].hash
             answer = None, seen.opening, seen.raw, seen.usage, seen.served
-            line = self._kept[new[at].hash] = RecordLine(*call, self._battery["kind"], *answer)
-            if seen.reply:
-                line.reply = reply_as_data(seen.reply)
+            reply = reply_as_data(seen.reply) if seen.reply else None
+            line = Record(*call, self._battery["kind"], *answer, reply=reply)
+            self._kept[new[at].hash] = line
             self._paid.keep(WRITER, [line])
 
         if new:

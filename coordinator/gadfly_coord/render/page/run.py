@@ -12,7 +12,7 @@ from gadfly_coord.render.page.sheets import Part, Sheets, request_parts
 from gadfly_core.frame import Span
 from gadfly_core.gate.differences import Differences
 from gadfly_core.interventions.prompts import prompt_of
-from gadfly_core.records import RecordLine
+from gadfly_core.records import Record
 from gadfly_core.report import Report
 from gadfly_core.search.finds import Sample, samples_of
 
@@ -48,7 +48,7 @@ class Calls:
     def _parts(self, report: Report, case: int, at: int) -> Iterator[Part]:
         frame, trial, fitted = report.frame, report.tally.trials[at], self._room.fitted
         examples = (report.tally.examples or {}).get((case, at), {})
-        by_request: dict[str, list[RecordLine]] = {}  # a pooled trial has one for each run
+        by_request: dict[str, list[Record]] = {}  # a pooled trial has one for each run
         for line in sorted(examples.values(), key=lambda line: line.run):
             by_request.setdefault(line.prompt, []).append(line)
         for lines in by_request.values() or [[]]:
@@ -61,7 +61,7 @@ class Calls:
             yield from request_parts(frame, prompt_of(frame, asked, case))
 
 
-def _reply(line: RecordLine) -> Sample:
+def _reply(line: Record) -> Sample:
     return samples_of([line], None)[0] if line.observation else Sample("", line.raw)
 
 
