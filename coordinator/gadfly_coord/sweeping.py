@@ -154,7 +154,7 @@ def run_sweep(
     notes = []
     with signals.deferred(), resumable(commands.resume()):
         with staged(dispatch, sweep):
-            result = sweep.run()
+            result = folder.finished(whole, name, exhaustive) or sweep.run()
             others = None
             if not (commands.check and (wants_lock or commands.lock.exists())):
                 others = others_report(result, dispatch, folder.kept.frames, folder.searched())

@@ -19,13 +19,11 @@ def match(
     lines: tuple[Sequence[int], Sequence[int]] | None = None,
 ) -> list[list[int]]:
     """For each of `old`, its places in `new`. If `old` is not whole, give both sides' lines."""
-    pairs = _Pairs(old, new)
+    pairs = Pairing(old, new)
     if lines:
         pairs.by_nearest_twin(*lines)
     else:
-        pairs.by_text(unique_only=True)
-        pairs.by_neighbours()
-        pairs.by_text(unique_only=False)
+        pairs.by_text_in_place()
     pairs.by_running_text()
     stretches = [] if lines else list(pairs.rewritten_stretches())
     pairs.by_likeness(stretches)
@@ -33,33 +31,40 @@ def match(
     return [sorted(pairs.fates.get(at, ())) for at in range(len(old))]
 
 
-class _Pairs:
+class Pairing:
+    """`fates` has the new places of each old span that is found so far."""
+
     def __init__(self, old: Sequence[WordRow], new: Sequence[WordRow]) -> None:
         self._old, self._new = old, new
         self.fates: dict[int, list[int]] = {}
         self._origins: dict[int, list[int]] = {}
 
-    def by_text(self, unique_only: bool) -> None:
+    def by_text_in_place(self) -> None:
+        self._by_text(unique_only=True)
+        self._by_neighbours()
+        self._by_text(unique_only=False)
+
+    def _by_text(self, unique_only: bool) -> None:
         for olds, news in self._twins():
             if not unique_only or len(olds) == len(news) == 1:
                 for before, after in zip(olds, news, strict=False):
-                    self._pair(before, after)
+                    self.pair(before, after)
 
     def by_nearest_twin(self, old_lines: Sequence[int], new_lines: Sequence[int]) -> None:
         for olds, news in self._twins():
             for before in olds[: len(news)]:
                 after = min((abs(new_lines[at] - old_lines[before]), at) for at in news)[1]
-                self._pair(before, after)
+                self.pair(before, after)
                 news.remove(after)
 
-    def by_neighbours(self) -> None:
+    def _by_neighbours(self) -> None:
         """A repeated line is told from its twins by what stands next to it."""
         ends = [(-1, [-1]), (len(self._old), [len(self._new)])]
         for step in (1, -1):
             for start, (other,) in [*self.fates.items(), *ends]:
                 before, after = start + step, other + step
-                while self._are_free(before, after) and self._old[before] == self._new[after]:
-                    self._pair(before, after)
+                while self.are_free(before, after) and self._old[before] == self._new[after]:
+                    self.pair(before, after)
                     before, after = before + step, after + step
 
     def by_running_text(self) -> None:
@@ -84,7 +89,7 @@ class _Pairs:
                 if words[start:end] == own and not any(taken[start:end]):
                     taken[start:end], following = b"\1" * len(own), end
                     for after in dict.fromkeys(owners[start:end]):
-                        self._pair(before, after)
+                        self.pair(before, after)
                     break
 
     def rewritten_stretches(self) -> Iterator[tuple[list[int], list[int]]]:
@@ -111,7 +116,7 @@ class _Pairs:
         ]
         for likeness, before, after in sorted(ranked, key=lambda one: (-one[0], *one[1:])):
             old, new = self._old[before], self._new[after]
-            if self._are_free(before, after):
+            if self.are_free(before, after):
                 fits = likeness >= least[before, after] or _is_in(old, new) or _is_in(new, old)
             elif after not in self._origins:
                 fits = _is_rest_of(after, self._new, ours[before], self.fates[before])
@@ -120,13 +125,13 @@ class _Pairs:
             else:
                 fits = False
             if fits:
-                self._pair(before, after)
+                self.pair(before, after)
 
     def by_place(self, stretches: Sequence[tuple[list[int], list[int]]]) -> None:
         """One span in the place of one other is the same rule, whatever its words."""
         for olds, news in stretches:
-            if len(olds) == len(news) == 1 and self._are_free(*olds, *news):
-                self._pair(*olds, *news)
+            if len(olds) == len(news) == 1 and self.are_free(*olds, *news):
+                self.pair(*olds, *news)
 
     def _sharing_words(self) -> Iterator[tuple[int, int]]:
         """For each old span that is left, the new ones that have most of its rarer words."""
@@ -158,15 +163,15 @@ class _Pairs:
 
     def _free_run(self, before: int, neighbour: int, step: int) -> list[int]:
         run = [neighbour]
-        while self._are_free(before, run[-1] + step):
+        while self.are_free(before, run[-1] + step):
             run.append(run[-1] + step)
         return run[1:]
 
-    def _are_free(self, before: int, after: int) -> bool:
+    def are_free(self, before: int, after: int) -> bool:
         inside = 0 <= before < len(self._old) and 0 <= after < len(self._new)
         return inside and before not in self.fates and after not in self._origins
 
-    def _pair(self, before: int, after: int) -> None:
+    def pair(self, before: int, after: int) -> None:
         self.fates.setdefault(before, []).append(after)
         self._origins.setdefault(after, []).append(before)
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
-from gadfly_core.documents import whole_lines
+from gadfly_core.documents import as_in_0_1, whole_lines
 from gadfly_core.documents.following import Followed, follow
 from gadfly_core.documents.markup import TAG
 from gadfly_core.documents.placeholders import Placeholders
@@ -29,7 +29,8 @@ class Rebuilt:
     """`frame` is None if an anchor, or another span that a trial names, is `gone`.
 
     `gone` and `removed` (every other deleted span) have the lines that they had in the frame.
-    `anchors` and `added` are spans of the document now.
+    `anchors` and `added` are spans of the document now. `in_0_1` is the frame that Gadfly 0.1
+    made of the same edit.
     """
 
     frame: Frame | None
@@ -38,6 +39,7 @@ class Rebuilt:
     edited: tuple[Followed, ...] = ()
     added: tuple[Span, ...] = ()
     removed: tuple[Span, ...] = ()
+    in_0_1: Frame | None = None
 
 
 def rebuild(frame: Frame, document: Document, tools: str | None = None) -> Rebuilt:
@@ -74,6 +76,7 @@ def rebuild(frame: Frame, document: Document, tools: str | None = None) -> Rebui
         edited=tuple(one for one in followed if one.now and one.is_edited),
         added=tuple(span for span in document.spans if span.id not in kept and _has_words(span)),
         removed=tuple(span for span in missing if span.id not in needed and _has_words(span)),
+        in_0_1=as_in_0_1.rebuilt(frame, document.text) if frame.body.end is None else None,
     )
 
 
@@ -178,6 +181,8 @@ def _carried_over(
 
 def _kind(span: Span, was: Span | None, frame: Frame) -> str:
     """In an app's template, a span that has gained a placeholder is cut no more."""
+    if was and frame.body.end is None:  # such a frame may test any line, even a table's head
+        return was.kind
     gained = set(_SLOT.findall(span.text)) - set(_SLOT.findall(was.text if was else ""))
     if span.kind == FIXED or (gained and frame.app is not None and not span.part):
         return FIXED

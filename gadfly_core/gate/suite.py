@@ -27,7 +27,7 @@ _FROM_A_DOCUMENT = "If this is a prompt or a policy, `sweep` and `draft` make fr
 class SuiteFrame:
     """`title` tells the frame from others of its name. `reader` is set where there are several.
 
-    `unseeded` is a variant as Gadfly 0.1 made it, which records of that version are of.
+    `in_0_1` is the frame that Gadfly 0.1 made from the same file and options, if that differs.
     """
 
     frame: Frame
@@ -35,7 +35,7 @@ class SuiteFrame:
     title: str
     reader: str = ""
     revision: Revision | None = field(default=None, compare=False)
-    unseeded: Frame | None = None
+    in_0_1: Frame | None = None
 
     @property
     def is_gone(self) -> bool:
@@ -57,7 +57,7 @@ class Suite:
         self._places = {
             frame.hash: (at, frame)
             for at, one in enumerate(self.frames)
-            for frame in filter(None, (one.unseeded, one.frame))
+            for frame in filter(None, (one.in_0_1, one.frame))
         }
 
     @cached_property
@@ -65,7 +65,7 @@ class Suite:
         return [Tally(one.frame) for one in self.frames]
 
     def tally_of(self, frame_hash: str) -> Tally | None:
-        """The tally for a kept record. A variant's first record decides which form it takes."""
+        """The tally for a kept record. A frame's first record decides which form it takes."""
         if not (place := self._places.get(frame_hash)):
             return None
         at, frame = place
@@ -97,7 +97,7 @@ def load_suite(
     for source in loaded:
         own = [_variant(source, quorum, *reader) for reader in readers or [({}, "")]]
         own = own if len(own) > 1 else [replace(own[0], reader="")]
-        variants.setdefault(own[0].unseeded or own[0].frame, (source, own))
+        variants.setdefault(own[0].in_0_1 or own[0].frame, (source, own))
     groups = list(variants.values())
     ours = _shard(groups, *part, quorum) if part else groups
     return Suite(
@@ -150,7 +150,9 @@ def _revised(frames: list[SuiteFrame], live: Live) -> list[SuiteFrame]:
 
     found = revisions([(one.frame, one.path) for one in frames], live)
     return [
-        replace(one, frame=now.rebuilt.frame or one.frame, revision=now) if now else one
+        replace(one, frame=now.rebuilt.frame or one.frame, revision=now, in_0_1=now.rebuilt.in_0_1)
+        if now
+        else one
         for one, now in zip(frames, found, strict=True)
     ]
 
@@ -171,8 +173,8 @@ def _variant(
         where = f"{name_of(source.path) if source.path else source.title} with {flag}"
         raise FrameError(f"{where}: {error}", *notes_of(error)) from None
     is_seeded = frame.interventions != source.frame.interventions
-    unseeded = source.frame.with_(**keys) if is_seeded else None
-    return replace(source, frame=frame, reader=reader, unseeded=unseeded)
+    in_0_1 = (source.in_0_1 or source.frame).with_(**keys) if is_seeded or source.in_0_1 else None
+    return replace(source, frame=frame, reader=reader, in_0_1=in_0_1)
 
 
 def shard_of(shard: str) -> tuple[int, int]:

@@ -1,11 +1,10 @@
 """Telling whether kept records are of this document, model and instruction."""
 
-from dataclasses import replace
-
 from gadfly_core._support.hashing import canonical, digest
 from gadfly_core.errors import RecordsError
 from gadfly_core.frame import Body, Frame
 from gadfly_core.records import Record
+from gadfly_core.search.cuts import WHOLE, Cut, members
 
 _MARK_DIGITS = 16
 _MOST_AGREE = 100
@@ -22,8 +21,7 @@ def mark_of(base: Frame) -> str:
 
 def require_same(base: Frame, first: Record) -> None:
     """Refuse to go on from a search that began with this record, unless it was of `base`."""
-    is_ours = first.frame.startswith(mark_of(base))
-    if not (is_ours or any(_began_in_0_1(base, text, first) for text in _texts_in_0_1(base))):
+    if not (first.frame.startswith(mark_of(base)) or _began_in_0_1(base, first)):
         raise RecordsError(
             "the kept records are of another sweep",
             "Resume with the document, model, labels and instruction that it began with, "
@@ -31,22 +29,40 @@ def require_same(base: Frame, first: Record) -> None:
         )
 
 
-def _texts_in_0_1(base: Frame) -> set[str]:
-    """At the grain of sentences, it broke a line between two."""
-    spans = [replace(one, gap=" \n") if one.gap == " " else one for one in base.spans]
-    return {body.text_without(()) for body in (base.body, Body(spans, base.body.end))}
+def _began_in_0_1(base: Frame, first: Record) -> bool:
+    probes = ProbesOf01(base)
+    hashes = (probes.first_hash("search", 0, WHOLE, calls) for calls in range(1, _MOST_AGREE))
+    return first.frame in hashes
 
 
-def _began_in_0_1(base: Frame, text: str, first: Record) -> bool:
-    """There a probe was a frame of its own, and the first asked one case on the whole text."""
-    head, kept = base.head, {"id": "kept", "text": text}
-    body = canonical({"spans": [kept, {"id": "cut", "text": "(the spans that are cut)"}]})
-    probe = {key: head[key] for key in _KEYS_IN_0_1} | {
-        "name": "search",
-        "baseline": {"calls before": 0, "cut": "0"},
-        "anchors": ["cut"],
-        "inputs": [{"id": base.input_ids[0], "text": base.input_texts[0]}],
-        "interventions": {"ablation": True},
-    }
-    heads = (probe | {"standing": {"quorum": n, "agree": n}} for n in range(1, _MOST_AGREE))
-    return any(Frame.trusted(canonical(one), body).hash == first.frame for one in heads)
+class ProbesOf01:
+    """How Gadfly 0.1 named the probes of a sweep. Each was a frame, and cut the spans of `body`."""
+
+    def __init__(self, base: Frame) -> None:
+        from gadfly_core.documents import as_in_0_1
+
+        self._base, head = base, base.head
+        self._head = {key: head[key] for key in _KEYS_IN_0_1}
+        self.body = as_in_0_1.split(base.body.text_without(()), head["grain"])
+
+    def body_hash(self, cut: Cut) -> str:
+        """The `body` of the records with this cut."""
+        return self._kept(cut).hash_without(["cut"])
+
+    def first_hash(self, stage: str, case: int, cut: Cut, calls: int) -> str:
+        """The `frame` of the first records that a stage made for this case and cut."""
+        own = {
+            "name": stage,
+            "baseline": {"calls before": 0, "cut": f"{cut:x}"},
+            "anchors": ["cut"],
+            "inputs": [{"id": self._base.input_ids[case], "text": self._base.input_texts[case]}],
+            "interventions": {"ablation": True},
+            "standing": {"quorum": calls, "agree": calls},
+        }
+        return Frame.trusted(canonical(self._head | own), self._kept(cut)).hash
+
+    def _kept(self, cut: Cut) -> Body:
+        text = self.body.text_without([self.body.spans[at].id for at in members(cut)])
+        spans = [{"id": "kept", "text": text}] if text else []
+        spans.append({"id": "cut", "text": "(the spans that are cut)"})
+        return Body.trusted(canonical({"spans": spans}))

@@ -98,7 +98,7 @@ def test_a_variant_cuts_what_its_source_cuts_and_still_opens_unseeded_records(sh
     source, readers = load(path), [({"kind": f"kind-{n}"}, f"kind-{n}") for n in range(8)]
     variants = load_suite(path, readers, quorum=3).frames
     assert {plan(one.frame)[-1].removed for one in variants} == {plan(source)[-1].removed}
-    old = next(one.unseeded for one in variants if one.unseeded)
+    old = next(one.in_0_1 for one in variants if one.in_0_1)
     records = records_of(old, {"case-0": {trial.id: ["grant"] * 3 for trial in plan(old)}})
     (shell.folder / "old.jsonl").write_text("\n".join(map(json.dumps, records)))
     flags = "--reader", json.dumps(old.battery), "--quorum", 3, "--json"

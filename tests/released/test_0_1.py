@@ -73,6 +73,22 @@ def test_records_give_the_same_report_and_meet_it(user, records, report, flags):
     assert list(map(facts, done.lines)) == list(map(facts, lines_of(STORED / report)))
 
 
+def test_records_of_an_edited_document_give_the_same_report(user):
+    done = user("report", *FRAMES[1:], "edited.jsonl", "--document", "edited.md", "--json")
+    assert done.status == 0, done.err
+    assert list(map(facts, done.lines)) == list(
+        map(facts, lines_of(STORED / "edited-report.jsonl"))
+    )
+
+
+def test_a_stopped_run_on_an_edited_document_makes_only_its_missing_calls(user):
+    flags = "--document", "edited.md", "--reader", '{"kind": "clerk", "desk": 2}'
+    done = user("run", "by-line", *CLERK, *flags, "--out", "edited-stopped.jsonl", "--resume")
+    records = user.records("edited-stopped.jsonl")
+    assert (done.status, len(user.calls), len(records)) == (0, 18 - 8, 18), done.err
+    assert len({record["frame"] for record in records}) == 1
+
+
 def test_a_report_is_counted(user):
     then = json.loads((STORED / "portfolio.json").read_text())
     assert user("portfolio", "report.jsonl", "--json").json["counts"] == then["counts"]
@@ -93,7 +109,6 @@ def test_a_stopped_run_makes_only_its_missing_calls(user):
 @pytest.mark.parametrize(
     ("folder", "flags"),
     [
-        ("finished", []),
         ("stopped-searching", []),
         ("stopped-confirming", []),
         ("out-of-calls", ["--quorum", "1", "--grain", "sentence"]),
@@ -110,6 +125,31 @@ def test_a_sweep_goes_on_from_its_records(user, folder, flags):
     resumed = len(user.calls)
     assert user(*SWEEP, *flags, "--out", "afresh").status == 0
     assert resumed < len(user.calls) - resumed, "kept calls were made again"
+
+
+def test_a_finished_sweep_makes_no_call_and_has_the_same_finds(user):
+    then = json.loads((STORED / "finished.json").read_text())
+    done = user(*SWEEP, "--out", "finished", "--resume", "--json")
+    assert (done.status, done.json["made"], done.json["partial"]) == (0, 0, False), done.err
+    assert confirmed(done.json) == confirmed(then) == PLANTED
+    assert done.json["unused"].items() >= then["unused"].items()
+    for path in (STORED / "finished").rglob("*.json*"):
+        now = user.folder / path.relative_to(STORED)
+        assert path.name == "expected.jsonl" or now.read_bytes() == path.read_bytes()
+    assert user(*shlex.split(done.json["gate"])[1:]).status == 0
+
+
+@pytest.mark.parametrize("more", ["a case", "--exhaustive", "its last check"])
+def test_a_sweep_that_seems_finished_still_does_what_it_has_not(user, more):
+    if more == "a case":
+        with (user.folder / "cases.csv").open("a") as cases:
+            cases.write("cats,May I bring my cat?\n")
+    if more == "its last check":
+        search = user.folder / "finished/search.jsonl"
+        search.write_text("".join(search.read_text().splitlines(keepends=True)[:-2]))
+    done = user(*SWEEP, *[more] * more.startswith("--"), "--out", "finished", "--resume", "--json")
+    assert (done.status, bool(done.json["made"])) == (0, True), done.err
+    assert confirmed(done.json).items() >= PLANTED.items()
 
 
 def test_the_gate_that_a_sweep_printed_passes_until_its_rule_goes(user):

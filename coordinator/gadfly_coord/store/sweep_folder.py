@@ -13,6 +13,7 @@ from gadfly_core.errors import RecordsError, UsageError, noted
 from gadfly_core.frame import Frame, load
 from gadfly_core.records import Record, RecordsReader
 from gadfly_core.report import Report
+from gadfly_core.search.finished import finished_in_0_1
 from gadfly_core.search.kept import Kept, KeptCalls
 from gadfly_core.search.result import SweepResult
 
@@ -50,6 +51,12 @@ class Folder:
     def searched(self) -> Iterator[Record]:
         with self.search.path.open("rb") as stream:
             yield from RecordsReader(stream, str(self.search.path))
+
+    def finished(self, whole: Frame, name: str, exhaustive: bool) -> SweepResult | None:
+        """The result, if Gadfly 0.1 finished this sweep. One of today is replayed instead."""
+        reports = map(json.loads, self._expected_before().values())
+        gate = ((one["frame"], own["input"]) for one in reports for own in one["findings"])
+        return finished_in_0_1(whole, self.kept, self._files.values(), gate, name, exhaustive)
 
     def conclude(self, result: SweepResult, others: Report | None, resume: str) -> None:
         """Put each frame in its place, and write the reports. `others` is of cases with no line."""

@@ -20,4 +20,8 @@ gadfly sweep $document $clerk --calls auto --out finished --json > finished.json
 STOP_AT_CALL=25 gadfly sweep $document $clerk --calls auto --out stopped-searching
 STOP_AT_CALL=125 gadfly sweep $document $clerk --calls auto --out stopped-confirming
 gadfly sweep $document $clerk --calls 20 --quorum 1 --grain sentence --out out-of-calls
+
+gadfly run by-line by-sentence $clerk --calls auto --document edited.md --out edited.jsonl
+gadfly report by-line by-sentence edited.jsonl --document edited.md --json > edited-report.jsonl
+STOP_AT_CALL=8 gadfly run by-line $clerk --calls auto --document edited.md --reader "$other" --out edited-stopped.jsonl
 rm -r calls.log */report.html
