@@ -1,4 +1,4 @@
-"""`gadfly-coord`: picks the command, and turns whatever ends it into an exit status."""
+"""`gadfly`: picks the command, and turns whatever ends it into an exit status."""
 
 import gc
 import sys
@@ -9,9 +9,9 @@ from importlib.util import find_spec
 import typer
 
 from gadfly_coord.console import signals, terminal
+from gadfly_coord.console.flags import for_typer
 from gadfly_coord.console.help import GroupedCommand, Program, Section
 from gadfly_coord.console.refusals import refuse
-from gadfly_coord.options import with_groups
 from gadfly_core.errors import GadflyError, UsageError
 
 # Each is the function `command` of the module of its name in `gadfly_coord.commands`.
@@ -109,7 +109,7 @@ def _app(wanted: str) -> typer.Typer:
         function = import_module(module).command if name == wanted else lambda: None
         section = Section.EVERYDAY if name in _EVERYDAY else Section.FRAMES
         add = app.command(name, cls=GroupedCommand, short_help=summary, rich_help_panel=section)
-        add(with_groups(function))
+        add(for_typer(function))
     return app
 
 

@@ -1,60 +1,84 @@
-"""What `sweep` says when it is given no budget."""
+"""What `sweep`, `cover` and `trim` say when they are given no budget."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from gadfly_coord.console import terminal
 from gadfly_coord.console.spend import forecast_lines
-from gadfly_coord.console.terminal import safe
 from gadfly_coord.options import PoolOptions
 from gadfly_core._support.phrases import counted
 from gadfly_core.execution.forecast import Forecast, Workload, forecast
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
 from gadfly_core.schedule.errands import with_helpers
+from gadfly_core.search.covering.waves import Subject, cover_estimate
 from gadfly_core.search.sweeping import estimate
+from gadfly_core.search.trimming.shortening import trim_estimate
 
 # A search asks about so many times in turn. More cases go in waves, which add to that.
-_ROUNDS, _MOST_ROUNDS = 20, 50
+_ROUNDS, _MOST_ROUNDS, _COVER_OR_TRIM_ROUNDS = 20, 50, 100
 
 
-def show_estimate(frame: Frame, exhaustive: bool, pool: PoolOptions, as_json: bool) -> None:
-    spans, cases = len(frame.spans), len(frame.input_ids)
-    passages = sum(bool(span.input) for span in frame.spans)
-    unit = frame.head["grain"]
-    search, confirm, budget, graded = estimate(frame, exhaustive)
-    work = Workload(frame, search + confirm, graded, is_uncut=True)
-    ahead = forecast_for([work], pool, min(_ROUNDS + cases, _MOST_ROUNDS))
+def show_sweep_estimate(whole: Frame, exhaustive: bool, pool: PoolOptions, as_json: bool) -> None:
+    spans, cases, unit = len(whole.spans), len(whole.input_ids), whole.head["grain"]
+    calls = estimate(whole, exhaustive)
+    work = Workload(whole, calls.search + calls.confirm, calls.grader, is_uncut=True)
+    ahead = _forecast([work], pool, min(_ROUNDS + cases, _MOST_ROUNDS))
     if as_json:
-        calls = {"search": search, "confirm": confirm, "budget": budget}
-        calls |= {"grader": graded} if graded else {}
-        terminal.show_json({"estimate": calls, "spans": spans, "cases": cases, **ahead.as_dict()})
+        counts = {name: count for name, count in calls._asdict().items() if count}
+        terminal.show_json({"estimate": counts, "spans": spans, "cases": cases, **ahead.as_dict()})
         return
-    parts = f"{search:,} to search, {confirm:,} to confirm" + f", {graded:,} to grade" * bool(
-        graded
+    passages = sum(bool(span.input) for span in whole.spans)
+    sizes = [counted(*one) for one in ((spans - passages, unit), (passages, "passage")) if one[0]]
+    model = terminal.safe(whole.battery.get("model") or whole.battery_kind)
+    parts = f"{calls.search:,} to search, {calls.confirm:,} to confirm"
+    parts += f", {calls.grader:,} to grade" * bool(calls.grader)
+    said = (
+        f"{', '.join(sizes)} and {counted(cases, 'case')}, answered by {model}. No call was made.\n"
+        f"If each case rests on one {unit}, the sweep takes about {ahead.calls:,} calls: {parts}."
     )
-    counts = (spans - passages, unit), (passages, "passage")
-    sizes = ", ".join(counted(count, name) for count, name in counts if count)
-    lines = [
-        f"{sizes} and {counted(cases, 'case')}, "
-        f"answered by {safe(frame.battery.get('model') or frame.battery_kind)}. No call was made.",
-        f"If each case rests on one {unit}, the sweep takes about {ahead.calls:,} calls: {parts}.",
-        *forecast_lines(ahead),
-        ways_to_start(ahead, budget, f"three {unit}s a case"),
-    ]
-    terminal.show("\n".join(lines))
+    _show(said, ahead, calls.budget, f"three {unit}s a case")
 
 
-def forecast_for(work: Sequence[Workload], pool: PoolOptions, rounds: int) -> Forecast:
+def show_cover_estimate(subject: Subject, pool: PoolOptions, as_json: bool) -> None:
+    calls, whole = cover_estimate(subject), subject.whole
+    work = [Workload(whole, calls.sweep, is_uncut=True)] if calls.sweep else []
+    work += [Workload(whole.with_(battery=dict(subject.writer)), calls.writer, 0, is_uncut=True)]
+    # A writer that may use rubrics uses them for some of its checks.
+    graded, grader = (calls.testing // 2, {"grader": subject.grader}) if subject.grader else (0, {})
+    tested = whole.with_(app={**(whole.app or {}), **grader})
+    work += [Workload(tested, calls.testing, graded, is_uncut=True)]
+    ahead, parts = _forecast(work, pool, _COVER_OR_TRIM_ROUNDS), calls._asdict()
+    lines = counted(parts.pop("lines"), "line")
+    _give(
+        f"If all {lines} need cases, it takes about {ahead.calls:,} calls.", parts, ahead, as_json
+    )
+
+
+def show_trim_estimate(whole: Frame, pool: PoolOptions, as_json: bool) -> None:
+    calls = trim_estimate(whole)
+    work = Workload(whole, calls.sweep + calls.fresh, is_uncut=True)
+    ahead = _forecast([work], pool, _COVER_OR_TRIM_ROUNDS)
+    said = f"It takes about {ahead.calls:,} calls. Most are a sweep's, which --from can reuse."
+    _give(said, calls._asdict(), ahead, as_json)
+
+
+def _forecast(work: list[Workload], pool: PoolOptions, rounds: int) -> Forecast:
     """It also says where the prompts would go."""
     router, frames = Router(pool.config), with_helpers(one.frame for one in work)
-    for notice in filter(None, dict.fromkeys(router.service(one).notice for one in frames)):
-        terminal.say(safe(notice))
+    terminal.say_lines(filter(None, dict.fromkeys(router.service(one).notice for one in frames)))
     return forecast(work, router, rounds=rounds, parallel=pool.at_once(), rate=pool.rate_limit())
 
 
-def ways_to_start(ahead: Forecast, budget: int, room: str) -> str:
+def _give(said: str, calls: Mapping[str, int], ahead: Forecast, as_json: bool) -> None:
+    if as_json:
+        terminal.show_json({"estimate": {**calls, "grader": ahead.graded}, **ahead.as_dict()})
+    else:
+        _show(f"No call was made. {said}", ahead, calls["budget"], "bad luck")
+
+
+def _show(said: str, ahead: Forecast, budget: int, room: str) -> None:
     rows = ahead.spend.rows()
     is_priced = bool(rows) and all(row["dollars"] is not None for row in rows)
-    other = ", or --spend DOLLARS" * is_priced
     auto = f"--calls auto (at most {budget:,}, which leaves room for {room})"
-    return f"To start it, add {auto}{other}."
+    start = f"To start it, add {auto}{', or --spend DOLLARS' * is_priced}."
+    terminal.show("\n".join([said, *forecast_lines(ahead), start]))

@@ -1,32 +1,20 @@
 """The flags that stand for the keys of `gadfly.toml`, and the Project that they build."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from typer import Argument
+from typing import Any
 
 from gadfly_coord.console import terminal
+from gadfly_coord.console.flags import argument, flag
 from gadfly_coord.console.help import Section
-from gadfly_coord.options import PoolOptions, flag
+from gadfly_coord.options import PoolOptions
 from gadfly_core._support.members import as_list
 from gadfly_core.batteries.readers import load_reader
-from gadfly_core.errors import BatteryError, noted
 from gadfly_core.execution.code import Code
-from gadfly_core.frame import Frame
 from gadfly_core.project import Project
-from gadfly_core.project.keys import ANSWERERS, starting_from
+from gadfly_core.project.keys import starting_from
 from gadfly_core.providers import parse_options
-from gadfly_core.types import Budget
-
-if TYPE_CHECKING:
-    from gadfly_coord.pool.executor import PoolExecutor
-
-_EMBEDDED = "With no model named, the small embedded one reads. To use your own, add --model."
-
 
 Text = str | None
 Texts = list[str] | None
@@ -36,133 +24,66 @@ Texts = list[str] | None
 class ProjectOptions:
     """Each wins over the key of its name in the project file."""
 
-    documents: Annotated[
-        Texts,
-        Argument(
-            metavar="[DOCUMENT]...", help="The prompt: prompt.md, app.py:NAME or app.yaml#/key."
-        ),
-    ] = None
-    inputs: Annotated[
-        Texts,
-        flag(
-            "--inputs", "FILE", "The cases: YAML, JSON, CSV, TSV or text. Repeatable.", Section.APP
-        ),
-    ] = None
-    model: Annotated[
-        Text,
-        flag(
-            "--model",
-            "SERVER/MODEL",
-            "The model that answers, such as ollama/granite4.",
-            Section.APP,
-        ),
-    ] = None
-    options: Annotated[
-        Texts,
-        flag("--option", "NAME=VALUE", "Sent to the model as it is. Repeatable.", Section.APP),
-    ] = None
-    tools: Annotated[
-        Text, flag("--tools", "FILE", "The model's tools, in JSON or YAML.", Section.APP)
-    ] = None
-    app: Annotated[
-        Text,
-        flag(
-            "--app", "module:function", "Or your function of (document, case) answers.", Section.APP
-        ),
-    ] = None
-    command: Annotated[
-        Text,
-        flag(
-            "--command",
-            "PROGRAM",
-            "Or your program does. It gets JSON on standard input.",
-            Section.APP,
-        ),
-    ] = None
-    file: Annotated[
-        Path | None,
-        flag("--project", "FILE", "The project file. Default: gadfly.toml.", Section.APP),
-    ] = None
+    documents: Texts = argument(
+        "[DOCUMENT]...", "The prompt: prompt.md, app.py:NAME or app.yaml#/key."
+    )
+    inputs: Texts = flag(
+        "--inputs FILE", "The cases: YAML, JSON, CSV, TSV or text. Repeatable.", Section.APP
+    )
+    model: Text = flag(
+        "--model SERVER/MODEL", "The model that answers, such as ollama/granite4.", Section.APP
+    )
+    options: Texts = flag(
+        "--option NAME=VALUE", "Sent to the model as it is. Repeatable.", Section.APP
+    )
+    tools: Text = flag("--tools FILE", "The model's tools, in JSON or YAML.", Section.APP)
+    app: Text = flag(
+        "--app module:function", "Or your function of (document, case) answers.", Section.APP
+    )
+    command: Text = flag(
+        "--command PROGRAM", "Or your program does. It gets JSON on standard input.", Section.APP
+    )
+    file: Path | None = flag(
+        "--project FILE", "The project file. Default: gadfly.toml.", Section.APP
+    )
 
-    grader: Annotated[
-        Text,
-        flag(
-            "--grader",
-            "SERVER/MODEL",
-            "Grades rubrics and meaning. Default: the model.",
-            Section.JUDGING,
-        ),
-    ] = None
-    expected: Annotated[
-        Text, flag("--expected", "COLUMN", "Words that a case's reply must hold.", Section.JUDGING)
-    ] = None
-    outcome: Annotated[
-        Text,
-        flag(
-            "--outcome",
-            "KIND",
-            "What must stay in a case with no check: meaning, tool, reply, regex:PATTERN or "
-            "json:POINTER. Default: tool with --tools, else meaning.",
-            Section.JUDGING,
-        ),
-    ] = None
-    effect: Annotated[
-        float | None,
-        flag(
-            "--effect",
-            "SHARE",
-            "The fall in a pass rate to rule out. Default: 0.3.",
-            Section.JUDGING,
-        ),
-    ] = None
-    quorum: Annotated[
-        int | None,
-        flag(
-            "--quorum",
-            "N",
-            "Ask each prompt N times, and not as often as it needs.",
-            Section.JUDGING,
-        ),
-    ] = None
-    agree: Annotated[
-        int | None,
-        flag("--agree", "N", "How many must agree. Default: two thirds.", Section.JUDGING),
-    ] = None
+    grader: Text = flag(
+        "--grader SERVER/MODEL", "Grades rubrics and meaning. Default: the model.", Section.JUDGING
+    )
+    expected: Text = flag(
+        "--expected COLUMN", "Words that a case's reply must hold.", Section.JUDGING
+    )
+    outcome: Text = flag(
+        "--outcome KIND",
+        "What must stay in a case with no check: meaning, tool, reply, regex:PATTERN or "
+        "json:POINTER. Default: tool with --tools, else meaning.",
+        Section.JUDGING,
+    )
+    effect: float | None = flag(
+        "--effect SHARE", "The fall in a pass rate to rule out. Default: 0.3.", Section.JUDGING
+    )
+    quorum: int | None = flag(
+        "--quorum N", "Ask each prompt N times, and not as often as it needs.", Section.JUDGING
+    )
+    agree: int | None = flag(
+        "--agree N", "How many must agree. Default: two thirds.", Section.JUDGING
+    )
 
-    document: Annotated[
-        Texts, flag("--document", "FILE", "The same as DOCUMENT. Repeatable.", Section.READING)
-    ] = None
-    column: Annotated[
-        Text, flag("--column", "NAME", "Where a case's text is.", Section.READING)
-    ] = None
-    grain: Annotated[
-        Text,
-        flag(
-            "--grain",
-            "GRAIN",
-            "What is cut: line (default), sentence, paragraph or section.",
-            Section.READING,
-        ),
-    ] = None
-    literal: Annotated[
-        bool, flag("--literal", None, "The document's braces are only text.", Section.READING)
-    ] = False
-    encoding: Annotated[
-        Text, flag("--encoding", "NAME", "Of the files. Default: UTF-8.", Section.READING)
-    ] = None
+    document: Texts = flag("--document FILE", "The same as DOCUMENT. Repeatable.", Section.READING)
+    column: Text = flag("--column NAME", "Where a case's text is.", Section.READING)
+    grain: Text = flag(
+        "--grain GRAIN",
+        "What is cut: line (default), sentence, paragraph or section.",
+        Section.READING,
+    )
+    literal: bool = flag("--literal", "The document's braces are only text.", Section.READING)
+    encoding: Text = flag("--encoding NAME", "Of the files. Default: UTF-8.", Section.READING)
 
-    labels: Annotated[
-        Text, flag("--labels", "a,b,c", "The answers to choose from.", Section.LABELS)
-    ] = None
-    instruction: Annotated[
-        Text, flag("--instruction", "TEXT", "What is asked about each case.", Section.LABELS)
-    ] = None
-    reader: Annotated[
-        Text,
-        flag(
-            "--reader", "JSON|FILE", "Who answers, written as a frame's `battery`.", Section.OTHER
-        ),
-    ] = None
+    labels: Text = flag("--labels a,b,c", "The answers to choose from.", Section.LABELS)
+    instruction: Text = flag("--instruction TEXT", "What is asked about each case.", Section.LABELS)
+    reader: Text = flag(
+        "--reader JSON|FILE", "Who answers, written as in a frame file.", Section.OTHER
+    )
 
     def load(self, pool: PoolOptions | None = None) -> Project:
         return Project.load(self.file, **self.keys(pool))
@@ -181,28 +102,7 @@ class ProjectOptions:
 
 
 def say_notes(project: Project) -> None:
-    for note in project.notes():
-        terminal.say(terminal.safe(note))
-
-
-@contextmanager
-def pool_for(
-    project: Project, pool: PoolOptions, budget: Budget
-) -> Iterator[tuple[Frame, "PoolExecutor"]]:
-    """The project's frame, and the workers. Only they know the kind of a user's own battery."""
-    from gadfly_coord.pool import open_pool
-
-    whole = project.frame()  # a bad file is refused before any process starts
-    is_named = bool(project.keys.keys() & set(ANSWERERS))
-    specs = as_list(project.keys.get("battery"))
-    with open_pool(replace(pool, batteries=specs), budget, project.code) as executor:
-        if not is_named and (kinds := executor.own_kinds()):
-            whole = project.with_(battery=list(kinds)).frame()
-        try:
-            yield whole, executor
-        except BatteryError as error:
-            is_default = not is_named and whole.battery_kind == "embedded"
-            raise noted(error, _EMBEDDED if is_default else "") from None
+    terminal.say_lines(project.notes())
 
 
 def run_flags(project: Project, pool: PoolOptions, with_document: bool = True) -> list[str]:

@@ -2,28 +2,24 @@
 
 import shlex
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
-from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from gadfly_coord.console import signals, terminal
-from gadfly_coord.console.spend import spend_lines
-from gadfly_coord.console.terminal import safe, say
+from gadfly_coord.console.resuming import resumable, resuming_command, retrying_command
+from gadfly_coord.console.spend import account_lines
 from gadfly_coord.options import OutputOptions
 from gadfly_coord.pool.executor import PoolExecutor
 from gadfly_coord.render.summary import cautions
 from gadfly_coord.store.records_file import RecordsFile
 from gadfly_coord.verdicts import show_verdicts
 from gadfly_core._support.phrases import counted
-from gadfly_core.errors import GadflyError, StoppedWarning, noted
+from gadfly_core.errors import GadflyError, StoppedWarning
 from gadfly_core.gate.differences import Differences
 from gadfly_core.gate.suite import Suite
 from gadfly_core.report import Report
-from gadfly_core.schedule import Ledger, RunOptions
+from gadfly_core.schedule import RunOptions
 
 
 class OverBudget(GadflyError):
@@ -60,7 +56,7 @@ class Run:
         else:
             show_verdicts(reports, flags.detail, self.stream)
         self.stream.flush()
-        say("\n".join(self._account_lines(reports)))
+        terminal.say_lines(self._account_lines(reports))
 
     def _as_dict(self, reports: list[Report]) -> dict[str, Any]:
         account = self.executor.account
@@ -89,17 +85,15 @@ class Run:
         made += f" ({account.graded:,} to the grader)" * bool(account.graded)
         made += f", which also answered {account.shared:,} of other frames" * bool(account.shared)
         made += f", and skipped {account.skipped:,}" * bool(account.skipped)
-        lines = [f"{made}." if self.file.is_stream else f"{made}. Records: {safe(self.file.path)}"]
-        lines += spend_lines(account.spend)
-        if account.openings:
-            lines.append(openings_line(account.openings))
+        lines = [f"{made}." if self.file.is_stream else f"{made}. Records: {self.file.path}"]
+        lines += account_lines(account.spend, account.openings)
         has_own_remedy = self.file.is_stream or self._gave_no_label
         if any(one.openings for one in reports) and not has_own_remedy:
-            again = f"--kept {safe(shlex.quote(str(self.file.path)))} --retry-openings"
+            again = f"--kept {shlex.quote(str(self.file.path))} --retry-openings"
             again += f" --output-tokens {cap}" if (cap := self.executor.ledger.cap_needed) else ""
             lines.append(f"To make the failed calls again, run with a new --out and {again}")
         if account.stopped:
-            lines += [f"Stopped early: {safe(account.stopped)}", safe(self.how_to_resume())]
+            lines += [f"Stopped early: {account.stopped}", self.how_to_resume()]
         return lines
 
     @property
@@ -109,17 +103,12 @@ class Run:
         return bool(self.executor.account.stopped) and any(one.is_doubtful for one in models)
 
     def how_to_resume(self) -> str:
-        if self.file.is_stream:
+        ledger, file = self.executor.ledger, self.file
+        if file.is_stream:
             return "To go on, give the records so far to --kept."
         if self._gave_no_label:
-            return _retrying_command(self.file.path, self.executor.ledger)
-        default_out = self.file.path if self.file.is_default else None
-        return resuming_command(default_out, self.executor.ledger)
-
-
-def openings_line(openings: Counter[str]) -> str:
-    reason = safe(openings.most_common(1)[0][0])
-    return f"{counted(openings.total(), 'call')} failed, most often: {reason}"
+            return retrying_command(ledger, file.path)
+        return resuming_command(ledger, {"--out": file.path} if file.is_default else {})
 
 
 def trials_named(only: Sequence[str] | None, suite: Suite) -> dict[str, None] | None:
@@ -129,51 +118,3 @@ def trials_named(only: Sequence[str] | None, suite: Suite) -> dict[str, None] | 
     known = {trial.id for tally in suite.tallies for trial in tally.trials}
     parts = ([given] if given in known else given.split(",") for given in only)
     return {name.strip(): None for names in parts for name in names}
-
-
-@contextmanager
-def resumable(how: str) -> Iterator[None]:
-    """Say `how` to go on, if a full disk or a second signal ends the block."""
-    try:
-        yield
-    except OSError as error:
-        noted(error, "No further call was made.", how)
-        raise
-    except signals.Interrupted:
-        say(safe(how))
-        raise
-
-
-def resuming_command(
-    default_out: Path | None, ledger: Ledger | None = None, out_flag: str = "--out"
-) -> str:
-    """This command, with `--resume`, and with any limit on tokens that stopped it raised."""
-    words = _command_with({out_flag: default_out} if default_out else {}, ledger)
-    return f"To go on: {shlex.join(words if '--resume' in words else [*words, '--resume'])}"
-
-
-def _retrying_command(records: Path, ledger: Ledger) -> str:
-    names = (records.with_stem(f"{records.stem}-{number}") for number in count(2))
-    out = next(name for name in names if not name.exists())
-    words = _command_with({"--out": out, "--kept": records}, ledger)
-    words = [word for word in words if word not in ("--resume", "--retry-openings")]
-    return f"To go on: {shlex.join([*words, '--retry-openings'])}"
-
-
-def _command_with(flags: dict[str, object], ledger: Ledger | None) -> list[str]:
-    if ledger:
-        budget = ledger.budget
-        if (cap := ledger.cap_needed or ledger.cap) > ledger.cap:
-            flags["--output-tokens"] = cap
-        if budget.tokens is not None and ledger.tokens + cap > budget.tokens:
-            flags["--token-budget"] = max(min(budget.calls, ledger.planned) - ledger.made, 2) * cap
-        # The same sum again goes further, unless it cannot cover a call and its grade.
-        if ledger.is_short_of_dollars and not ledger.made:
-            flags["--spend"] = f"{max(10 * ledger.dearest, 0.01):.2f}"
-    words = [terminal.program(), *sys.argv[1:]]
-    for flag, value in flags.items():
-        if flag in words:
-            words[words.index(flag) + 1] = str(value)
-        else:
-            words += [flag, str(value)]
-    return words

@@ -8,7 +8,9 @@ from typing import TextIO
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
+from gadfly_coord.console.refusals import NOT_MET
 from gadfly_coord.readers import load_readers
+from gadfly_coord.store.outputs import require_writable, write_output
 from gadfly_core._support.files import name_of
 from gadfly_core.gate.differences import Differences
 from gadfly_core.gate.expectation import Expectation, expectation_of, read_expectation
@@ -17,7 +19,6 @@ from gadfly_core.gate.lines import Live
 from gadfly_core.gate.suite import Suite, load_suite
 from gadfly_core.report import Report
 
-NOT_MET = 8
 _MOST_NOTICES = 20
 Show = Callable[[list[Report], Differences | None], None]
 
@@ -32,8 +33,7 @@ def suite_of(
     edited = (line for one in suite.whole if one.revision for line in one.revision.edited_lines)
     gone = (line for one in suite.whole for line in one.why_gone)
     for what, lines in ("edited", [*dict.fromkeys(edited)]), ("gone", [*dict.fromkeys(gone)]):
-        for line in lines[:_MOST_NOTICES]:
-            terminal.say(terminal.safe(line))
+        terminal.say_lines(lines[:_MOST_NOTICES])
         if len(lines) > _MOST_NOTICES:
             terminal.say(f"... and {len(lines) - _MOST_NOTICES:,} more {what}")
     return suite
@@ -42,14 +42,14 @@ def suite_of(
 class Outputs:
     """`--expect`, `--junit` and `--html`, checked before any call. None replaces a file in use."""
 
-    def __init__(self, suite: Suite, flags: options.OutputOptions, *in_use: Path | None) -> None:
+    def __init__(self, suite: Suite, flags: options.VerdictOptions, *in_use: Path | None) -> None:
         expectation = None if flags.expect is None else _read(flags.expect)
         self._gate, self._flags, self._start = Gate(suite, expectation), flags, time.monotonic()
         documents = {file for one in suite.whole if one.revision for file in one.revision.files}
         in_use += (*{one.path for one in suite.whole}, *documents)
         in_use += (Path(expectation.source),) if expectation and expectation.kept else ()
-        options.writable(flags.html, "--html", *in_use)
-        options.writable(flags.junit, "--junit", flags.html, *in_use)
+        require_writable(flags.html, "--html", *in_use)
+        require_writable(flags.junit, "--junit", flags.html, *in_use)
         for tally in suite.tallies if flags.html else ():
             tally.examples = {}
 
@@ -69,10 +69,8 @@ class Outputs:
         if flags.junit:
             from gadfly_coord.render.junit import junit_xml
 
-            write_output(
-                flags.junit,
-                junit_xml(compared, expectation is not None, time.monotonic() - self._start),
-            )
+            seconds = time.monotonic() - self._start
+            write_output(flags.junit, junit_xml(compared, expectation is not None, seconds))
         if gate is None:
             return 0
         from gadfly_coord.render.gate_text import gate_text
@@ -82,19 +80,11 @@ class Outputs:
 
 
 def show_verdicts(reports: Sequence[Report], detail: bool, stream: TextIO) -> None:
+    from gadfly_coord.render.layout import Layout
     from gadfly_coord.render.text import report_text
 
     if reports:
-        colour, width = terminal.has_colour(stream), terminal.width()
-        terminal.show(report_text(reports, colour=colour, width=width, detail=detail), stream)
-
-
-def write_output(path: Path, text: str) -> None:
-    if str(path) == "-":
-        terminal.show(text)
-    else:
-        path.write_text(text, encoding="utf-8", errors="backslashreplace")
-        terminal.say(f"Wrote {terminal.safe(path)}.")
+        terminal.show(report_text(reports, Layout.of(stream, detail)), stream)
 
 
 def _read(expect: str) -> Expectation:

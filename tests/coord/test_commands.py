@@ -114,6 +114,15 @@ def test_report_reads_its_frames_and_mentions_the_rest(shell):
     assert shell("report", "frames/c.json", "records.jsonl").status == 5
 
 
+def test_report_says_in_json_that_the_model_changed_between_frames(shell):
+    lines = map(json.loads, write_records(shell, shell.frame("a"), shell.frame("b")))
+    served = (json.dumps(line | {"served": f"model-{at // 35}"}) for at, line in enumerate(lines))
+    (shell.folder / "records.jsonl").write_text("\n".join(served))
+    first, second = shell("report", "frames", "records.jsonl", "--json").lines
+    assert first["cautions"] == second["cautions"]
+    assert "2 models: model-0, model-1" in first["cautions"][0]
+
+
 def test_portfolio_counts_and_does_not_combine(shell):
     listed = {"materialized": False, "carriage": "listed"}
     frames = [shell.frame("a", **listed), shell.frame("b", **listed, anchors=["post"])]

@@ -31,7 +31,7 @@ from tests.support.reports import (
 )
 from tests.support.results import CASES, PROMPT, Shop, covered, gated, quietly, shop
 
-PLAIN = Layout(False, 100)
+PLAIN = Layout()
 # How the model behaves, the budget, and words that every form must have.
 TROUBLES = {
     "stop": ({}, 25, "budget of 25 calls"),
@@ -68,7 +68,7 @@ def assert_troubles_lead(result, words, text, page, *others):
 def test_a_sweep_a_trim_and_a_cover(trouble):
     model, budget, words = TROUBLES[trouble]
     result = quietly(shop(Shop(**model), cases=CASES[:2]).sweep, budget)
-    text = sweep_text(result, colour=False, width=100)
+    text = sweep_text(result, PLAIN)
     assert_troubles_lead(result, words, text, sweep_page(result))
     result = quietly(shop(Shop(**model), cases=CASES[:2]).trim, budget)
     assert_troubles_lead(result, words, trim_text(result, PLAIN), trim_page(result))
@@ -93,12 +93,12 @@ def test_a_case_that_a_passage_misleads_is_not_counted_as_resting_on_one():
         "1 of 4 cases confirmed to rest on a passage, 1 answered with no help, 2 answered wrongly"
     )
     assert result.cases[3].outcome == "fails because of"
-    assert_all_say(said, sweep_text(result, colour=False, width=100), sweep_page(result))
+    assert_all_say(said, sweep_text(result, PLAIN), sweep_page(result))
 
 
 def test_finds_that_a_sweep_did_not_confirm():
     result = quietly(shop(Shop(noise=0.2)).sweep, 300)
-    text, page = sweep_text(result, colour=False, width=100), sweep_page(result)
+    text, page = sweep_text(result, PLAIN), sweep_page(result)
     assert_troubles_lead(result, "Fresh calls have not confirmed", text, page)
 
 
@@ -150,7 +150,7 @@ def partly_run():
 )
 def test_a_run(report, words):
     report = report()
-    text = report_text([report], colour=False, width=100)
+    text = report_text([report], PLAIN)
     assert_all_say([words], text, run_page([report]), report.as_dict())
 
 
@@ -158,7 +158,7 @@ def test_a_model_that_changes_between_two_frames():
     reports = [report_of(CARRIED, name=name) for name in "ab"]
     for report in reports:
         report.tally.served = {f"model-{report.title}"}
-    text = report_text(reports, colour=False, width=100)
+    text = report_text(reports, PLAIN)
     assert_all_say(["2 models: model-a, model-b"], text, run_page(reports))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from gadfly_coord.render.layout import Layout
 from gadfly_coord.render.text import report_text
 from gadfly_core.report import Report
 from gadfly_core.verdict.rules import REMEDIES
@@ -31,8 +32,8 @@ GADFLY = Path(sys.executable).with_name("gadfly-coord")
 COLOUR = re.compile(r"\x1b\[[\d;]+m")
 
 
-def text(*reports, colour=False, width=100, detail=False):
-    return report_text(reports, colour=colour, width=width, detail=detail)
+def text(*reports, **layout):
+    return report_text(reports, Layout(**layout))
 
 
 def cells(shown, start):

@@ -1,5 +1,7 @@
 """`check-frame`."""
 
+from pathlib import Path
+
 from gadfly_coord import options
 from gadfly_coord.console import terminal
 from gadfly_coord.console.refusals import battery_errors
@@ -11,7 +13,9 @@ from gadfly_core.verdict.tally import Tally
 
 
 def command(
-    frames: options.Frames, config: options.Config = None, as_json: options.Json = False
+    frames: list[Path] = options.FRAMES,
+    config: Path | None = options.CONFIG,
+    as_json: bool = options.JSON,
 ) -> None:
     """Check frames, and the options of shipped batteries. It needs no key or service.
 

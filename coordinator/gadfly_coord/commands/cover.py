@@ -1,40 +1,36 @@
 """`cover`."""
 
 import shlex
-from functools import partial
 from pathlib import Path
-from typing import Annotated
 
-from gadfly_coord.options import PoolOptions, flag
+from gadfly_coord import options
+from gadfly_coord.console import terminal
+from gadfly_coord.console.flags import flag
+from gadfly_coord.estimate import show_cover_estimate
 from gadfly_coord.project_options import ProjectOptions, say_notes
 from gadfly_coord.render.cover_text import cover_text
-from gadfly_coord.shortening import JobOptions, Session, session_for, show_estimate
+from gadfly_coord.session import open_session
+from gadfly_coord.shortening import FolderOptions, conclude, encoded
 from gadfly_core._support.phrases import counted
 from gadfly_core.errors import UsageError
-from gadfly_core.execution.forecast import Workload
 from gadfly_core.project.subject import subject_of, with_a_case
-from gadfly_core.search.covering.waves import TRIES, Covering, Subject, cover_estimate
+from gadfly_core.search.covering.waves import TRIES, Covering, cover_estimate
 
-_DEFAULT_OUT = Path("written-cases.yaml")
-Out = Annotated[
-    Path, flag("--out -o", "FILE", f"A new file for the cases. Default: {_DEFAULT_OUT}.")
-]
-Writer = Annotated[
-    str | None, flag("--writer", "SERVER/MODEL", "Writes the cases. Default: the grader.")
-]
-Tries = Annotated[
-    int, flag("--tries", "N", f"The most cases to write for one line. Default: {TRIES}.")
-]
+_OUT = Path("written-cases.yaml")
 
 
 def command(
-    flags: ProjectOptions,
-    out: Out = _DEFAULT_OUT,
-    writer: Writer = None,
-    tries: Tries = TRIES,
     *,
-    job: JobOptions,
-    pool: PoolOptions,
+    flags: ProjectOptions,
+    calls: str | None = options.CALLS,
+    out: Path = flag("--out -o FILE", f"A new file for the cases. Default: {_OUT}.", default=_OUT),
+    writer: str | None = flag("--writer SERVER/MODEL", "Writes the cases. Default: the grader."),
+    tries: int = flag(
+        "--tries N", f"The most cases to write for one line. Default: {TRIES}.", default=TRIES
+    ),
+    records: FolderOptions,
+    pool: options.PoolOptions,
+    as_json: bool = options.JSON,
 ) -> int:
     """Have a model write cases for the lines that none tests, and keep those that prove something.
 
@@ -47,40 +43,23 @@ def command(
     say_notes(with_a_case(project))
     if out.suffix.lower() not in (".yaml", ".yml"):
         raise UsageError(f"--out is {out}, and the cases are YAML", "End its name with .yaml.")
-    if not job.has_budget(pool):
-        _show_estimate(subject, pool, job.as_json)
+    if not pool.has_budget(calls):
+        show_cover_estimate(subject, pool, as_json)
         return 0
     from gadfly_coord.render.page import cover_page
 
-    enough = cover_estimate(subject).budget
-    with session_for(
-        "cover", with_a_case(project), out, job, pool, project.files, enough
-    ) as session:
+    folder = records.folder_for("cover", project, out)
+    with open_session(with_a_case(project), pool, calls, folder, "--folder") as session:
         if (kind := session.whole.battery_kind) != subject.whole.battery_kind:
             subject = subject_of(project.with_(battery=[kind]), tries)
-        result = session.run(Covering(subject, session.executor, session.folder.paid))
-        if result.cases:
-            session.write(out, result.text)
-        advice = [f"Wrote {counted(len(result.cases), 'case')} to {out}.", _next(session)]
-        written = out if result.cases else None
-        page, text = partial(cover_page, result), partial(cover_text, result)
-        return session.conclude(result, written, page, text, advice if written else [])
-
-
-def _next(session: Session) -> str:
-    reuse = shlex.join(["--from", str(session.folder.path)])
-    return f"Read them, and add the file to `inputs`. Then `trim {reuse}` reuses these calls."
-
-
-def _show_estimate(subject: Subject, pool: PoolOptions, as_json: bool) -> None:
-    calls, whole = cover_estimate(subject), subject.whole
-    work = [Workload(whole, calls.sweep, is_uncut=True)] if calls.sweep else []
-    work += [Workload(whole.with_(battery=dict(subject.writer)), calls.writer, 0, is_uncut=True)]
-    # A writer that may use rubrics uses them for some of its checks.
-    graded, grader = (calls.testing // 2, {"grader": subject.grader}) if subject.grader else (0, {})
-    work += [
-        Workload(whole.with_(app={**(whole.app or {}), **grader}), calls.testing, graded, True)
-    ]
-    said = f"If all {counted(calls.lines, 'line')} need cases, it takes about {{}} calls."
-    parts = {name: count for name, count in calls._asdict().items() if name != "lines"}
-    show_estimate(said, parts, work, pool, as_json)
+        session.limit_auto(cover_estimate(subject).budget)
+        with session.calling(covering := Covering(subject, session.executor, folder.paid)):
+            result = covering.run()
+        if is_written := bool(result.cases):
+            folder.write(encoded(result.text, project))
+        status = conclude(session, folder, result, cover_page, cover_text, is_written, as_json)
+    if is_written:
+        reuse = shlex.join(["trim", "--from", str(folder.path)])
+        advice = f"Read them, and add the file to `inputs`. Then `{reuse}` reuses these calls."
+        terminal.say_lines([f"Wrote {counted(len(result.cases), 'case')} to {out}.", advice])
+    return status

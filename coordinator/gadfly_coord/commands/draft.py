@@ -3,14 +3,17 @@
 import errno
 import re
 import shlex
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
-from gadfly_coord.options import PoolOptions, flag
+from gadfly_coord.console.flags import flag
+from gadfly_coord.options import PoolOptions
 from gadfly_coord.project_options import ProjectOptions, run_flags, say_notes
 from gadfly_coord.render.draft_text import draft_text
+from gadfly_coord.render.layout import Layout
 from gadfly_coord.store.frame_files import frame_bytes, frame_path, write_whole
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.documents.drafting import Drafter, Drafts
@@ -21,27 +24,19 @@ from gadfly_core.frame import Frame
 from gadfly_core.interventions.rendering import OWN_CODE
 from gadfly_core.pipeline import calls_needed
 
-Anchors = Annotated[
-    list[str] | None,
-    flag(
-        "--anchor",
-        "LINE",
-        "The line to test, by its number or some of its words; 3+7 cuts two together. Repeatable.",
-    ),
-]
-Each = Annotated[bool, flag("--each", None, "Write a frame for every line.")]
-Out = Annotated[Path, flag("--out -o", "DIR", "The folder for the frames. Default: frames.")]
-
 _NUMBERS = re.compile(r"\s*\d{1,9}(\s*[+,]\s*\d{1,9})*\s*")
 
 
 def command(
     flags: ProjectOptions,
-    anchors: Anchors = None,
-    each: Each = False,
-    out: Out = Path("frames"),
-    config: options.Config = None,
-    as_json: options.Json = False,
+    anchors: list[str] | None = flag(
+        "--anchor LINE",
+        "The line to test, by its number or some of its words; 3+7 cuts two together. Repeatable.",
+    ),
+    each: bool = flag("--each", "Write a frame for every line."),
+    out: Path = flag("--out -o DIR", "For the frames. Default: frames.", default=Path("frames")),
+    config: Path | None = options.CONFIG,
+    as_json: bool = options.JSON,
 ) -> None:
     """Write frames that test whether the answers rest on the lines you name. It makes no call.
 
@@ -74,7 +69,7 @@ def command(
             whole.battery_kind not in (*SHIPPED, *OWN_CODE) and "battery" not in project.keys
         )
         run += ["--battery", "module:Class"] if is_unnamed else []
-        terminal.show(draft_text(written, whole, shlex.join(run), terminal.width()))
+        terminal.show(draft_text(written, whole, shlex.join(run), Layout.of(sys.stdout)))
 
 
 def _places(anchor: str) -> Place | list[Place]:

@@ -2,19 +2,16 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
+from gadfly_coord.console.flags import flag
 from gadfly_coord.console.help import Section
 from gadfly_coord.project_options import ProjectOptions
 from gadfly_core._support.phrases import counted, listed
 from gadfly_core.project.keys import FILE_NAME
 from gadfly_core.project.starting import Started, init
 
-Force = Annotated[
-    bool, options.flag("--force", None, "Write over the files that init writes.", Section.OTHER)
-]
 _ESTIMATES = "says what it would cost and how to set a limit, with no call"
 _WITH_NO_CASES = {"cover": _ESTIMATES, "cover --calls auto": "has a model write cases"}
 _NEXT = {
@@ -25,11 +22,10 @@ _NEXT = {
 
 
 def command(
-    *,
     flags: ProjectOptions,
-    force: Force = False,
-    config: options.Config = None,
-    as_json: options.Json = False,
+    force: bool = flag("--force", "Write over the files that init writes.", Section.OTHER),
+    config: Path | None = options.CONFIG,
+    as_json: bool = options.JSON,
 ) -> None:
     """Write gadfly.toml, so that the other commands need no flags. It makes no call.
 

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
+from gadfly_coord.console.flags import flag
 from gadfly_coord.console.terminal import safe, safe_lines
-from gadfly_coord.options import flag
 from gadfly_coord.planning import Plan, plan_of
 from gadfly_coord.render.plan_text import plan_lines
 from gadfly_coord.verdicts import suite_of
@@ -18,16 +19,14 @@ from gadfly_core.schedule import RunOptions
 from gadfly_core.verdict import unreachable
 from gadfly_core.verdict.tally import Tally
 
-Show = Annotated[str | None, flag("--show", "TRIAL", "Print this trial's exact prompts.")]
-
 
 def command(
-    frames: options.Frames,
-    show: Show = None,
     *,
+    frames: list[Path] = options.FRAMES,
+    show: str | None = flag("--show TRIAL", "Print this trial's exact prompts."),
     changes: options.SuiteOptions,
-    config: options.Config = None,
-    as_json: options.Json = False,
+    config: Path | None = options.CONFIG,
+    as_json: bool = options.JSON,
 ) -> None:
     """Show each trial, the calls needed, their cost and time, and any category out of reach.
 
@@ -44,8 +43,7 @@ def command(
         _show_prompts(titled, tallies, show, as_json)
         return
     plan = plan_of(tallies, config)
-    for notice in plan.notices:
-        terminal.say(safe(notice))
+    terminal.say_lines(plan.notices)
     if as_json:
         for one, tally in zip(titled, tallies, strict=True):
             reader = {"reader": one.reader} if one.reader else {}

@@ -1,12 +1,11 @@
 """`portfolio`."""
 
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument
+from typing import Any
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
+from gadfly_coord.console.flags import argument
 from gadfly_coord.console.terminal import safe
 from gadfly_core._support.files import name_of, opened
 from gadfly_core._support.phrases import counted, listed
@@ -14,12 +13,11 @@ from gadfly_core.errors import RecordsError, notes_of
 from gadfly_core.gate import read_reports
 from gadfly_core.portfolio import Entry, entry_from, summarize
 
-Reports = Annotated[
-    list[Path], Argument(metavar="REPORTS...", help="Files that `report --json` printed.")
-]
 
-
-def command(reports: Reports, as_json: options.Json = False) -> None:
+def command(
+    reports: list[Path] = argument("REPORTS...", "Files that `report --json` printed."),
+    as_json: bool = options.JSON,
+) -> None:
     """Count the verdicts of several reports side by side. Nothing is combined into a score.
 
     \b

@@ -2,26 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument
 
 from gadfly_coord import options, verdicts
 from gadfly_coord.console import terminal
+from gadfly_coord.console.flags import argument
+from gadfly_coord.render.summary import swapped_between
 from gadfly_coord.store.kept import count_records
 from gadfly_core.errors import UsageError
 from gadfly_core.report import Report
 
-# As two arguments, a lone path would be taken for the records, and the frames called missing.
-Paths = Annotated[
-    list[Path],
-    Argument(
-        metavar="FRAMES... RECORDS", help="Frame files or folders, then a run's records file."
+
+def command(
+    changes: options.SuiteOptions,
+    output: options.VerdictOptions,
+    # As two arguments, a lone path would be taken for the records, and the frames called missing.
+    paths: list[Path] = argument(
+        "FRAMES... RECORDS", "Frame files or folders, then their records."
     ),
-]
-
-
-def command(paths: Paths, changes: options.SuiteOptions, output: options.OutputOptions) -> int:
+) -> int:
     """Print the verdicts from kept records. It needs no key or service, and makes no call.
 
     \b
@@ -40,8 +38,11 @@ def command(paths: Paths, changes: options.SuiteOptions, output: options.OutputO
 
     def show(reports: list[Report], _: object) -> None:
         if output.as_json:
+            between = swapped_between(reports)
             for report in reports:
-                terminal.show_json(report.as_dict())
+                shown = report.as_dict()
+                shown["cautions"][:0] = between.get(report, ())
+                terminal.show_json(shown)
         else:
             verdicts.show_verdicts(reports, output.detail, sys.stdout)
 

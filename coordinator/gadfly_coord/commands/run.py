@@ -3,78 +3,49 @@
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
 from gadfly_coord import options
 from gadfly_coord.console import signals
+from gadfly_coord.console.flags import flag
 from gadfly_coord.console.help import Section
-from gadfly_coord.options import flag
 from gadfly_coord.pool import open_pool
 from gadfly_core.errors import UsageError
 from gadfly_core.execution.code import Code
 
-Calls = Annotated[
-    str | None,
-    flag(
-        "--calls", "N|auto", "The most calls in all. auto is what the plan needs.", Section.BUDGET
-    ),
-]
-Out = Annotated[
-    Path | None, flag("--out -o", "PATH", "The records file. Default: a new one in gadfly-runs/.")
-]
-Kept = Annotated[list[Path] | None, flag("--kept", "FILE", "Records already made. Repeatable.")]
-Retry = Annotated[bool, flag("--retry-openings", None, "With --kept: ask the failed calls again.")]
-Only = Annotated[
-    list[str] | None,
-    flag("--only", "TRIAL", "Ask only these trials. Repeatable, or with commas.", Section.CHOOSING),
-]
-Settle = Annotated[
-    bool, flag("--settle", None, "Leave a trial once its answer is certain.", Section.CHOOSING)
-]
-StopUnresolved = Annotated[
-    bool,
-    flag(
-        "--stop-unresolved", None, "Leave a case once nothing could resolve it.", Section.CHOOSING
-    ),
-]
-NoShare = Annotated[
-    bool, flag("--no-share", None, "Have every frame make its own calls.", Section.CHOOSING)
-]
-App = Annotated[
-    str | None, flag("--app", "module:function", "The app, for frames that test one.", Section.APP)
-]
-Command = Annotated[
-    str | None, flag("--command", "PROGRAM", "The app, if it is a program.", Section.APP)
-]
-Checks = Annotated[
-    list[str] | None,
-    flag("--python-check", "module:function", "Let cases run this check. Repeatable.", Section.APP),
-]
-ProjectFile = Annotated[
-    Path | None,
-    flag("--project", "FILE", "Take the app, checks and battery that it names.", Section.APP),
-]
-
 
 def command(
-    frames: options.Frames,
-    calls: Calls = None,
-    out: Out = None,
-    resume: options.Resume = False,
-    kept: Kept = None,
-    retry_openings: Retry = False,
-    only: Only = None,
-    settle: Settle = False,
-    stop_unresolved: StopUnresolved = False,
-    no_share: NoShare = False,
-    app: App = None,
-    program: Command = None,
-    checks: Checks = None,
-    project: ProjectFile = None,
     *,
+    frames: list[Path] = options.FRAMES,
+    calls: str | None = flag(
+        "--calls N|auto", "The most calls in all. auto is what the plan needs.", Section.BUDGET
+    ),
+    out: Path | None = flag(
+        "--out -o PATH", "The records file. Default: a new one in gadfly-runs/."
+    ),
+    resume: bool = options.RESUME,
+    kept: list[Path] | None = flag("--kept FILE", "Records already made. Repeatable."),
+    retry_openings: bool = flag("--retry-openings", "With --kept: ask the failed calls again."),
+    only: list[str] | None = flag(
+        "--only TRIAL", "Ask only these trials. Repeatable, or with commas.", Section.CHOOSING
+    ),
+    settle: bool = flag("--settle", "Leave a trial once its answer is certain.", Section.CHOOSING),
+    stop_unresolved: bool = flag(
+        "--stop-unresolved", "Leave a case once nothing could resolve it.", Section.CHOOSING
+    ),
+    no_share: bool = flag("--no-share", "Have every frame make its own calls.", Section.CHOOSING),
+    app: str | None = flag(
+        "--app module:function", "The app, for frames that test one.", Section.APP
+    ),
+    program: str | None = flag("--command PROGRAM", "The app, if it is a program.", Section.APP),
+    checks: list[str] | None = flag(
+        "--python-check module:function", "Let cases run this check. Repeatable.", Section.APP
+    ),
+    project: Path | None = flag(
+        "--project FILE", "Take the app, checks and battery that it names.", Section.APP
+    ),
     changes: options.SuiteOptions,
     pool: options.PoolOptions,
-    output: options.OutputOptions,
+    output: options.VerdictOptions,
 ) -> int:
     """Make the frames' calls, keep the records, and print the verdicts.
 

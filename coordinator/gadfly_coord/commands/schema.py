@@ -7,7 +7,7 @@ from gadfly_coord.console import terminal
 from gadfly_core.frame import schema
 
 
-def command(as_json: options.Json = False) -> None:
+def command(as_json: bool = options.JSON) -> None:
     """Print the JSON Schema of a frame, for an editor to check and complete frames with.
 
     \b

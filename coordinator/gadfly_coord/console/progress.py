@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from gadfly_coord.console import terminal
 from gadfly_core._support.phrases import counted, money
@@ -19,6 +19,7 @@ _REDRAW_SECONDS = 0.2
 _FIRST_LOG_SECONDS, _MOST_LOG_SECONDS = 5.0, 60.0
 _RATE_SAMPLES = 150
 _BAR = 20
+_HELD = "waiting for it to answer again"
 
 
 class Progress:
@@ -68,10 +69,36 @@ class Progress:
         if all(lane.halted for lane in queue.lanes.values()):
             parts.append("stopped")
         elif crew.held:
-            parts.append("waiting for it to answer again")
+            parts.append(_HELD)
         elif rate and (left := expected - queue.made) > 0:
             parts.append(f"{timedelta(seconds=round(left / rate))} left")
         parts.append(counted(queue.openings, "failed call"))
         done = round(_BAR * queue.made / max(expected, queue.made, 1))
         bar = f"[{'#' * done:.<{_BAR}}]" if self._live else ""
         return " ".join(filter(None, [f"{terminal.safe(name)}:", bar, ", ".join(parts)]))
+
+
+class Staged(Protocol):
+    @property
+    def stage(self) -> str:
+        """How far it has got, in words."""
+
+
+class StagedProgress(Progress):
+    """One line for all of the many short schedules of a sweep, a check, a cover or a trim."""
+
+    def __init__(self, work: Staged) -> None:
+        super().__init__()
+        self._work = work
+
+    def clear(self) -> None:
+        """The line stays from one schedule to the next."""
+
+    def close(self) -> None:
+        super().clear()
+
+    def _line(self, name: str, schedule: Schedule, crew: Crew, now: float) -> str:
+        ledger = schedule.ledger
+        most = f" of at most {ledger.budget.calls:,}" * (ledger.budget.calls < sys.maxsize)
+        parts = [self._work.stage, f"{ledger.made:,}{most} calls", *[_HELD] * bool(crew.held)]
+        return f"{terminal.safe(name)}: {', '.join(parts)}"

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from gadfly_coord.console.terminal import safe, say, show_json
+from gadfly_coord.console.terminal import say_lines, show_json
 from gadfly_core.errors import BatteryError, fault_of, notes_of
 
-FILE_STATUS = 7
+FILE_STATUS, NOT_MET = 7, 8
 SECTIONS = {2: "usage", 3: "stopped-early", 4: "frames", 5: "records", 6: "batteries", 7: "files"}
 
 
@@ -20,7 +20,7 @@ def refuse(error: Exception, as_json: bool) -> int:
         show_json(refusal | {"notes": notes, "help": section}, sys.stderr)
     else:
         notes = [note for note in notes if note not in message]
-        say("\n  ".join([f"error: {safe(message)}", *map(safe, notes)]))
+        say_lines([f"error: {message}", *(f"  {note}" for note in notes)])
     return status
 
 

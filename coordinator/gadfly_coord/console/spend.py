@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from gadfly_coord.console.terminal import safe
-from gadfly_core._support.phrases import money
+from gadfly_core._support.phrases import counted, money
 
 if TYPE_CHECKING:
     from gadfly_core.execution.forecast import Forecast
     from gadfly_core.schedule.spend import Spend
 
 
-def spend_lines(spend: Spend, heading: str = "Spent") -> list[str]:
+def account_lines(spend: Spend, openings: Mapping[str, int]) -> list[str]:
+    """What the calls cost, and how many failed."""
+    lines = _spend_lines(spend, "Spent")
+    for reason, _ in Counter(openings).most_common(1):
+        lines.append(f"{counted(sum(openings.values()), 'call')} failed, most often: {reason}")
+    return lines
+
+
+def _spend_lines(spend: Spend, heading: str) -> list[str]:
     return [
         f"{heading} at {safe(row['service'])}, {safe(row['model'])}: {_tokens(row)}, {_cost(row)}."
         for row in spend.rows()
@@ -20,7 +30,7 @@ def spend_lines(spend: Spend, heading: str = "Spent") -> list[str]:
 
 
 def forecast_lines(ahead: Forecast) -> list[str]:
-    lines = spend_lines(ahead.spend, "Estimated spend")
+    lines = _spend_lines(ahead.spend, "Estimated spend")
     if lines and ahead.reply_tokens:
         length = f"That takes a reply as {ahead.reply_tokens} tokens."
         lines.append(f"{length} A model that thinks costs more, and a prompt cache saves.")
@@ -37,10 +47,10 @@ def _tokens(row: dict[str, Any]) -> str:
 
 
 def _cost(row: dict[str, Any]) -> str:
-    counted, unknown = row["dollars"], row["unreported_dollars"]
+    known, unknown = row["dollars"], row["unreported_dollars"]
     if not unknown:
-        return "unpriced" if counted is None else money(counted)
-    return f"{money(counted or 0)}, and up to {money(unknown)} for calls that gave no count"
+        return "unpriced" if known is None else money(known)
+    return f"{money(known or 0)}, and up to {money(unknown)} for calls that gave no count"
 
 
 def _duration(seconds: float) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Iterable
 from typing import TextIO
 
 # Controls, line separators, the marks that reorder text, and halves of surrogate pairs.
@@ -24,6 +25,12 @@ def safe_lines(text: str) -> str:
 def say(message: str) -> None:
     """A message, made safe."""
     _to_stderr(f"{_CLEAR_BELOW if is_terminal(sys.stderr) else ''}{safe_lines(message)}\n")
+
+
+def say_lines(lines: Iterable[str]) -> None:
+    """Messages of one line each, whatever users' text is in them."""
+    if text := "\n".join(map(safe, lines)):
+        say(text)
 
 
 def show_transient(lines: list[str]) -> None:
@@ -58,14 +65,6 @@ def silence(stream: TextIO) -> None:
 
 def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
-
-
-def has_colour(stream: TextIO) -> bool:
-    return is_terminal(stream) and not os.environ.get("NO_COLOR")
-
-
-def width() -> int:
-    return shutil.get_terminal_size((100, 24)).columns
 
 
 def program() -> str:

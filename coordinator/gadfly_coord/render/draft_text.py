@@ -13,8 +13,7 @@ from gadfly_core.verdict.standing import standing_of
 _MOST_FRAMES = 20
 
 
-def draft_text(written: Sequence[Mapping[str, Any]], whole: Frame, run: str, width: int) -> str:
-    out = Layout(colour=False, width=width)
+def draft_text(written: Sequence[Mapping[str, Any]], whole: Frame, run: str, out: Layout) -> str:
     most = "" if "quorum" in whole.standing else "at most "
     rows = [
         [

@@ -1,12 +1,14 @@
 """Lines for a terminal. All text is made safe here, and only here is it given colour."""
 
+import os
+import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 from unicodedata import combining, east_asian_width
 
-from gadfly_coord.console.terminal import safe
+from gadfly_coord.console.terminal import is_terminal, safe
 
 BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA = "1", "2", "31", "32", "33", "34", "35"
 _GAP = "  "
@@ -24,18 +26,33 @@ Piece = Styled | str
 
 @dataclass(frozen=True)
 class Layout:
-    colour: bool
-    width: int
+    """With `detail`, no long list is cut short."""
+
+    colour: bool = False
+    width: int = 100
+    detail: bool = False
+
+    @staticmethod
+    def of(stream: TextIO, detail: bool = False) -> "Layout":
+        colour = is_terminal(stream) and not os.environ.get("NO_COLOR")
+        return Layout(colour, shutil.get_terminal_size((100, 24)).columns, detail)
 
     def line(self, *pieces: Piece) -> str:
         return "".join(map(self._painted, pieces)).rstrip(" ")
 
     def paragraph(self, text: str, lead: str = "", style: str = "") -> Iterator[str]:
         """Wrapped to the width, hanging from `lead`."""
-        room = max(self.width - len(lead), _LEAST_ROOM)
+        room = self._room(lead)
         parts = textwrap.wrap(safe(text), room, break_long_words=False, break_on_hyphens=False)
         for at, part in enumerate(parts):
             yield self.line(" " * len(lead) if at else lead, Styled(part, style))
+
+    def clipped(self, text: str, lead: str) -> str:
+        """As much of the text as fits on a line after `lead`."""
+        return clipped(text, self._room(lead))
+
+    def warnings(self, texts: Iterable[str]) -> list[str]:
+        return [line for text in texts for line in self.paragraph(text, style=YELLOW)]
 
     def table(self, rows: Sequence[Sequence[Piece]], indent: str = _GAP) -> Iterator[str]:
         widths = _widths(rows)
@@ -61,11 +78,19 @@ class Layout:
         widths = [width + len(_GAP) for width in _widths(rows)]
         return sum(widths[:fixed]) + max(widths[fixed:]) <= self.width
 
+    def _room(self, lead: str) -> int:
+        return max(self.width - len(lead), _LEAST_ROOM)
+
     def _painted(self, piece: Piece) -> str:
         if isinstance(piece, str):
             return safe(piece)
         text = safe(piece.text)
         return f"\x1b[{piece.style}m{text}\x1b[0m" if self.colour and piece.style and text else text
+
+
+def blocks(*parts: Iterable[str]) -> str:
+    """Those that have any lines, with a blank line between them."""
+    return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
 
 def clipped(text: str, most: int) -> str:

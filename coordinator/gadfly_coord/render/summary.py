@@ -117,15 +117,20 @@ def cautions(reports: Sequence[Report]) -> list[str]:
     if len(reports) == 1:
         return list(titles)
     own = [f"{listed(names, 3, mark='')}: {line}" for line, names in titles.items()]
-    return [*(line for line in _swapped_between(reports) if line not in titles), *own]
+    between = (line for lines in swapped_between(reports).values() for line in lines)
+    return [*dict.fromkeys(line for line in between if line not in titles), *own]
 
 
-def _swapped_between(reports: Sequence[Report]) -> list[str]:
-    """A model that changed between two frames leaves each with the labels of just one."""
-    models: dict[str, set[str]] = defaultdict(set)
+def swapped_between(reports: Sequence[Report]) -> dict[Report, list[str]]:
+    """The caution that a frame cannot give itself: another got its answers from another model."""
+    alike: dict[str, list[Report]] = defaultdict(list)
     for report in reports:
-        models[canonical(report.frame.battery)].update(report.models)
-    return [line for names in models.values() for line in swapped(sorted(names))]
+        alike[canonical(report.frame.battery)].append(report)
+    cautions: dict[Report, list[str]] = {}
+    for group in alike.values():
+        models = sorted({name for report in group for name in report.models})
+        cautions |= {report: swapped(models) for report in group if report.models != models}
+    return cautions
 
 
 class Totals:

@@ -39,17 +39,14 @@ _COLOURS = {
 }
 
 
-def report_text(
-    reports: Sequence[Report], *, colour: bool, width: int, detail: bool = False
-) -> str:
-    """A summary, then each frame's votes if the frames are few. `detail` leaves nothing out."""
-    lines = _Writer(Layout(colour, width), detail).lines(reports)
-    return "\n".join(lines).strip("\n") + "\n"
+def report_text(reports: Sequence[Report], out: Layout) -> str:
+    """A summary, then each frame's votes if the frames are few."""
+    return "\n".join(_Writer(out).lines(reports)).strip("\n") + "\n"
 
 
 class _Writer:
-    def __init__(self, layout: Layout, detail: bool) -> None:
-        self._out, self._detail = layout, detail
+    def __init__(self, out: Layout) -> None:
+        self._out, self._detail = out, out.detail
 
     def lines(self, reports: Sequence[Report]) -> Iterator[str]:
         in_full = self._detail or len(reports) <= _FEW_FRAMES

@@ -1,12 +1,12 @@
 """The folder in which `cover` or `trim` keeps its records, and the one file that each writes."""
 
 import errno
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from gadfly_coord.store.frame_files import write_whole
-from gadfly_coord.store.records_file import RecordsFile, latest_path, new_path
+from gadfly_coord.store.outputs import require_writable
+from gadfly_coord.store.records_file import RecordsFile
 from gadfly_core.errors import UsageError, noted
 from gadfly_core.records import Record, RecordsReader
 from gadfly_core.search.paid import CONFIRM, POOLS, SEARCH, WRITER, Paid
@@ -15,19 +15,24 @@ _REUSED = SEARCH, CONFIRM, WRITER
 
 
 class PaidFolder:
-    """Until `open`, nothing is made or changed. A new one starts with the records in `source`."""
+    """Until `open`, nothing is made or changed. A new one starts with the records in `source`.
 
-    def __init__(self, command: str, path: Path | None, resume: bool, source: Path | None) -> None:
-        latest = latest_path(f"-{command}") if resume else None
-        self.path = path = path or latest or new_path(f"-{command}")
+    `out` is the file for the cases or the shorter text. It may be replaced only if this folder's
+    own run wrote it, and it is unedited.
+    """
+
+    def __init__(self, path: Path, resume: bool, source: Path | None, out: Path) -> None:
+        self.path, self.out = path, out
         self.page, self._copy = path / "report.html", path / "written"
         if not resume and any(_file(path, pool).exists() for pool in POOLS):
             error = FileExistsError(errno.EEXIST, "holds records, which are kept", str(path))
             raise noted(error, "Add --resume to go on with them, or name another --folder.")
+        self._require_free()
         self._files = {pool: RecordsFile(_file(path, pool), resume) for pool in POOLS}
         earlier = {pool: list(file.existing or ()) for pool, file in self._files.items()}
         self._taken = _records_in(source) if source and not any(earlier.values()) else {}
         self.paid = Paid(earlier | self._taken, lambda pool, lines: self._files[pool].write(lines))
+        require_writable(out, "--out")
 
     def open(self) -> None:
         for pool, file in self._files.items():
@@ -38,29 +43,24 @@ class PaidFolder:
         for file in self._files.values():
             file.close()
 
-    def require_free(self, out: Path, sources: Iterable[Path]) -> None:
-        """Only a file that this folder's own run wrote may be replaced, and only if unedited."""
-        if str(out) == "-":
-            raise UsageError("--out must be a file", "Name one. --json prints its text too.")
-        if out.exists() and any(one.exists() and out.samefile(one) for one in sources):
-            raise UsageError(f"--out {out} is one of the project's own files", "Name a new file.")
-        if out.is_symlink() or (out.exists() and not self._wrote(out)):
+    def write(self, data: bytes) -> None:
+        self._require_free()  # a run is long, and the file may have come since
+        write_whole(self.out, data)
+        write_whole(self._copy, data)
+
+    def withdraw(self) -> None:
+        """Remove what an earlier run wrote, which this one does not stand behind."""
+        if self._wrote_out():
+            self.out.unlink()
+
+    def _require_free(self) -> None:
+        if (out := self.out).is_symlink() or (out.exists() and not self._wrote_out()):
             error = FileExistsError(errno.EEXIST, "exists, and is never written over", str(out))
             raise noted(error, "Remove it, or name another file with --out.")
 
-    def write(self, out: Path, data: bytes) -> None:
-        self.require_free(out, ())  # a run is long, and the file may have come since
-        write_whole(out, data)
-        write_whole(self._copy, data)
-
-    def withdraw(self, out: Path) -> None:
-        """Remove what an earlier run wrote, which this one does not stand behind."""
-        if self._wrote(out):
-            out.unlink()
-
-    def _wrote(self, out: Path) -> bool:
+    def _wrote_out(self) -> bool:
         with suppress(OSError):
-            return out.is_file() and out.read_bytes() == self._copy.read_bytes()
+            return self.out.is_file() and self.out.read_bytes() == self._copy.read_bytes()
         return False
 
 
