@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 from gadfly_coord.render.cover_text import cover_text
 from gadfly_coord.render.gate_text import gate_text
 from gadfly_coord.render.layout import Layout
-from gadfly_coord.render.page import check_page, cover_page, run_page, sweep_page, trim_page
+from gadfly_coord.render.page.check import check_page
+from gadfly_coord.render.page.run import run_page
 from gadfly_coord.render.page.sheets import Sheets
+from gadfly_coord.render.page.sweep import cover_page, sweep_page, trim_page
 from gadfly_coord.render.sweep_text import sweep_text
 from gadfly_coord.render.text import report_text
 from gadfly_coord.render.trim_text import trim_text

@@ -4,7 +4,9 @@ from dataclasses import replace
 import pytest
 from selenium.webdriver import Keys
 
-from gadfly_coord.render.page import check_page, cover_page, run_page, sweep_page, trim_page
+from gadfly_coord.render.page.check import check_page
+from gadfly_coord.render.page.run import run_page
+from gadfly_coord.render.page.sweep import cover_page, sweep_page, trim_page
 from gadfly_core import Project
 from gadfly_core.verdict.rules import REMEDIES
 from gadfly_core.verdict.statistics import interval
@@ -180,6 +182,16 @@ def test_any_answer_opens_onto_its_request_and_its_replies(show):
     page.press(Keys.ESCAPE)
     page.click(".votes:nth-of-type(2) .repeat")
     assert {"reply: grant", "reply: deny", "failed call"} < set(page.sent()[1])
+
+
+def test_inputs_that_fared_alike_each_show_their_own_text_as_it_was_sent(show):
+    renaming = raw_frame()["interventions"] | {"presentation": {"1": "one", "shop": "store"}}
+    page = show(run_page([report_of(*[CARRIED] * 3, interventions=renaming)]))
+    page.click(".cells .presentation")
+    for case, renamed in enumerate(["0", "one", "2"]):
+        page.choose(f"case-{case}", "dialog select")
+        asked = [f"May buyer {name} have a refund?" for name in (case, renamed)]
+        assert [side["case"] for side in page.sent()] == asked
 
 
 def test_any_one_of_many_inputs_can_be_found(show):

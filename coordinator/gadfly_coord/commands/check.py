@@ -40,7 +40,7 @@ class CheckOutputs(options.OutputOptions):
         if self.markdown:
             write_output(self.markdown, result.markdown())
         if self.html:
-            from gadfly_coord.render.page import check_page
+            from gadfly_coord.render.page.check import check_page
 
             write_output(self.html, check_page(result, session.how_to_resume()))
         if self.as_json:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -84,9 +85,14 @@ def _edits(text: str, rename: Callable[[str], str]) -> list[tuple[str, str]]:
         if first > _CONTEXT:
             start = max(text.find(" ", first - _CONTEXT, first) + 1, first - _CONTEXT)
     excerpt, more = _excerpt(text, start)
-    old, new = _TOKEN.findall(excerpt), _TOKEN.findall(rename(excerpt))
-    pieces = [("… " if start else "", "")]
+    pieces = [("… " if start else "", ""), *_marked(excerpt, rename(excerpt)), (more, "")]
+    return [piece for piece in pieces if piece[0]]
+
+
+@lru_cache(maxsize=1024)  # frames over one document rename the same lines
+def _marked(before: str, after: str) -> list[tuple[str, str]]:
+    old, new, pieces = _TOKEN.findall(before), _TOKEN.findall(after), []
     for change, *ends in SequenceMatcher(None, old, new).get_opcodes():
         was, now = "".join(old[ends[0] : ends[1]]), "".join(new[ends[2] : ends[3]])
         pieces += [(was, "")] if change == "equal" else [(was, "del"), (now, "ins")]
-    return [piece for piece in [*pieces, (more, "")] if piece[0]]
+    return pieces

@@ -65,9 +65,9 @@ def _allowed(source: str) -> str:
 
 def _visible(value: object) -> object:
     """Escaping leaves alone the characters that hide or reorder text, so they are spelled out."""
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return safe_lines(value.replace("\r\n", "\n"))
-    return value
+    if not isinstance(value, str) or isinstance(value, Markup) or value.isprintable():
+        return value
+    return safe_lines(value.replace("\r\n", "\n"))
 
 
 def _coded(sentence: str) -> Markup:

@@ -1,6 +1,8 @@
 """The page of a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from operator import attrgetter
 
 from gadfly_coord.render import grid, summary
 from gadfly_coord.render.comparison import compare
@@ -9,12 +11,16 @@ from gadfly_coord.render.page.engine import fill
 from gadfly_coord.render.page.room import Room, said
 from gadfly_coord.render.page.sentences import ROLES, headline, reader, readers
 from gadfly_coord.render.page.sheets import Part, Sheets, request_parts
-from gadfly_core.frame import Span
+from gadfly_core.frame import Frame, Span
 from gadfly_core.gate.differences import Differences
+from gadfly_core.interventions import Trial
 from gadfly_core.interventions.prompts import prompt_of
+from gadfly_core.interventions.rendering import has_passages
 from gadfly_core.records import Record
 from gadfly_core.report import Report
 from gadfly_core.search.finds import Sample, samples_of
+
+_told = attrgetter("run", "observation", "opening", "raw")
 
 
 class Places:
@@ -37,28 +43,44 @@ class Calls:
 
     def __init__(self, reports: Sequence[Report]) -> None:
         self.sheets = Sheets()
+        self._alike: dict[object, str] = {}
         kept = (one for report in reports for one in (report.tally.examples or {}).values())
-        self._room = Room.for_([_reply(line)] for one in kept for line in one.values())
+        lines = (line for one in kept for line in one.values())
+        distinct = {id(line) if line.reply else line.raw: line for line in lines}
+        self._room = Room.for_([_reply(line)] for line in distinct.values())
 
     def of(self, report: Report, case: int) -> str:
         """The input's sheets, in the order of the trials."""
-        trials = range(len(report.tally.trials))
-        return " ".join(str(self.sheets.add(self._parts(report, case, at))) for at in trials)
+        frame, tally = report.frame, report.tally
+        kept = [(tally.examples or {}).get((case, at), {}) for at in range(len(tally.trials))]
+        # With labels, a sheet need not hold its input, so those that fared alike have the same.
+        key: object = report, case
+        if frame.app is None and not has_passages(frame):
+            text = frame.input_texts[case]
+            renamed = (trial.input_text(text) for trial in tally.trials if trial.rename_input)
+            replies = ((*map(_told, lines.values()),) for lines in kept)
+            key = report, *replies, *(one if one != text else None for one in renamed)
+        if key not in self._alike:
+            parts = map(partial(self._parts, frame, case), tally.trials, kept)
+            self._alike[key] = " ".join(str(self.sheets.add(one)) for one in parts)
+        return self._alike[key]
 
-    def _parts(self, report: Report, case: int, at: int) -> Iterator[Part]:
-        frame, trial, fitted = report.frame, report.tally.trials[at], self._room.fitted
-        examples = (report.tally.examples or {}).get((case, at), {})
+    def _parts(
+        self, frame: Frame, case: int, trial: Trial, kept: Mapping[str | None, Record]
+    ) -> Iterator[Part]:
         by_request: dict[str, list[Record]] = {}  # a pooled trial has one for each run
-        for line in sorted(examples.values(), key=lambda line: line.run):
+        for line in sorted(kept.values(), key=lambda line: line.run):
             by_request.setdefault(line.prompt, []).append(line)
+        fitted, own_case = self._room.fitted, ("case", frame.input_texts[case])
         for lines in by_request.values() or [[]]:
             for line in lines:
                 reply = _reply(line)
                 name = "failed call" if line.opening else f"reply: {reply.label}"
                 yield name, fitted(f"{line.opening or ''}\n{said(reply)}".strip())
                 yield from [("why", fitted(reply.reason))] if reply.reason else ()
-            asked = trial.for_run(lines[0].run if lines else 0)
-            yield from request_parts(frame, prompt_of(frame, asked, case))
+            asked = prompt_of(frame, trial.for_run(lines[0].run if lines else 0), case)
+            for part in request_parts(frame, asked):
+                yield ("case", None) if part == own_case else part
 
 
 def _reply(line: Record) -> Sample:

@@ -18,7 +18,8 @@ from gadfly_core.frame import Frame
 from gadfly_core.interventions.rendering import request_as_dict
 from gadfly_core.types import Prompt
 
-Part = tuple[str, str]  # a heading, and the text under it
+# A heading and the text under it. None is the text of the input that the sheet is opened from.
+Part = tuple[str, str | None]
 _PIECE = re.compile(r"[^\n.。]*[.。]?\n*")
 _FEW, _SHORT = 3, 200
 
@@ -30,11 +31,11 @@ class Sheets:
         self._pieces: list[str] = []
         self._piece_at: dict[str, int] = {}
         self._texts: dict[tuple[int, ...], int] = {}
-        self._sheets: dict[tuple[int, ...], int] = {}
+        self._sheets: dict[tuple[int | None, ...], int] = {}
         self._text = lru_cache(maxsize=256)(self._add_text)
 
     def add(self, parts: Iterable[Part]) -> int:
-        sheet = tuple(self._text(text) for part in parts for text in part)
+        sheet = tuple(None if text is None else self._text(text) for part in parts for text in part)
         return self._sheets.setdefault(sheet, len(self._sheets))
 
     def packed(self) -> Markup:

@@ -44,16 +44,19 @@ const dialog = document.querySelector("dialog");
 const choice = dialog.querySelector("select");
 let packed;
 
-function partsOf(sheet) {
+const sentences = (text) => text.match(/[^\n.。]*[.。]?\n*/g).filter(Boolean); // as the sheets are cut
+
+function partsOf(sheet, input) {
   packed ??= JSON.parse(byId("sheets").textContent);
   const pairs = (list) => list.flatMap((one, at) => (at % 2 ? [] : [[one, list[at + 1]]]));
-  const pieces = (text) => pairs(packed.texts[text]).flatMap((ends) => packed.pieces.slice(...ends));
+  const stretches = (text) => pairs(packed.texts[text]).flatMap((ends) => packed.pieces.slice(...ends));
+  const pieces = (text) => (text === null ? sentences(input) : stretches(text));
   return pairs(packed.sheets[sheet]).map(([name, text]) => [pieces(name).join(""), pieces(text)]);
 }
 
 // Side by side, each scrolled to where they first differ, with what only one has marked.
-function showSheets(sides) {
-  const sheets = sides.map(([, sheet]) => partsOf(sheet));
+function showSheets(sides, input) {
+  const sheets = sides.map(([, sheet]) => partsOf(sheet, input));
   const panes = sheets.map((parts, at) => {
     const other = new Set(sheets.at(at - 1).flatMap(([, pieces]) => pieces));
     const marked = (piece) => (other.has(piece) ? piece : make("mark", {}, piece));
@@ -84,8 +87,10 @@ function showTrial(button) {
   choice.replaceChildren(...inputs.map((one) => make("option", {}, one.querySelector("code").textContent)));
   choice.hidden = false;
   choice.onchange = () => {
-    const sheets = inputs[choice.selectedIndex].dataset.sheets.split(" ");
-    showSheets([...buttons].map((one) => [title(one), sheets[one.dataset.trial]]));
+    const input = inputs[choice.selectedIndex];
+    const sheets = input.dataset.sheets.split(" ");
+    const sides = [...buttons].map((one) => [title(one), sheets[one.dataset.trial]]);
+    showSheets(sides, input.querySelector(".text").textContent);
   };
   choice.onchange();
 }
