@@ -6,13 +6,12 @@ from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from gadfly_core.errors import UsageError, brief, one_line, suggestion
+from gadfly_core.errors import UsageError, brief, suggestion
 from gadfly_core.execution.in_process import InProcess, Parallel, Scorer
 from gadfly_core.frame import Frame
-from gadfly_core.gate.comparing import FrameComparison, is_met
-from gadfly_core.gate.differences import conclusion, difference_lines, model_change
+from gadfly_core.gate.comparing import compare
+from gadfly_core.gate.differences import Differences
 from gadfly_core.gate.expectation import Expectation, Wanted, expectation_of
-from gadfly_core.gate.gate import Gate
 from gadfly_core.gate.lines import Live
 from gadfly_core.gate.suite import Given, load_suite
 from gadfly_core.report import Report
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from gadfly_core.project import Project
 
 File: TypeAlias = str | PathLike[str]
-_MOST_INPUTS = 20
 
 
 def assert_verdict(
@@ -53,12 +51,14 @@ def assert_verdict(
     suite = load_suite(frames, live=Live(document, encoding, is_needed=True))
     loaded = [one.frame for one in suite.whole]
     expectation = _with_answer(expectation_of(expect), answer, loaded)
-    gate = Gate(suite, _narrowed(expectation, loaded) if subset else expectation)
+    expectation = _narrowed(expectation, loaded) if subset else expectation
+    expectation.check_matching(suite.names)
     budget = Budget(sys.maxsize, output_tokens_per_call=output_tokens)
     with InProcess(budget, battery, parallel=parallel) as executor:
         executor.run(suite.tallies, RunOptions(settle=settle, share=True)).warn()
-    if not is_met(compared := gate.compare(reports := suite.reports())):
-        raise AssertionError(_failure(compared, expectation))
+    reports = suite.reports()
+    if not (result := Differences(compare(suite, reports, expectation), expectation)).passed:
+        raise AssertionError(str(result))
     return reports
 
 
@@ -97,9 +97,3 @@ def _narrowed(expectation: Expectation, frames: list[Frame]) -> Expectation:
             fault = f"{expectation.source} has no report of {brief(frame.name)}"
             raise UsageError(fault, suggestion(frame.name, kept))
     return replace(expectation, kept={frame.name: kept[frame.name] for frame in frames})
-
-
-def _failure(checked: list[FrameComparison], expectation: Expectation) -> str:
-    lines = [conclusion(checked, expectation.source), *model_change(checked, expectation)]
-    lines += [line for one in checked for line in difference_lines(one, _MOST_INPUTS)]
-    return "\n".join(line if one_line(line) else repr(line) for line in lines)

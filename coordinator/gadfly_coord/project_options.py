@@ -60,7 +60,9 @@ class ProjectOptions:
         Section.JUDGING,
     )
     effect: float | None = flag(
-        "--effect SHARE", "The fall in a pass rate to rule out. Default: 0.3.", Section.JUDGING
+        "--effect SHARE",
+        "The fall in a pass rate to rule out. Default: 0.3; in a check, 0.4.",
+        Section.JUDGING,
     )
     quorum: int | None = flag(
         "--quorum N", "Ask each prompt N times, and not as often as it needs.", Section.JUDGING

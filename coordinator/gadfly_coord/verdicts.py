@@ -12,9 +12,9 @@ from gadfly_coord.console.refusals import NOT_MET
 from gadfly_coord.readers import load_readers
 from gadfly_coord.store.outputs import require_writable, write_output
 from gadfly_core._support.files import name_of
+from gadfly_core.gate.comparing import compare
 from gadfly_core.gate.differences import Differences
 from gadfly_core.gate.expectation import Expectation, expectation_of, read_expectation
-from gadfly_core.gate.gate import Gate
 from gadfly_core.gate.lines import Live
 from gadfly_core.gate.suite import Suite, load_suite
 from gadfly_core.report import Report
@@ -44,7 +44,10 @@ class Outputs:
 
     def __init__(self, suite: Suite, flags: options.VerdictOptions, *in_use: Path | None) -> None:
         expectation = None if flags.expect is None else _read(flags.expect)
-        self._gate, self._flags, self._start = Gate(suite, expectation), flags, time.monotonic()
+        if expectation:
+            expectation.check_matching(suite.names)
+        self._suite, self._expectation, self._flags = suite, expectation, flags
+        self._start = time.monotonic()
         documents = {file for one in suite.whole if one.revision for file in one.revision.files}
         in_use += (*{one.path for one in suite.whole}, *documents)
         in_use += (Path(expectation.source),) if expectation and expectation.kept else ()
@@ -55,9 +58,9 @@ class Outputs:
 
     def give(self, show: Show, stream: TextIO, stopped: str | None = None, resume: str = "") -> int:
         """Write the files, `show` the reports, and say what differs. Gives the exit status."""
-        suite, expectation, flags = self._gate.suite, self._gate.expectation, self._flags
+        suite, expectation, flags = self._suite, self._expectation, self._flags
         reports = suite.reports()
-        compared = self._gate.compare(reports) if expectation or flags.junit else []
+        compared = compare(suite, reports, expectation) if expectation or flags.junit else []
         gate = Differences(compared, expectation) if expectation else None
         if flags.html:
             from gadfly_coord.render.page.run import run_page
@@ -73,10 +76,9 @@ class Outputs:
             write_output(flags.junit, junit_xml(compared, expectation is not None, seconds))
         if gate is None:
             return 0
-        from gadfly_coord.render.gate_text import gate_text
-
-        terminal.show(gate_text(gate, flags.detail), sys.stderr if flags.as_json else stream)
-        return 0 if gate.is_met else NOT_MET
+        text = terminal.safe_lines(f"\n{gate.text(flags.detail)}")
+        terminal.show(text, sys.stderr if flags.as_json else stream)
+        return 0 if gate.passed else NOT_MET
 
 
 def show_verdicts(reports: Sequence[Report], detail: bool, stream: TextIO) -> None:

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from gadfly_core.documents.following import Fate
 from gadfly_core.frame import Frame, Span
-from gadfly_core.gate.comparing import Status
 from gadfly_core.gate.guarding import Guard
 from gadfly_core.gate.lines import nearest
 from gadfly_core.gate.lock import LockedCase
 from gadfly_core.gate.locking import is_failing, reply_in
 from gadfly_core.gate.result import Answer, CaseCheck, Edit, where
+from gadfly_core.gate.telling import Status
 from gadfly_core.labellers import FAIL, PASS
 from gadfly_core.search.cuts import WHOLE
 from gadfly_core.search.finds import UNANSWERED, UNFINISHED, CaseResult, samples_of

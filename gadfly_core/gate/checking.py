@@ -3,25 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from gadfly_core._support.phrases import counted, listed
-from gadfly_core.errors import UsageError
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame
 from gadfly_core.gate.assessing import assessed
-from gadfly_core.gate.comparing import Status
 from gadfly_core.gate.differences import model_changed
 from gadfly_core.gate.edits import Edits
 from gadfly_core.gate.expectation import Counts
 from gadfly_core.gate.guarding import Guard
-from gadfly_core.gate.lock import Lock, LockedCase, Resting, case_mark, model_name, read_lock
+from gadfly_core.gate.lock import Gating, Lock, LockedCase, Resting, case_mark, model_name
 from gadfly_core.gate.locking import is_failing, locked_cases, measured, resting_of
 from gadfly_core.gate.result import Answer, CaseCheck, CheckResult
-from gadfly_core.gate.suite import shard_of
+from gadfly_core.gate.telling import Status
 from gadfly_core.labellers.usual import has_check, lacking_checks
 from gadfly_core.report import models_of, swapped
 from gadfly_core.search.asking import NoAnswer, Step
@@ -30,8 +26,7 @@ from gadfly_core.search.kept import Kept
 from gadfly_core.search.rounds import Rounds
 from gadfly_core.search.sweeping import Sweep
 from gadfly_core.search.telling import Trouble
-from gadfly_core.verdict.drift import Drift, risk_for
-from gadfly_core.verdict.statistics import Rate
+from gadfly_core.verdict.drift import Drift, DriftTest
 
 _TYPICAL_CALLS = 14
 _UNCHECKED = "it has no check, and the lock has no answer to hold it to"
@@ -45,32 +40,14 @@ _TO_SEARCH = (
 )
 
 
-class Gating(NamedTuple):
-    """What a check is to do, read before any call. `part` is the K and N of a shard of the cases.
-
-    To `update` is to accept every change, and write the lock if all could be scored. With no
-    `lock` every case is then new, which is how the first one is made.
-    """
-
-    path: Path
-    lock: Lock | None
-    update: bool
-    part: tuple[int, int]
-
-    @classmethod
-    def of(cls, path: Path, update: bool = False, shard: str = "1/1") -> "Gating":
-        if (part := shard_of(shard))[1] > 1 and update:
-            raise UsageError("a lock is of every case, and a shard has only some", "Leave it out.")
-        return cls(path, None if update and not path.exists() else read_lock(path), update, part)
-
-
 class Checking:
     """`whole` is the project's frame. `stage` says how far it has got."""
 
     def __init__(
         self, whole: Frame, gating: Gating, executor: Executor, kept: Kept | None = None
     ) -> None:
-        lock, part = gating.lock or Lock.of(whole, [], {}), gating.part
+        lock, part = gating.lock or Lock.of(whole, [], {}, gating.effect), gating.part
+        self._test = DriftTest(len(whole.cases), gating.effect)
         self._given, self._lock, self._path, self._update = whole, lock, gating.path, gating.update
         self._executor, self._kept, self._edits = executor, kept or Kept(), Edits(lock, whole)
         self._names = _names_in(lock, whole)
@@ -103,12 +80,11 @@ class Checking:
 
     def _guarded(self) -> Iterator[tuple[int, Guard]]:
         """A new case is asked only if it has checks to pass, and a lock to join."""
-        whole, risk = self._whole, risk_for(len(self._whole.cases))
-        lacking = set(lacking_checks(whole))
+        whole, lacking = self._whole, set(lacking_checks(self._whole))
         for at in self._cases:
             locked = self._locked.get(at)
             if locked or (self._lock.cases and whole.app is not None and at not in lacking):
-                yield at, Guard(whole, whole.input_ids[at], locked, self._edits, risk)
+                yield at, Guard(whole, whole.input_ids[at], locked, self._edits, self._test)
 
     def _rests(self, guard: Guard) -> bool:
         """Whether its lines matter: those of a failing case only say why it fails."""
@@ -138,6 +114,7 @@ class Checking:
             tuple(changes),
             tuple(troubles),
             self._stopped,
+            self._test.fall if self._whole.quorum > 1 else None,
         )
 
     def _case(self, at: int) -> CaseCheck:
@@ -188,12 +165,13 @@ class Checking:
         self._ask((at, self._keeping(at, entries)) for at in self._cases if at not in stale)
         if stale and not self._stopped:
             swept = Sweep(self._given, self._executor, self._kept, only=stale).run()
-            entries |= {} if swept.stopped else locked_cases(swept, self._given, self._rounds)
+            if not swept.stopped:
+                entries |= locked_cases(swept, self._given, self._rounds, self._test)
             self._stopped = swept.stopped or self._rounds.halted
         result = replace(self._result(), cases=result.cases)
         if left := [name for name in names if name not in entries or len(self._models) > 1]:
             return _unlocked(result, left)
-        lock = Lock.of(self._whole, self._models, entries)
+        lock = Lock.of(self._whole, self._models, entries, self._test.fall)
         if is_new := lock != self._lock:
             lock.write(self._path)
         anew = {names[at]: entries[names[at]] for at in stale}
@@ -210,7 +188,7 @@ class Checking:
         return replace(case, detail=f"{before}it is now locked {how}")
 
     def _keeping(self, at: int, entries: dict[str, LockedCase]) -> Step[None]:
-        """Its entry, with its lines as they are now. Another model's rate is measured afresh."""
+        """Its entry, with its lines as they are now. Another model or effect needs a fresh rate."""
         guard, locked, lock = self._guards[at], self._locked[at], self._lock
         rests_on = [
             Resting(lines, resting.without)
@@ -221,8 +199,9 @@ class Checking:
             rests_on = list(resting_of(searched))
         keys: dict[str, object] = {"rests_on": tuple(rests_on), "asked": case_mark(self._given, at)}
         with suppress(NoAnswer):
-            if (lock.model, list(lock.served)) != (model_name(self._whole), self._models):
-                _, rate = yield from measured(self._whole, guard.answers, locked.answer, Rate())
+            is_other = (lock.model, list(lock.served)) != (model_name(self._whole), self._models)
+            if is_other or self._test.fall < lock.effect:
+                _, rate = yield from measured(self._whole, self._test, guard.answers, locked.answer)
                 keys["rate"] = Counts(*rate)
             entries[guard.name] = msgspec.structs.replace(locked, **keys)
 

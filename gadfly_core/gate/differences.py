@@ -1,49 +1,113 @@
-"""What differs from an expectation, in words. Users' text is in them as it was written."""
+"""What differs from an expectation, frame by frame."""
 
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from gadfly_core._support.phrases import listed
-from gadfly_core.gate.comparing import FrameComparison, Status, is_met, spread
+from gadfly_core.frame import Frame
 from gadfly_core.gate.expectation import Expectation
-from gadfly_core.gate.lines import is_drafted
+from gadfly_core.gate.lines import Revision, is_drafted, lines_behind
+from gadfly_core.gate.telling import FEW, GateResult, Status, Story
+from gadfly_core.report import Report
 
+_MOST_REASONS = 3
 _UNANSWERED = Status.NO_AGREED_ANSWER, Status.INCOMPLETE
 
 
-@dataclass(frozen=True)
-class Differences:
-    """A suite against an expectation. The terminal, the JSON and the page are all this one view."""
+class InputComparison(NamedTuple):
+    """How one input stands. `detail` says what was expected and what was found."""
 
-    checked: Sequence[FrameComparison]
-    expectation: Expectation
+    input: str
+    status: Status
+    detail: str
+    evidence: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class FrameComparison:
+    """One frame's outcomes. `frame` is None if only the expectation has it, `report` if not run."""
+
+    title: str
+    outcomes: list[InputComparison]
+    frame: Frame | None = None
+    revision: Revision | None = None
+    report: Report | None = None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """What the frame tests, how its document has changed, and why calls gave no label."""
+        lines = lines_behind(self.frame, self.revision) if self.frame else []
+        commonest = islice(self.report.openings.items(), _MOST_REASONS) if self.report else ()
+        return lines + [f"no label, {count:,} x {reason}" for reason, count in commonest]
+
+    @cached_property
+    def alike(self) -> dict[tuple[Status, str], list[InputComparison]]:
+        """The inputs that are not as expected, by their status and detail."""
+        alike: dict[tuple[Status, str], list[InputComparison]] = {}
+        for outcome in self.outcomes:
+            if outcome.status is not Status.MET:
+                alike.setdefault((outcome.status, outcome.detail), []).append(outcome)
+        return alike
 
     @property
-    def is_met(self) -> bool:
-        return is_met(self.checked)
+    def fails(self) -> bool:
+        return any(outcome.status.fails for outcome in self.outcomes)
+
+    @property
+    def is_unanswered(self) -> bool:
+        return bool(self.report and not self.report.tally.served)
+
+    def told(self, most: int) -> Iterator[str]:
+        """The lines that it tests, then its inputs, with up to `most` that differ alike as one."""
+        yield from self.lines if self.fails else ()
+        for (status, detail), (first, *others) in self.alike.items():
+            yield f"{status}: {listed([one.input for one in (first, *others)], most, mark='')}"
+            yield f"  {detail}"
+            if status.fails:
+                if any(one.evidence != first.evidence for one in others):
+                    yield f"  For {first.input}:"
+                yield from (f"  - {line}" for line in first.evidence)
+
+
+@dataclass(frozen=True, repr=False)
+class Differences(GateResult):
+    """A suite against an expectation. The terminal, the JSON and the page are all this one view."""
+
+    frames: Sequence[FrameComparison]
+    expectation: Expectation
+    _unit = "frame"
+
+    @cached_property
+    def statuses(self) -> list[Status]:
+        return [outcome.status for one in self.frames for outcome in one.outcomes]
 
     @property
     def headline(self) -> str:
-        return conclusion(self.checked, self.expectation.source)
+        inputs = f"Inputs: {self.counts}." if self.frames else "There is no frame to check."
+        outcome = "met" if self.passed else "not met"
+        return f"Expectation {outcome} ({self.expectation.source}). {inputs}"
 
     @cached_property
     def differing(self) -> list[FrameComparison]:
         """The frames that fail, then those that only have new inputs."""
-        return sorted((one for one in self.checked if one.differs), key=lambda one: not one.fails)
+        return sorted((one for one in self.frames if one.alike), key=lambda one: not one.fails)
 
     @cached_property
     def notes(self) -> list[str]:
         """What may explain a difference, or the lack of one."""
-        notes, openings = model_change(self.checked, self.expectation), Counter[str]()
+        models = {name for one in self.frames if one.report for name in one.report.models}
+        notes = model_changed(models, self.expectation.models, self.expectation.source)
+        openings = Counter[str]()
         for one in self.differing:
             if one.report and any(status in _UNANSWERED for status, _ in one.alike):
                 openings.update(one.report.openings)
         notes += [f"Calls failed, most often: {why}" for why, _ in openings.most_common(1)]
-        if any(one.frame and not one.revision and is_drafted(one.frame) for one in self.checked):
+        if any(one.frame and not one.revision and is_drafted(one.frame) for one in self.frames):
             notes += ["The frames' own copy of the text was read. To test yours: --document FILE"]
         return notes
 
@@ -60,41 +124,27 @@ class Differences:
             }
             for one in self.differing
         ]
-        return {"met": self.is_met, "notes": self.notes, "differing": frames}
+        return {"met": self.passed, "notes": self.notes, "differing": frames}
 
+    def _stories(self, detail: bool) -> list[Story]:
+        """Of the frames with no answer, one whose calls failed says more than one never run."""
 
-def difference_lines(checked: FrameComparison, most: int) -> Iterator[str]:
-    """The lines that a frame tests, then its inputs, with those that differ alike as one."""
-    if not checked.differs:
-        return
-    yield f"FAILED {checked.title}" if checked.fails else checked.title
-    if checked.fails:
-        yield from (f"  {line}" for line in checked.lines)
-    for (status, detail), outcomes in checked.alike.items():
-        yield f"  {status}: {listed([one.input for one in outcomes], most, mark='')}"
-        yield f"    {detail}"
-        if status.fails:
-            first = outcomes[0]
-            differ = any(one.evidence != first.evidence for one in outcomes)
-            yield from [f"    For {first.input}:"] * differ
-            yield from (f"    - {line}" for line in first.evidence)
+        def is_unasked(one: FrameComparison) -> bool:
+            return one.is_unanswered and not (one.report and one.report.openings)
 
+        most = sys.maxsize if detail else FEW
+        return [
+            Story("FAILED " * one.fails + one.title, list(one.told(most)), one.is_unanswered)
+            for one in sorted(self.differing, key=is_unasked)
+        ]
 
-def model_change(checked: Sequence[FrameComparison], expectation: Expectation) -> list[str]:
-    models = {name for one in checked if one.report for name in one.report.models}
-    return model_changed(models, expectation.models, expectation.source)
+    def _notes(self, detail: bool) -> list[str]:
+        return self.notes
 
 
 def model_changed(now: Collection[str], kept: Collection[str], source: str) -> list[str]:
-    """Another model may meet an expectation, which is how a change of model is tried."""
+    """Another model may pass a gate, which is how a change of model is tried."""
     if not (kept and (new := set(now).difference(kept))):
         return []
     names, then = (listed(sorted(one), mark="") for one in (new, kept))
     return [f"The model has changed: {names} answered, where {source} has {then}."]
-
-
-def conclusion(checked: Sequence[FrameComparison], source: str) -> str:
-    """Such as "Expectation not met (expected.jsonl). Inputs: 37 met, 3 changed."."""
-    counts = Counter(outcome.status for one in checked for outcome in one.outcomes)
-    inputs = f"Inputs: {spread(counts)}." if checked else "There is no frame to check."
-    return f"Expectation {'met' if is_met(checked) else 'not met'} ({source}). {inputs}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from gadfly_core.documents.following import Fate, Followed, follow
-from gadfly_core.frame import FIXED, Frame, Span
+from gadfly_core.frame import Frame, Span
 from gadfly_core.gate.lock import Lock, line_mark
 
 
@@ -51,10 +51,6 @@ class Edits:
         fate = Fate.MOVED if mark in self._moved else Fate.SAME
         fate = fate if any(span.text == text for span in twins) else Fate.WRAPPED
         return Followed(Span("", text), fate, tuple(twins), is_edited=False)
-
-
-def cuttable(spans: Iterable[Span]) -> list[Span]:
-    return [span for span in spans if span.kind != FIXED]
 
 
 def _followed(texts: Sequence[str], new: Sequence[Span]) -> dict[str, Followed]:

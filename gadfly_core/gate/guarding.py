@@ -3,20 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
+from gadfly_core._support import limits
 from gadfly_core.documents.following import Followed
-from gadfly_core.frame import Frame, Span
-from gadfly_core.gate.edits import Edits, cuttable
+from gadfly_core.frame import FIXED, Frame, Span
+from gadfly_core.gate.edits import Edits
 from gadfly_core.gate.expectation import Counts
 from gadfly_core.gate.lock import LockedCase, Resting
 from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.cuts import WHOLE, Cut, cut_of
-from gadfly_core.verdict.drift import (
-    MOST_CALLS,
-    Drift,
-    answer_drift,
-    calls_to_hold,
-    resting_drift,
-)
+from gadfly_core.verdict.drift import Drift, DriftTest
 from gadfly_core.verdict.levels import slots
 from gadfly_core.verdict.standing import RATES, standing_of
 from gadfly_core.verdict.statistics import RULED_OUT, Rate, evidence_above, evidence_below, shown
@@ -33,7 +28,7 @@ class Guard:
     """
 
     def __init__(
-        self, whole: Frame, name: str, locked: LockedCase | None, edits: Edits, risk: float
+        self, whole: Frame, name: str, locked: LockedCase | None, edits: Edits, test: DriftTest
     ) -> None:
         self.name, self.locked, self.answers = name, locked, Answers()
         self.drift: Drift | None = None
@@ -46,7 +41,7 @@ class Guard:
             resting: edits.follow(resting.lines, name)
             for resting in (locked.rests_on if locked else ())
         }
-        self._places, self._risk, self._is_steady = whole.body.places, risk, whole.quorum == 1
+        self._places, self._test, self._is_steady = whole.body.places, test, whole.quorum == 1
 
     @property
     def followed(self) -> list[Followed]:
@@ -64,7 +59,7 @@ class Guard:
 
     def blame(self) -> Step[None]:
         """Halve the new lines, down to one whose cutting brings the answer back."""
-        suspects = cuttable(self.suspects)
+        suspects = [span for span in self.suspects if span.kind != FIXED]
         try:
             if not suspects or not (yield from self._restores(suspects)):
                 return
@@ -78,8 +73,8 @@ class Guard:
 
     def _hold(self, locked: LockedCase, with_lines: bool) -> Step[None]:
         kept = _weighed(locked.rate)
-        test = partial(answer_drift, kept, risk=self._risk)
-        self.drift = yield from self._until(WHOLE, test, calls_to_hold(kept), MOST_CALLS)
+        calls = self._test.calls_to_hold(kept), self._test.most_calls
+        self.drift = yield from self._until(WHOLE, partial(self._test.of_answer, kept), *calls)
         if self.drift is not Drift.CHANGED and with_lines and self.lines:
             self.rests = yield from self._rests(min(kept.share, self.rate().share))
 
@@ -94,7 +89,7 @@ class Guard:
         return False
 
     def _without(self, cut: Cut, resting: Resting, share: float) -> Step[Drift]:
-        test = partial(resting_drift, share, _weighed(resting.without), risk=self._risk)
+        test = partial(self._test.of_resting, share, _weighed(resting.without))
         return self._until(cut, test, _FIRST_WITHOUT, _MOST_WITHOUT, holds_if_usual=False)
 
     def _restores(self, spans: Sequence[Span]) -> Step[bool]:
@@ -126,7 +121,7 @@ class Guard:
                 return drift
             total = 1 if self._is_steady else min(max(first, 2 * rate.of), most)
             while (more := total - self.rate(cut).of) > 0:
-                yield from self.answers.ask({cut: more})
+                yield from self.answers.ask({cut: min(more, limits.QUORUM)})
 
     def _learn(self) -> Step[None]:
         written = {"quorum": 1, "agree": 1} if self._is_steady else RATES
@@ -136,7 +131,7 @@ class Guard:
         self.usual = votes.level or self.answers.commonest()
 
     def _cut(self, spans: Iterable[Span]) -> Cut:
-        return cut_of({self._places[span.id] for span in cuttable(spans)})
+        return cut_of({self._places[span.id] for span in spans if span.kind != FIXED})
 
 
 def _weighed(kept: Counts) -> Rate:

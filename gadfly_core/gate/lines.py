@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gadfly_core.frame import Frame, Span
+from gadfly_core.gate.telling import short
 
 if TYPE_CHECKING:
     from gadfly_core.documents.rebuild import Rebuilt
     from gadfly_core.documents.sources import Specs
 
 _MOST = 10
-_CHARACTERS = 300
 _DRAFTED = "The answer to each case rests on the anchors."
 
 
@@ -135,8 +135,3 @@ def _alike(old: list[str], new: list[str]) -> int:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}", text.casefold()))
-
-
-def short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _CHARACTERS else f"{line[: _CHARACTERS - 3]}..."

@@ -4,16 +4,19 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 from gadfly_core._support.files import parse_json, read_capped
 from gadfly_core._support.hashing import canonical, digest
+from gadfly_core._support.phrases import points
 from gadfly_core._support.text import decoded
 from gadfly_core.errors import RecordsError, UsageError
 from gadfly_core.frame import Frame
 from gadfly_core.gate.expectation import Counts
+from gadfly_core.gate.suite import shard_of
+from gadfly_core.verdict.drift import FALL
 
 VERSION = 1
 UPDATE = "gadfly check --update"
@@ -46,18 +49,25 @@ class LockedCase(_Locked, frozen=True):
 
 
 class Lock(_Locked, frozen=True):
-    """`document` has the `line_mark` of each span in order, which tells what was edited since."""
+    """`document` has the `line_mark` of each span in order, which tells what was edited since.
+
+    Its cases were asked often enough for a check to show a fall of `effect`.
+    """
 
     version: int
     model: str
     served: tuple[str, ...]
     cases: dict[str, LockedCase]
     document: str
+    effect: float = FALL
 
     @classmethod
-    def of(cls, whole: Frame, served: list[str], cases: Mapping[str, LockedCase]) -> "Lock":
+    def of(
+        cls, whole: Frame, served: list[str], cases: Mapping[str, LockedCase], effect: float
+    ) -> "Lock":
         marks = " ".join(line_mark(span.text) for span in whole.spans)
-        return cls(VERSION, model_name(whole), tuple(served), dict(sorted(cases.items())), marks)
+        in_order = dict(sorted(cases.items()))
+        return cls(VERSION, model_name(whole), tuple(served), in_order, marks, effect)
 
     def text(self) -> str:
         return _written(msgspec.to_builtins(self), "") + "\n"
@@ -69,7 +79,33 @@ class Lock(_Locked, frozen=True):
         beside.replace(path)
 
 
-def read_lock(path: Path) -> Lock:
+class Gating(NamedTuple):
+    """What a check is to do, read before any call. `part` is the K and N of a shard of the cases.
+
+    To `update` is to accept every change, and write the lock if all could be scored. With no
+    `lock` every case is then new, which is how the first one is made.
+    """
+
+    path: Path
+    lock: Lock | None
+    update: bool
+    part: tuple[int, int]
+    effect: float
+
+    @classmethod
+    def of(cls, path: Path, update: bool, shard: str, effect: float | None) -> "Gating":
+        if (part := shard_of(shard))[1] > 1 and update:
+            raise UsageError("a lock is of every case, and a shard has only some", "Leave it out.")
+        lock, effect = None if update and not path.exists() else _read(path), effect or FALL
+        if lock and not update and effect < lock.effect:
+            raise UsageError(
+                f"{path} has too few calls to show a fall of {points(effect)}",
+                f"Run `{UPDATE} --effect {effect}`, or give --effect {lock.effect}.",
+            )
+        return cls(path, lock, update, part, effect)
+
+
+def _read(path: Path) -> Lock:
     if not path.exists():
         raise UsageError(f"there is no {path} to check against", f"Make it with `{UPDATE}`.")
     with path.open("rb") as stream:

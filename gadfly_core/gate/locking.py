@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
+from gadfly_core._support import limits
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame
 from gadfly_core.gate.expectation import Counts
-from gadfly_core.gate.lock import Lock, LockedCase, Resting, case_mark
+from gadfly_core.gate.lock import Gating, Lock, LockedCase, Resting, case_mark
 from gadfly_core.labellers import FAIL
 from gadfly_core.labellers.reading import said
 from gadfly_core.labellers.usual import lacking_checks, usual_of
@@ -19,27 +19,31 @@ from gadfly_core.search.kept import KeptCalls
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.rounds import Rounds
 from gadfly_core.types import Completion
-from gadfly_core.verdict.drift import calls_to_keep, risk_for
+from gadfly_core.verdict.drift import DriftTest
 from gadfly_core.verdict.statistics import Rate
 
 _LONGEST_REPLY = 400
+_NO_CALLS = Rate()
 _TO_FIND_THE_COMMONEST, _TO_BE_FAILING = 20, 6
 
 
 def write_first_lock(
-    swept: SweepResult, given: Frame, executor: Executor, kept: KeptCalls, path: Path
+    swept: SweepResult, given: Frame, executor: Executor, kept: KeptCalls, gating: Gating
 ) -> bool:
     """False if the sweep was not whole, met two models, or left a case with no answer."""
     if swept.partial or len(swept.models) > 1:
         return False
-    entries = locked_cases(swept, given, Rounds(swept.whole, executor, kept))
+    test = DriftTest(len(given.cases), gating.effect)
+    entries = locked_cases(swept, given, Rounds(swept.whole, executor, kept), test)
     models = sorted({*swept.models, *models_of(kept.served)})
     if is_whole := len(entries) == len(given.cases) and len(models) < 2:
-        Lock.of(given, models, entries).write(path)
+        Lock.of(given, models, entries, test.fall).write(gating.path)
     return is_whole
 
 
-def locked_cases(swept: SweepResult, given: Frame, rounds: Rounds) -> dict[str, LockedCase]:
+def locked_cases(
+    swept: SweepResult, given: Frame, rounds: Rounds, test: DriftTest
+) -> dict[str, LockedCase]:
     """An entry for each case that could be answered, before the budget ran out.
 
     `given` is the project's frame, before any check was learned. A search needs few calls on
@@ -53,10 +57,10 @@ def locked_cases(swept: SweepResult, given: Frame, rounds: Rounds) -> dict[str, 
         at, answers = places[case.id], Answers()
         known = case.rate if case.baseline else Rate()
         with suppress(NoAnswer):
-            answer, rate = yield from measured(whole, answers, case.baseline, known)
+            answer, rate = yield from measured(whole, test, answers, case.baseline, known)
             # A search takes its answer from a few calls, which may have been the rare ones.
             if rate.share < 0.5 and (commonest := answers.commonest()) not in (None, answer):
-                answer, rate = yield from measured(whole, answers, commonest, Rate())
+                answer, rate = yield from measured(whole, test, answers, commonest)
             usual = usual_of(whole.cases[at])
             entries[case.id] = LockedCase(
                 answer,
@@ -73,7 +77,7 @@ def locked_cases(swept: SweepResult, given: Frame, rounds: Rounds) -> dict[str, 
 
 
 def measured(
-    whole: Frame, answers: Answers, answer: str | None, known: Rate
+    whole: Frame, test: DriftTest, answers: Answers, answer: str | None, known: Rate = _NO_CALLS
 ) -> Step[tuple[str, Rate]]:
     """The case's answer, and its rate in enough calls for a later check to see it fall."""
     if answer is None:
@@ -83,10 +87,9 @@ def measured(
         return answer, Rate(1, 1)
     while True:
         rate = known.plus(answers.rate(WHOLE, answer))
-        more = calls_to_keep(rate, risk_for(len(whole.cases)))
-        if not more or (is_failing(whole, answer) and rate.usual >= _TO_BE_FAILING):
+        most = _TO_BE_FAILING - rate.usual if is_failing(whole, answer) else limits.QUORUM
+        if most <= 0 or not (more := test.calls_to_keep(rate)):
             return answer, rate
-        most = _TO_BE_FAILING - rate.usual if is_failing(whole, answer) else more
         yield from answers.ask({WHOLE: min(more, most)})
 
 

@@ -1,19 +1,16 @@
 """What a check found. The terminal, Markdown, JSON, JUnit and the page are all this one view."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from gadfly_core._support.phrases import listed, points
+from gadfly_core._support.phrases import counted, listed, points
 from gadfly_core.frame import Frame, Span
-from gadfly_core.gate.comparing import FrameComparison, InputComparison, Status, spread
-from gadfly_core.gate.lines import short
+from gadfly_core.gate.differences import FrameComparison, InputComparison
 from gadfly_core.gate.lock import UPDATE
-from gadfly_core.gate.result_text import check_markdown, check_text
+from gadfly_core.gate.telling import FEW, GateResult, Status, Story, short
 from gadfly_core.search.finds import Sample, place_of
 from gadfly_core.search.telling import Trouble
-from gadfly_core.verdict.drift import FALL
 from gadfly_core.verdict.statistics import Rate
 
 
@@ -94,6 +91,11 @@ class CaseCheck:
                 lines.append(f"{when}: {short(answer.reply)}{reason}")
         return lines
 
+    @property
+    def story(self) -> list[str]:
+        asked = [f"Case: {short(self.text)}"] if self.text else []
+        return [*asked, f"{self.detail[0].upper()}{self.detail[1:]}.", *self.evidence]
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -110,23 +112,30 @@ class CaseCheck:
 
 
 @dataclass(frozen=True, repr=False)
-class CheckResult:
-    """`cases` has those that fail first. It is true if the check `passed`, and prints as text.
+class CheckResult(GateResult):
+    """`cases` has those that fail first. It is true if the check `passed`.
 
     `whole` is the frame of the document and the cases as they are now. `changes` says what
     differs from the lock besides the cases: the model, and how much of the document.
     `written` is None unless the lock was to be renewed, and then says whether that changed it.
+    `ruled_out` is the fall in a case's rate that meeting the lock excludes, unless nothing varies.
     """
 
     lock: str
     whole: Frame
     cases: tuple[CaseCheck, ...]
     calls: int
-    models: list[str] = field(default_factory=list)
-    changes: tuple[str, ...] = ()
-    troubles: tuple[Trouble, ...] = ()
-    stopped: str | None = None
+    models: list[str]
+    changes: tuple[str, ...]
+    troubles: tuple[Trouble, ...]
+    stopped: str | None
+    ruled_out: float | None
     written: bool | None = None
+    _unit = "case"
+
+    @property
+    def statuses(self) -> list[Status]:
+        return [case.status for case in self.cases]
 
     @property
     def failed(self) -> list[CaseCheck]:
@@ -134,22 +143,16 @@ class CheckResult:
 
     @property
     def passed(self) -> bool:
-        """Having no case to check is no pass. A renewed lock accepts every change."""
-        return self.written is not None or bool(self.cases and not self.failed)
-
-    @property
-    def ruled_out(self) -> float | None:
-        """The fall in a case's rate that meeting the lock excludes, unless nothing varies."""
-        return FALL if self.whole.quorum > 1 else None
+        """A renewed lock accepts every change."""
+        return self.written is not None or super().passed
 
     @property
     def headline(self) -> str:
-        counts = spread(Counter(case.status for case in self.cases))
         if self.written is not None:
             done = f"Wrote {self.lock}" if self.written else f"{self.lock} is up to date"
         else:
             done = f"Check {'passed' if self.passed else 'failed'} ({self.lock})"
-        return f"{done}. Cases: {counts or 'none'}."
+        return f"{done}. Cases: {self.counts or 'none'}."
 
     @cached_property
     def notes(self) -> list[str]:
@@ -165,7 +168,7 @@ class CheckResult:
     @property
     def advice(self) -> list[str]:
         """What a pass rules out, and what to do next."""
-        statuses, said = {case.status for case in self.cases}, []
+        statuses, said = set(self.statuses), []
         if self.ruled_out and Status.MET in statuses:
             fall = f"a fall of {points(self.ruled_out)} or more in its rate"
             said.append(f"Where a case met the lock, {fall} is ruled out.")
@@ -195,18 +198,23 @@ class CheckResult:
             "cases": [case.as_dict() for case in self.cases],
         }
 
-    def text(self, detail: bool = False) -> str:
-        """What `check` prints. Without `detail`, a long list is cut short."""
-        return check_text(self, detail)
-
-    def markdown(self) -> str:
-        return check_markdown(self)
-
     def __bool__(self) -> bool:
         return self.passed
 
-    def __repr__(self) -> str:
-        return self.text()
+    def _warnings(self) -> list[str]:
+        return [trouble.text for trouble in self.troubles]
+
+    def _stories(self, detail: bool) -> list[Story]:
+        mark = "FAILED" if self.written is None else "Accepted"
+        return [
+            Story(f"{mark} {case.id}: {case.status}", case.story, case.status.is_unscored)
+            for case in self.failed
+        ]
+
+    def _notes(self, detail: bool) -> list[str]:
+        shown = self.notes if detail else self.notes[:FEW]
+        rest = f"and {counted(len(self.notes) - FEW, 'more note')} (--detail)"
+        return [*self.changes, *shown, *[rest] * (shown != self.notes)]
 
 
 def where(span: Span) -> str:

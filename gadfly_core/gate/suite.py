@@ -48,12 +48,15 @@ class SuiteFrame:
 
 
 class Suite:
-    """This shard's `frames`, those of it whose anchor is `gone`, and the `whole` of all shards."""
+    """This shard's `frames`, those of it whose anchor is `gone`, and the `whole` of all shards.
+
+    `names` has the name and the reader of each in the whole.
+    """
 
     def __init__(self, ours: list[SuiteFrame], whole: list[SuiteFrame]) -> None:
         self.frames = [one for one in ours if not one.is_gone]
         self.gone = [one for one in ours if one.is_gone]
-        self.whole = whole
+        self.whole, self.names = whole, [(one.frame.name, one.reader) for one in whole]
         self._places = {
             frame.hash: (at, frame)
             for at, one in enumerate(self.frames)

@@ -18,6 +18,7 @@ from gadfly_core.types import Battery, Budget
 
 if TYPE_CHECKING:
     from gadfly_core.execution.in_process import InProcess
+    from gadfly_core.gate.lock import Gating
     from gadfly_core.gate.result import CheckResult
     from gadfly_core.search.covering.result import CoverResult
     from gadfly_core.search.result import SweepResult
@@ -46,6 +47,14 @@ class Project(Definition):
             self.keys.get(key) == one for key, one in project_keys.read_keys(self.file).items()
         )
 
+    def gating(
+        self, lock: File | None = None, update: bool = False, shard: str = "1/1"
+    ) -> "Gating":
+        """What a check is to do, with the lock read."""
+        from gadfly_core.gate.lock import Gating
+
+        return Gating.of(Path(lock or self.lock_path), update, shard, self.keys.get("effect"))
+
     def draft(self, anchors: Anchors | None = None) -> list[Frame]:
         """A checked frame for each of `anchors`, or for every span if there are none.
 
@@ -69,7 +78,7 @@ class Project(Definition):
         with self.executor(budget, **running) as executor:
             result = Sweep(whole, executor, name=self.document.name, exhaustive=exhaustive).run()
             if self.wants_lock:
-                write_first_lock(result, whole, executor, KeptCalls(), self.lock_path)
+                write_first_lock(result, whole, executor, KeptCalls(), self.gating(update=True))
         replace(executor.account, stopped=result.stopped).warn()
         return result
 
@@ -86,11 +95,11 @@ class Project(Definition):
 
         The other arguments are those of `executor`.
         """
-        from gadfly_core.gate.checking import Checking, Gating
+        from gadfly_core.gate.checking import Checking
 
-        asked = Gating.of(Path(lock or self.lock_path), update, shard)
+        gating = self.gating(lock, update, shard)
         with self.executor(sys.maxsize if budget is None else budget, **running) as executor:
-            result = Checking(self.frame(), asked, executor).run()
+            result = Checking(self.frame(), gating, executor).run()
         replace(executor.account, stopped=result.stopped).warn()
         return result
 

@@ -230,7 +230,7 @@ def test_a_reader_that_is_down_is_named_once_and_not_taken_for_a_noisy_one(gate)
         down.stop()
         done = gate("--reader", json.dumps(down.battery))
     assert done.status == 1
-    *_, reason, conclusion = done.out.splitlines()
+    *_, reason, _, conclusion = done.out.splitlines()
     assert f"{down.name} is unreachable" in reason and "not met" in conclusion
     assert done.out.count("FAILED") == 1
     assert "noisy" not in done.out and "has no level" not in done.out.partition("FAILED")[2]

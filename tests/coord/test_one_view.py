@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gadfly_coord.render.cover_text import cover_text
-from gadfly_coord.render.gate_text import gate_text
 from gadfly_coord.render.layout import Layout
 from gadfly_coord.render.page.check import check_page
 from gadfly_coord.render.page.run import run_page
@@ -168,7 +167,7 @@ def test_an_unmet_expectation():
     reports, gate = gated()
     (frame,) = gate.differing
     facts = [*gate.notes, *frame.lines, frame.outcomes[0].detail, "new-model"]
-    assert_all_say(facts, gate_text(gate, False), run_page(reports, gate=gate), gate.as_dict())
+    assert_all_say(facts, gate.text(), run_page(reports, gate=gate), gate.as_dict())
 
 
 @given(st.lists(st.text("ab.。\n<", max_size=30), max_size=8))

@@ -93,7 +93,8 @@ def test_an_answer_that_the_search_met_by_chance_is_not_locked(shop):
     unlucky = CaseResult("password", "", "fail", "searched", rate=Rate(3, 3))
     swept = SweepResult("the prompt", project.frame(), (unlucky,))
     with project.executor(1000) as executor:
-        assert write_first_lock(swept, project.frame(), executor, KeptCalls(), LOCK)
+        gating = project.gating(update=True)
+        assert write_first_lock(swept, project.frame(), executor, KeptCalls(), gating)
     assert json.loads(LOCK.read_text())["cases"]["password"]["answer"] == "pass"
 
 
@@ -169,6 +170,18 @@ def test_a_fall_that_is_no_flip_fails(shop):
     result = check(shop)
     assert failures(result) == {"refund": "changed"}
     assert "No line of the document has changed" in str(result)
+
+
+def test_a_given_effect_is_the_fall_that_is_ruled_out(shop):
+    project = Project(text=PROMPT, cases=CASES, app=shop, effect=0.15)
+    with pytest.raises(UsageError, match="too few calls to show a fall of 15 points"):
+        project.check()
+    assert not shop.calls and project.check(update=True).written
+    assert "a fall of 15 points or more in its rate is ruled out" in str(project.check())
+    assert project.check(update=True).written is False
+    shop.sure["refund"] = 0.78
+    assert failures(project.check()) == {"refund": "changed"}
+    assert check(shop).ruled_out == 0.4
 
 
 def test_a_case_may_come_to_rest_on_another_line_but_not_on_none(shop):

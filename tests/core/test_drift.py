@@ -6,14 +6,7 @@ from math import comb
 
 import pytest
 
-from gadfly_core.verdict.drift import (
-    MOST_CALLS,
-    Drift,
-    answer_drift,
-    calls_to_hold,
-    calls_to_keep,
-    risk_for,
-)
+from gadfly_core.verdict.drift import Drift, DriftTest
 from gadfly_core.verdict.statistics import Rate
 
 
@@ -31,20 +24,22 @@ def ends(chance, more):
 
 
 @cache
-def chance_of_failing(kept, chance, risk):
+def chance_of_failing(kept, chance, test):
+    first = test.calls_to_hold(kept)
+
     def more(rate):
-        is_open = not rate.of or answer_drift(kept, rate, risk) is Drift.OPEN
-        return (min(max(calls_to_hold(kept), 2 * rate.of), MOST_CALLS) - rate.of) * is_open
+        is_open = not rate.of or test.of_answer(kept, rate) is Drift.OPEN
+        return (min(max(first, 2 * rate.of), test.most_calls) - rate.of) * is_open
 
     runs = ends(chance, more).items()
-    return sum(p for rate, p in runs if answer_drift(kept, rate, risk) is Drift.CHANGED)
+    return sum(p for rate, p in runs if test.of_answer(kept, rate) is Drift.CHANGED)
 
 
-def failing(then, now, cases):
-    risk = risk_for(cases)
-    locks = ends(then, lambda rate: calls_to_keep(rate, risk) if rate.of else 8)
+def failing(then, now, *keys):
+    test = DriftTest(*keys)
+    locks = ends(then, lambda rate: test.calls_to_keep(rate) if rate.of else 8)
     likely = {kept: p for kept, p in locks.items() if kept.usual and p > 1e-6}
-    return sum(p * chance_of_failing(kept, now, risk) for kept, p in likely.items())
+    return sum(p * chance_of_failing(kept, now, test) for kept, p in likely.items())
 
 
 @pytest.mark.parametrize(("chance", "cases"), [(0.5, 30), (0.65, 30), (0.8, 30), (0.6, 1)])

@@ -6,15 +6,13 @@ import json
 import pytest
 
 from gadfly_core import RecordsError, UsageError, plan
-from gadfly_core.gate.comparing import check_absent, check_reports, is_met
-from gadfly_core.gate.differences import conclusion, difference_lines, model_change
 from gadfly_core.gate.expectation import expectation_of, read_expectation
 from gadfly_core.report import Report
 from gadfly_core.verdict.rules import CATEGORIES
 from gadfly_core.verdict.standing import RATES
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame
-from tests.support.reports import CARRIED, COOLED, SPLIT, read_by, records_for, report_of
+from tests.support.reports import CARRIED, COOLED, SPLIT, held_to, read_by, records_for, report_of
 
 DENIED = CARRIED | dict.fromkeys(("baseline", "repeat", "sham-1", "presentation"), "deny")
 TORN = ["grant", "grant", "deny", "deny", "unclear"]
@@ -26,17 +24,6 @@ def read(data):
 
 def kept(*reports):
     return read("\n".join(json.dumps(one.as_dict()) for one in reports).encode())
-
-
-def check(expectation, *reports):
-    names = [(one.frame.name, one.reader) for one in reports]
-    expectation.check_matching(names)
-    found = check_reports([(one, None) for one in reports], expectation)
-    return [*found, *check_absent(expectation, names)]
-
-
-def statuses(checked):
-    return [outcome.status for one in checked for outcome in one.outcomes]
 
 
 def served_by(*models, name="refund", **changes):
@@ -63,9 +50,9 @@ def served_by(*models, name="refund", **changes):
     ],
 )
 def test_each_input_is_held_to_its_kept_category_and_answer(before, now, found, met):
-    checked = check(kept(report_of(*before)), report_of(*now))
-    assert statuses(checked) == found
-    assert is_met(checked) == met
+    checked = held_to(kept(report_of(*before)), report_of(*now))
+    assert checked.statuses == found
+    assert checked.passed == met
 
 
 def by_rates(baseline, ablation):
@@ -91,18 +78,18 @@ def by_rates(baseline, ablation):
 def test_by_rates_only_what_the_counts_show_is_a_change(before, now, categories, status):
     reports = by_rates(*before), by_rates(*now)
     assert [one.overall.category for one in reports] == categories.split()
-    assert statuses(check(kept(reports[0]), reports[1])) == [status]
+    assert held_to(kept(reports[0]), reports[1]).statuses == [status]
 
 
 def test_a_category_leaves_the_answer_free():
-    checked = check(expectation_of("carried"), report_of(CARRIED, DENIED, COOLED))
-    assert statuses(checked) == ["met", "met", "changed"]
+    checked = held_to(expectation_of("carried"), report_of(CARRIED, DENIED, COOLED))
+    assert checked.statuses == ["met", "met", "changed"]
 
 
 def test_a_renamed_frame_is_missing_though_also_new():
-    checked = check(kept(report_of(CARRIED)), report_of(CARRIED, name="renamed"))
-    assert statuses(checked) == ["new", "missing"]
-    assert not is_met(checked)
+    checked = held_to(kept(report_of(CARRIED)), report_of(CARRIED, name="renamed"))
+    assert checked.statuses == ["new", "missing"]
+    assert not checked.passed
 
 
 def unscored():
@@ -126,17 +113,18 @@ def unscored():
 def test_what_was_not_scored_meets_nothing_not_even_its_own_report(frame, records):
     report = Report(Tally.of(frame, records))
     for expectation in (kept(report), *map(expectation_of, CATEGORIES)):
-        assert not is_met(check(expectation, report)), expectation.source
+        assert not held_to(expectation, report).passed, expectation.source
 
 
 def test_no_frame_meets_nothing():
-    assert not is_met(check(expectation_of("carried")))
-    assert conclusion([], "carried") == "Expectation not met (carried). There is no frame to check."
+    checked = held_to(expectation_of("carried"))
+    assert not checked.passed
+    assert checked.text() == "Expectation not met (carried). There is no frame to check."
 
 
 def test_an_opening_that_costs_no_level_is_no_failure():
     report = report_of(CARRIED | {"repeat": [None, *["grant"] * 4]})
-    assert is_met(check(expectation_of("carried"), report))
+    assert held_to(expectation_of("carried"), report).passed
 
 
 @pytest.mark.parametrize(
@@ -150,42 +138,42 @@ def test_an_opening_that_costs_no_level_is_no_failure():
     ids=["in a frame", "between frames", "two providers", "two readers"],
 )
 def test_one_reader_must_be_one_model(reports, found):
-    assert statuses(check(expectation_of("carried"), *reports)) == found
+    assert held_to(expectation_of("carried"), *reports).statuses == found
 
 
 def test_another_model_than_the_kept_one_is_named():
     expectation = kept(served_by("old"))
-    assert not list(model_change(check(expectation, served_by("old")), expectation))
-    assert list(model_change(check(expectation, served_by("new")), expectation)) == [
+    assert not held_to(expectation, served_by("old")).notes
+    assert held_to(expectation, served_by("new")).notes == [
         "The model has changed: new answered, where kept.jsonl has old."
     ]
 
 
 def test_a_lone_readers_report_holds_every_reader():
-    checked = check(kept(report_of(CARRIED)), read_by("a", CARRIED), read_by("b", COOLED))
-    assert statuses(checked) == ["met", "changed"]
+    checked = held_to(kept(report_of(CARRIED)), read_by("a", CARRIED), read_by("b", COOLED))
+    assert checked.statuses == ["met", "changed"]
 
 
 def test_reports_kept_by_reader_hold_each_to_its_own():
     a, b = read_by("a", CARRIED), read_by("b", COOLED)
-    assert statuses(check(kept(a, b), b, a)) == ["met", "met"]
-    assert statuses(check(kept(a, b), a, read_by("c", COOLED))) == ["met", "new", "missing"]
+    assert held_to(kept(a, b), b, a).statuses == ["met", "met"]
+    assert held_to(kept(a, b), a, read_by("c", COOLED)).statuses == ["met", "new", "missing"]
     with pytest.raises(UsageError, match="by reader"):
-        check(kept(a, b), report_of(CARRIED))
+        held_to(kept(a, b), report_of(CARRIED))
 
 
 def test_names_must_be_distinct_only_to_match_a_file():
     twins = report_of(CARRIED), report_of(CARRIED, CARRIED)
-    assert is_met(check(expectation_of("carried"), *twins))
+    assert held_to(expectation_of("carried"), *twins).passed
     with pytest.raises(UsageError, match="two frames are named 'refund'"):
-        check(kept(twins[0]), *twins)
+        held_to(kept(twins[0]), *twins)
     with pytest.raises(RecordsError, match="report 2: a second, different report"):
         kept(*twins)
 
 
 def test_inputs_that_differ_alike_are_told_once_with_the_evidence():
-    (checked,) = check(expectation_of("carried"), report_of(COOLED, CARRIED, COOLED))
-    lines = list(difference_lines(checked, most=20))
+    checked = held_to(expectation_of("carried"), report_of(COOLED, CARRIED, COOLED))
+    lines = checked.text().splitlines()
     assert lines[:4] == [
         "FAILED refund",
         "  tests `window`: Refunds are granted within 30 days.",

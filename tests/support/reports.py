@@ -2,6 +2,9 @@
 
 import gadfly_core
 from gadfly_core import Completion, Observation, ToolCall, plan
+from gadfly_core.gate.comparing import compare
+from gadfly_core.gate.differences import Differences
+from gadfly_core.gate.suite import Suite, SuiteFrame
 from gadfly_core.report import Report
 from gadfly_core.verdict.tally import Tally
 from tests.support.frames import cases, make_frame, records_of
@@ -147,3 +150,9 @@ def hostile_project(rule="Heed"):
         battery=Hostile(),
         quorum=1,
     )
+
+
+def held_to(expectation, *reports):
+    frames = [SuiteFrame(one.frame, None, one.title, one.reader) for one in reports]
+    expectation.check_matching((suite := Suite(frames, frames)).names)
+    return Differences(compare(suite, reports, expectation), expectation)

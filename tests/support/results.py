@@ -7,10 +7,8 @@ from io import BytesIO
 from random import Random
 
 from gadfly_core import Completion, Observation, Project, ToolCall
-from gadfly_core.gate.comparing import check_reports
-from gadfly_core.gate.differences import Differences
 from gadfly_core.gate.expectation import read_expectation
-from tests.support.reports import CARRIED, DEAD, report_of
+from tests.support.reports import CARRIED, DEAD, held_to, report_of
 
 REFUND, LOOKUP = "After 30 days, offer store credit.", "Look the order up before you answer."
 PROMPT = f"""You are the assistant of Fernhill Outdoor.
@@ -114,4 +112,4 @@ def gated():
     now.tally.served = {"new-model"}
     kept = json.dumps(then.as_dict() | {"models": ["old-model"]}).encode()
     expectation = read_expectation(BytesIO(kept), "expected.jsonl")
-    return [now], Differences(list(check_reports([(now, None)], expectation)), expectation)
+    return [now], held_to(expectation, now)

@@ -14,7 +14,7 @@ from gadfly_coord.session import Session, open_session
 from gadfly_coord.store.outputs import require_writable, write_output
 from gadfly_coord.store.sweep_folder import Folder
 from gadfly_core.errors import UsageError
-from gadfly_core.gate.checking import Checking, Gating
+from gadfly_core.gate.checking import Checking
 from gadfly_core.gate.result import CheckResult
 
 
@@ -74,7 +74,8 @@ def command(
     """
     start, project = time.monotonic(), flags.load(pool)
     say_notes(project)
-    gating = Gating.of(path := lock or project.lock_path, update, shard)
+    gating = project.gating(lock, update, shard)
+    path = gating.path
     require_writable(path if update else None, "--lock", *project.files)
     outputs.require_writable(path, *project.files)
     folder = Folder(out, resume, "-check")

@@ -85,9 +85,10 @@ def _guard(result: SweepResult, session: Session, project: Project, folder: Fold
     if others and others.partial:
         notes.append(f"The cases with no line are not guarded yet. {session.how_to_resume()}")
     if project.wants_lock:
+        gating = project.gating(update=True)
         if result.partial:
             notes.append(f"A whole sweep writes {lock}, which `check` needs.")
-        elif write_first_lock(result, session.whole, executor, folder.kept.probes, lock):
+        elif write_first_lock(result, session.whole, executor, folder.kept.probes, gating):
             notes.append(f"Wrote {lock}: commit it.")
         else:
             notes.append(f"The lock could not be written. Make it with `{UPDATE}`.")

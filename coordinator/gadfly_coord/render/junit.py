@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gadfly_coord.console.terminal import safe
-from gadfly_core.gate.comparing import FrameComparison, InputComparison, Status
+from gadfly_core.gate.differences import FrameComparison, InputComparison
+from gadfly_core.gate.telling import Status
 
 _NOT_XML = re.compile("[\ufffe\uffff]")
 _NO_FRAME = FrameComparison(
