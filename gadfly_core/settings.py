@@ -1,5 +1,6 @@
 """The user's settings file: pace and keys for each service, where servers are, and prices."""
 
+import json
 import os
 import re
 import tomllib
@@ -219,7 +220,8 @@ def load(path: str | os.PathLike[str] | None = None) -> Settings:
     if path is None and not os.path.exists(name):
         return Settings.model_construct()
     with open(name, "rb") as file:
-        text = decoded(read_capped(file, name, UsageError), name, UsageError)
+        data = read_capped(file, name, UsageError)
+    text = decoded(data, name, UsageError, json.detect_encoding(data))
     try:
         return _parsed(tomllib.loads(text))
     except UsageError as error:
@@ -244,11 +246,12 @@ def _parsed(tables: dict[str, object]) -> Settings:
 def text_of_key_file(path: str) -> str:
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            return decoded(file.read(limits.MIB), f"the key file {path}", BatteryError)
+            data = file.read(limits.MIB)
     except OSError as error:
         # A key is easily put where its file's name belongs, so only a path is repeated.
         named = f"the key file {path}" if path.startswith(("/", "~", ".")) else "the key file"
         raise BatteryError(f"{named} cannot be read: {error.strerror}", "Check its path.") from None
+    return data.decode(json.detect_encoding(data), "replace")  # a key is ASCII, and is checked
 
 
 def key_in_file(path: str) -> str:

@@ -34,7 +34,7 @@ def test_no_file_is_no_settings_unless_one_was_named(tmp_path):
         settings.load(tmp_path / "missing.toml")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_whole_file_however_it_was_saved(load, encoding, newline):
     loaded = load(WHOLE.replace("\n", newline), encoding)
@@ -94,7 +94,7 @@ def test_the_lines_that_a_refusal_shows_can_be_pasted(load):
     assert load("\n".join(settings.HOW_TO_SET_A_JUDGE[1:])).judge.server == "typesafe"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("written", ["{}", "{}\n", "\r\n  {} \r\n\r\n"])
 def test_a_key_file_however_it_was_saved(load, tmp_path, monkeypatch, encoding, written):
     monkeypatch.setenv("HOME", str(tmp_path))

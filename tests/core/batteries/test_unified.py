@@ -131,5 +131,6 @@ def test_the_token_may_be_in_the_routers_own_file(fake, monkeypatch, tmp_path, l
     (folder := tmp_path / ".codex" / "unified-router").mkdir(parents=True)
     lines = ["OPENROUTER_API_KEY=other", line.format("CODEX_ROUTER_TOKEN", fake.key)]
     lines.append("# CODEX_ROUTER_TOKEN=old")
-    (folder / "openrouter.env").write_text("\r\n".join(lines), "utf-8-sig")
-    assert observe(fake).label == "grant"
+    for encoding in ("utf-8-sig", "cp1252"):
+        (folder / "openrouter.env").write_text("\r\n".join([*lines, "# Réglages"]), encoding)
+        assert observe(fake).label == "grant"
