@@ -5,14 +5,14 @@ from inspect import iscoroutinefunction
 from typing import Any
 
 from gadfly_core._support.awaiting import awaited
-from gadfly_core._support.members import member
+from gadfly_core._support.members import member, text_at
 from gadfly_core.batteries.loading import load_function
 from gadfly_core.calls.keys import keys_in_environment, without_keys, without_secrets
 from gadfly_core.calls.wire import unscored
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.labellers import python
-from gadfly_core.providers.base import text_of, tool_call
+from gadfly_core.providers.base import text_of, tool_call, tool_uses_in
 from gadfly_core.types import Completion, Observation, Prompt, Request
 
 
@@ -97,17 +97,10 @@ def reply_in(answer: Any) -> Completion | None:
     if not (isinstance(message, Mapping) and message.keys() & {"content", "tool_calls"}):
         return None
     content = message.get("content") or ""
-    parts = content if isinstance(content, list) else []
-    written = [*(message.get("tool_calls") or ())]
-    written += [part for part in parts if member(part, "type") == "tool_use"]
-    calls = []
-    for call in written:
-        function = member(call, "function") or call
-        if not isinstance(name := member(function, "name"), str):
-            return None
-        arguments = member(function, "arguments") or member(call, "input")
-        calls.append(tool_call(name, arguments, str(member(call, "id") or "")))
-    is_cut = message.get("stop_reason") == "max_tokens" or message.get("finish_reason") == "length"
-    if not isinstance(content, str | list):
+    written = message.get("tool_calls") or ()
+    calls = [tool_call(member(one, "function") or one, text_at(one, "id")) for one in written]
+    calls += tool_uses_in(content)
+    if not (isinstance(content, str | list) and all(call.name for call in calls)):
         return None
+    is_cut = message.get("stop_reason") == "max_tokens" or message.get("finish_reason") == "length"
     return Completion(text_of(content), tuple(calls), "length" if is_cut else "stop")

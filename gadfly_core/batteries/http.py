@@ -1,6 +1,7 @@
 """A battery that posts JSON. It builds requests and reads replies, and the caller does the rest."""
 
 from abc import abstractmethod
+from contextlib import closing
 from typing import Annotated, ClassVar, Literal
 
 import msgspec
@@ -8,10 +9,7 @@ from pydantic import Field, PlainValidator
 
 from gadfly_core.batteries.base import OptionsT, ShippedBattery
 from gadfly_core.calls.address import Address
-from gadfly_core.calls.wire import (
-    Endpoint,
-    Wire,
-)
+from gadfly_core.calls.wire import Endpoint, Wire
 from gadfly_core.errors import brief
 from gadfly_core.frame import Frame
 from gadfly_core.types import Observation, Service
@@ -43,16 +41,19 @@ class HTTPBattery(ShippedBattery[OptionsT]):
         """Built once for a frame, after `check`, and used for all its calls."""
 
     def observe(self, frame: Frame, prompt: str, max_output_tokens: int) -> Observation:
-        from gadfly_core.calls.caller import call_once
+        from gadfly_core.calls.caller import Caller
 
         self.check(frame)
-        return call_once(self, frame, prompt, max_output_tokens)
+        with closing(Caller(self, max_output_tokens, direct=True)) as caller:
+            return caller.call_once(frame, prompt)
 
 
 def bearer(key: str | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
-def bearing(key: str | None, address: Address, timeout: float) -> Endpoint:
+def bearing(
+    key: str | None, address: Address, timeout: float, headers: dict[str, str] | None = None
+) -> Endpoint:
     """An endpoint that is sent the key, if there is one, as a bearer token."""
-    return Endpoint(address, timeout, bearer(key), (key,) if key else ())
+    return Endpoint(address, timeout, (headers or {}) | bearer(key), (key,) if key else ())

@@ -30,13 +30,15 @@ def recordable(answer: object, labels: Collection[str]) -> Observation:
         opening = "the battery gave neither a label nor an opening"
     elif not opening and label not in labels:
         opening = f"the answer {brief(label)} is not one of the labels"
+    chances = {} if wrong else answer.probabilities or {}
+    known = {_text(one): float(chance) for one, chance in chances.items() if one in labels}
     return Observation(
         None if opening else _text(label),
         _text(opening) or None,
         _text(answer.raw),
         _counts(answer.usage),
         _text(answer.served),
-        None if wrong else _probabilities(answer.probabilities, labels),
+        known or None,
     )
 
 
@@ -51,8 +53,13 @@ def _is_usual(answer: Observation, labels: Collection[str]) -> bool:
             return False
         text += name
     fits = text.isascii() and len(text) <= RAW_CHARACTERS and len(usage) <= _MOST_COUNTS
-    rest = answer.opening, answer.probabilities, answer.reply
-    return fits and label in labels and rest == (None, None, None)
+    if (chances := answer.probabilities) is not None:
+        fits = fits and type(chances) is dict and bool(chances)
+        fits = fits and all(
+            type(one) is str and one in labels and type(p) is float and 0 <= p <= 1
+            for one, p in chances.items()
+        )
+    return fits and label in labels and answer.opening is None and answer.reply is None
 
 
 def _mistyped_field(answer: Observation) -> str | None:
@@ -92,6 +99,8 @@ def _text(value: object) -> str:
 
 
 def _unicode(text: str) -> str:
+    if text.isascii():
+        return str.__str__(text)  # a subclass, such as an enum's member, becomes plain text
     # The round trip joins surrogate pairs and turns a lone one into U+FFFD.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -106,10 +115,3 @@ def _counts(usage: object) -> dict[str, int]:
         for name in names
         if isinstance(name, str) and type(usage[name]) is int
     }
-
-
-def _probabilities(
-    chances: dict[str, float] | None, labels: Collection[str]
-) -> dict[str, float] | None:
-    known = {_text(label): float(p) for label, p in (chances or {}).items() if label in labels}
-    return known or None

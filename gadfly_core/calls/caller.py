@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import sys
 import time
-import traceback
 from collections.abc import Iterable
-from contextlib import closing
+from math import inf
 from typing import Any, TypeGuard
 
 from gadfly_core.calls.concurrency import Concurrency
 from gadfly_core.calls.engines import Engine, Inline, Observer, Threads
 from gadfly_core.calls.flow import Flow, Route
 from gadfly_core.calls.hold import Hold
-from gadfly_core.calls.keys import without_keys
 from gadfly_core.calls.pace import RateLimit
 from gadfly_core.calls.wire import unscored
 from gadfly_core.frame import Frame
@@ -39,7 +37,10 @@ def service_of(battery: Battery, frame: Frame) -> Service:
 
 
 class Caller(Flow):
-    """A flow of calls that are really made: by a battery's `observe`, or over its wire."""
+    """A flow of calls that are really made: by a battery's `observe`, or over its wire.
+
+    `timeout` is for a call of `observe`. A wire has its own.
+    """
 
     def __init__(
         self,
@@ -49,6 +50,7 @@ class Caller(Flow):
         parallel: int | None = 1,
         rates: Iterable[RateLimit] = (),
         patience: float = PATIENCE,
+        timeout: float = inf,
         direct: bool = False,
     ) -> None:
         super().__init__(cap, parallel if getattr(battery, "concurrent", False) else 1)
@@ -57,7 +59,7 @@ class Caller(Flow):
         self._wired = direct or has_wire(battery)
         self._routes: dict[str, Route] = {}
         self._last: tuple[Prompt, str | None] = Prompt("", ""), None
-        self._shown_error = False
+        self._timeout = timeout
         self._engine = self._new_engine()
 
     def admit(self, frame: Frame, battery: Battery | None = None) -> None:
@@ -69,7 +71,8 @@ class Caller(Flow):
         frame = frame.base
         service = service_of(scorer, frame)
         hold = self._holds.setdefault(service.model, Hold(self._patience))
-        route = self._routes[frame.hash] = Route(frame, frozenset(frame.labels), hold)
+        route = Route(frame, frozenset(frame.labels), hold, timeout=self._timeout)
+        self._routes[frame.hash] = route
         if self._wired:
             route.wire = scorer.wire(frame, self._cap)
             route.timeout = route.wire.endpoint.timeout
@@ -104,6 +107,7 @@ class Caller(Flow):
             self.add(number, self._routes[frame_hash], prompt)
 
     def call_once(self, frame: Frame, prompt: str) -> Observation:
+        """One call, paced and retried like any other."""
         self.admit(frame)
         self.add(0, route := self._routes[frame.base.hash], prompt)
         while not (answers := self.collect()):
@@ -142,20 +146,6 @@ class Caller(Flow):
             from gadfly_core.calls.transport import Transport
 
             return Transport()
-        observe = Observer(self._battery, self._cap, self._show_first)
+        observe = Observer(self._battery, self._cap)
         alone = self.concurrency.limit == 1 and not self.concurrency.auto
         return Inline(observe) if alone else Threads(observe)
-
-    def _show_first(self, error: BaseException) -> None:
-        if not self._shown_error:
-            self._shown_error = True
-            print("Your code raised an exception. Such calls count as failed.", file=sys.stderr)
-            below_ours = error.__traceback__ and error.__traceback__.tb_next
-            lines = traceback.format_exception(error.with_traceback(below_ours))
-            print(without_keys("".join(lines)), end="", file=sys.stderr)
-
-
-def call_once(battery: Battery, frame: Frame, prompt: str, cap: int) -> Observation:
-    """One call of an HTTP battery, paced and retried like any other."""
-    with closing(Caller(battery, cap, direct=True)) as caller:
-        return caller.call_once(frame, prompt)

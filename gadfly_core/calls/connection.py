@@ -49,10 +49,8 @@ class Connection:
         self.curl.setopt(pycurl.POSTFIELDS, request)
 
     def reply(self) -> HTTPReply:
-        """Valid until the next request."""
-        return HTTPReply(
-            self.curl.getinfo(pycurl.RESPONSE_CODE), b"".join(self._chunks), self._head
-        )
+        status = self.curl.getinfo(pycurl.RESPONSE_CODE)
+        return HTTPReply(status, b"".join(self._chunks), b"".join(self._head))
 
     def failure(self, code: int, message: str, endpoint: Endpoint) -> Observation | Unavailable:
         """What a libcurl error means. Whatever had arrived goes to `raw`."""

@@ -1,21 +1,27 @@
 """Running a battery's `observe`: on the caller's own thread, or on several."""
 
 import selectors
+import signal
 import socket
+import sys
 import threading
-from collections.abc import Callable
+import time
+import traceback
 from contextlib import suppress
+from itertools import takewhile
 from queue import SimpleQueue
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from gadfly_core.calls.flow import Call
 from gadfly_core.calls.keys import without_keys
 from gadfly_core.calls.statuses import BUSY
 from gadfly_core.calls.waiting import Waiter
-from gadfly_core.calls.wire import Busy
+from gadfly_core.calls.wire import Busy, Unavailable
 from gadfly_core.types import Battery, Observation
 
 Ended = list[tuple[Call, object]]
+_LONGEST_ALARM = 10**8  # seconds. Some systems take no more
+_ALARM_AGAIN_SECONDS = 1  # for code that catches everything
 
 
 class Engine(Protocol):
@@ -28,10 +34,10 @@ class Engine(Protocol):
 
 
 class Observer:
-    """Calls `observe`, and turns what it raises into an opening."""
+    """Calls `observe`, and turns what it raises into an opening. The first is shown in full."""
 
-    def __init__(self, battery: Battery, cap: int, on_error: Callable[[BaseException], None]):
-        self._battery, self._cap, self._on_error = battery, cap, on_error
+    def __init__(self, battery: Battery, cap: int) -> None:
+        self._battery, self._cap, self._has_shown_error = battery, cap, False
 
     def __call__(self, call: Call) -> object:
         try:
@@ -40,7 +46,9 @@ class Observer:
             # The providers' own clients raise such an error, and a busy service costs only time.
             if getattr(error, "status_code", None) in BUSY:
                 return Busy(None, raised(error))
-            self._on_error(error)
+            if not self._has_shown_error:
+                self._has_shown_error = True
+                _show(error)
             return raised(error)
 
 
@@ -48,8 +56,36 @@ def raised(error: BaseException) -> Observation:
     return Observation(opening=without_keys(f"it raised {type(error).__name__}: {error}"))
 
 
+def _show(error: BaseException) -> None:
+    print("Your code raised an exception. Such calls count as failed.", file=sys.stderr)
+    below_ours = error.__traceback__ and error.__traceback__.tb_next
+    lines = traceback.format_exception(error.with_traceback(below_ours))
+    print(without_keys("".join(lines)), end="", file=sys.stderr)
+
+
+def _hung(call: Call) -> Unavailable:
+    opening = Observation(opening=f"it hung: a call passed call_timeout of {call.timeout:g} s")
+    return Unavailable(opening, may_return=True, scored=True)
+
+
+class _TimeIsUp(BaseException):
+    """No `Exception`, which the interrupted code might catch to try again."""
+
+
+def _interrupt(*_: object) -> NoReturn:
+    raise _TimeIsUp
+
+
+def _has_free_alarm() -> bool:
+    on_main = threading.current_thread() is threading.main_thread()
+    return on_main and hasattr(signal, "SIGALRM") and not signal.getsignal(signal.SIGALRM)
+
+
 class Inline:
-    """One call at a time, on the thread that made the battery."""
+    """One call at a time, on the thread that made the battery, to which its objects may be bound.
+
+    So only an alarm can end a call that hangs.
+    """
 
     def __init__(self, observe: Observer) -> None:
         self._observe = observe
@@ -64,14 +100,28 @@ class Inline:
             self._waiter.wait(timeout, () if wake is None else [wake])
             return []
         call = self._calls.pop()
-        return [(call, self._observe(call))]
+        is_timed = call.timeout < _LONGEST_ALARM and _has_free_alarm()
+        return [(call, self._timed(call) if is_timed else self._observe(call))]
 
     def close(self) -> None:
         self._calls.clear()
 
+    def _timed(self, call: Call) -> object:
+        signal.signal(signal.SIGALRM, _interrupt)
+        try:
+            try:
+                signal.setitimer(signal.ITIMER_REAL, call.timeout, _ALARM_AGAIN_SECONDS)
+                return self._observe(call)
+            finally:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        except _TimeIsUp:
+            return _hung(call)
+        finally:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
 
 class Threads:
-    """A thread for each call that is out. They are daemons, so a hung call cannot block exit."""
+    """A thread for each call that is out. One that hangs is left, and is a daemon for that."""
 
     def __init__(self, observe: Observer) -> None:
         self._observe = observe
@@ -81,6 +131,7 @@ class Threads:
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._bell, selectors.EVENT_READ)
         self._threads = self._out = 0
+        self._awaited: dict[int, Call] = {}  # by `id`, the oldest first
 
     def start(self, calls: list[Call]) -> None:
         self._out += len(calls)
@@ -88,6 +139,7 @@ class Threads:
             threading.Thread(target=self._serve, daemon=True).start()
             self._threads += 1
         for call in calls:
+            self._awaited[id(call)] = call
             self._calls.put(call)
 
     def wait(self, timeout: float, wake: int | None) -> Ended:
@@ -97,7 +149,10 @@ class Threads:
             self._bell.recv(4096)
         ended = [self._ended.get() for _ in range(self._ended.qsize())]
         self._out -= len(ended)
-        return ended
+        now = time.monotonic()
+        late = takewhile(lambda call: now - call.stamp[0] > call.timeout, self._awaited.values())
+        ended += [(call, _hung(call)) for call in late]
+        return [one for one in ended if self._awaited.pop(id(one[0]), None)]
 
     def close(self) -> None:
         for _ in range(self._threads):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 from gadfly_core.calls.answers import with_texts
@@ -28,7 +29,10 @@ def without_keys(said: str) -> str:
 
 def without_secrets(outcome: _Outcome, secrets: Sequence[str]) -> _Outcome:
     """The outcome with each key blanked in its text, even where cut short or JSON-escaped."""
-    seen = outcome if isinstance(outcome, Observation) else outcome.opening
+    seen: Observation = outcome if isinstance(outcome, Observation) else outcome.opening
+    whole = "\n".join([seen.opening or "", seen.raw, seen.served, *seen.usage])
+    if not seen.reply and _blanked(whole, secrets) == whole:
+        return outcome
     # A short key may be a word, such as `llama`. In a name or a reply it is that word, and no leak.
     telling = [secret for secret in secrets if len(secret) >= TELLING_CHARACTERS]
     seen = replace(
@@ -44,9 +48,15 @@ def without_secrets(outcome: _Outcome, secrets: Sequence[str]) -> _Outcome:
 
 def _blanked(text: str, secrets: Sequence[str]) -> str:
     for secret in secrets:
-        start = r"\\*".join(map(re.escape, secret[:TELLING_CHARACTERS]))
-        if len(secret) < TELLING_CHARACTERS:
-            text = re.sub(rf"(?<![A-Za-z]){start}(?![A-Za-z])", "[key]", text)
-        else:
-            text = re.sub(rf"{start}[^\s\"']*", "[key]", text.replace(secret, "[key]"))
+        text = _pattern(secret).sub("[key]", text)
     return text
+
+
+@lru_cache
+def _pattern(secret: str) -> re.Pattern[str]:
+    start = r"\\*".join(map(re.escape, secret[:TELLING_CHARACTERS]))
+    if len(secret) < TELLING_CHARACTERS:
+        return re.compile(rf"(?<![A-Za-z]){start}(?![A-Za-z])")
+    # The whole key, or else whatever follows its start.
+    rest = re.escape(secret[TELLING_CHARACTERS:])
+    return re.compile(rf"{start}(?:{rest}|[^\s\"']*)")

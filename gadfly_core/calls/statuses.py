@@ -13,6 +13,7 @@ from gadfly_core.calls.wire import (
     ERROR_BYTES,
     Busy,
     HTTPReply,
+    Later,
     Outcome,
     Rejected,
     Unavailable,
@@ -43,12 +44,12 @@ _LIMIT_HEADERS = [
 
 
 def json_reader(
-    read: Callable[[dict[str, Any], HTTPReply], Outcome],
+    read: Callable[[dict[str, Any], HTTPReply], Outcome | Later],
     refused: Callable[[HTTPReply], Outcome] | None = None,
-) -> Callable[[HTTPReply], Outcome]:
+) -> Callable[[HTTPReply], Outcome | Later]:
     """A wire's `read` that hands on only a successful reply that is a JSON object."""
 
-    def reader(reply: HTTPReply) -> Outcome:
+    def reader(reply: HTTPReply) -> Outcome | Later:
         if not reply.succeeded:
             return (refused or refusal)(reply)
         document = json_object(reply.body)

@@ -53,7 +53,7 @@ class Transport:
             wire = call.route.wire
             assert wire is not None
             # A quorum's calls come together, and have one request.
-            if call.prompt is not prompt or wire is not last_wire or wire.varies:
+            if call.prompt is not prompt or wire is not last_wire or wire.varies or call.retries:
                 prompt, last_wire, request = call.prompt, wire, _request(wire, call.prompt)
                 self._last = prompt, wire, request
             if isinstance(request, Observation):

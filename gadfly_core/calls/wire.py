@@ -1,7 +1,7 @@
 """What passes between an HTTP battery and the caller: requests, replies and their meaning."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,7 +30,7 @@ class HTTPReply:
 
     status: int
     body: bytes
-    head: Sequence[bytes] = ()
+    head: bytes = b""
     prompt: str = ""
 
     @property
@@ -42,11 +42,10 @@ class HTTPReply:
         return self.body.decode(errors="replace")
 
     def header(self, name: str) -> str | None:
-        wanted = name.lower().encode() + b":"
-        for line in self.head:
-            if line.lower().startswith(wanted):
-                return line[len(wanted) :].strip().decode(errors="replace")
-        return None
+        wanted = f"\n{name.lower()}:".encode()
+        if (at := self.head.lower().find(wanted)) < 0:
+            return None
+        return self.head[at + len(wanted) :].partition(b"\n")[0].strip().decode(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class Wire:
     """How one frame's prompts become requests, and replies become outcomes.
 
     `request` gives the JSON to post, or an opening when there is nothing to ask. Unless it
-    `varies`, it depends on the prompt alone, so one request serves a whole quorum.
+    `varies`, one request serves a whole quorum, and only a call that is tried again gets a new one.
     """
 
     endpoint: Endpoint

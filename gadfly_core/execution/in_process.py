@@ -3,7 +3,9 @@
 import signal
 import threading
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from inspect import iscoroutinefunction
+from math import inf
 from os import PathLike
 from typing import Any, Literal, Self, TypeAlias
 
@@ -12,7 +14,7 @@ from gadfly_core._support.awaiting import awaited
 from gadfly_core.batteries.checking import check_frame, require_battery
 from gadfly_core.calls.caller import Caller
 from gadfly_core.errors import UsageError, brief
-from gadfly_core.execution.code import Code
+from gadfly_core.execution.code import APP, PYTHON, Code
 from gadfly_core.execution.executor import Executor, Keep
 from gadfly_core.execution.routing import Router, parallel_for
 from gadfly_core.frame import Frame
@@ -72,6 +74,7 @@ class InProcess(Executor):
         *,
         parallel: Parallel = None,
         patience: float = PATIENCE,
+        call_timeout: float | None = None,
         cancelled: Callable[[], object] = lambda: False,
         config: str | PathLike[str] | None = None,
         code: Code | None = None,
@@ -85,6 +88,10 @@ class InProcess(Executor):
             raise UsageError(
                 f"parallel is {parallel!r}", f'Give 1 to {limits.PARALLEL}, or "auto".'
             )
+        if call_timeout is not None:
+            if not (type(call_timeout) in (int, float) and call_timeout > 0):
+                raise UsageError(f"call_timeout is {call_timeout!r}", "Give seconds, more than 0.")
+            code = replace(code or Code(), timeout=call_timeout)
         super().__init__(budget, Router(config, code))
         for other in map(require_battery, others):
             self.router.add(other, other.name)
@@ -140,6 +147,7 @@ class InProcess(Executor):
                     parallel=parallel_for(battery, self.router.parallel(name, *self._parallel)),
                     rates=filter(None, [self.router.settings.service(name).rate]),
                     patience=self._patience,
+                    timeout=self.router.code.timeout if name in (APP, PYTHON) else inf,
                 )
             self.callers[name].admit(frame, battery)
         return services

@@ -7,10 +7,9 @@ from typing import Annotated, Any
 from jsonpointer import JsonPointer, JsonPointerException
 from pydantic import AfterValidator, Field
 
-from gadfly_core._support.files import parse_json
 from gadfly_core._support.members import member
 from gadfly_core._support.validation import Shape
-from gadfly_core.errors import GadflyError, brief
+from gadfly_core.errors import brief
 from gadfly_core.frame import Frame
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
@@ -39,13 +38,14 @@ class JsonLabel:
 
     def __init__(self, frame: Frame, output: Output | None) -> None:
         self.labels = frozenset(frame.labels)
-        self.schema = output.answer_schema if output else _label_schema(frame)
-        self._pointer = JsonPointer(output.label if output else "/label")
         # A server holds the answer to the schema, but does not show the schema to the model.
-        labels = json.dumps(frame.labels, ensure_ascii=False)[1:-1]
-        shape = f', {{"label": ...}}, where the label is one of: {labels}'
         if output:
+            self.schema, self._pointer = output.answer_schema, JsonPointer(output.label)
             shape = f" that fits this schema: {json.dumps(self.schema, ensure_ascii=False)}"
+        else:
+            self.schema, self._pointer = _label_schema(frame), JsonPointer("/label")
+            labels = json.dumps(frame.labels, ensure_ascii=False)[1:-1]
+            shape = f', {{"label": ...}}, where the label is one of: {labels}'
         self.wanted = f"Answer with one JSON object{shape}"
 
     def read(self, answer: object, *, any_case: bool = False) -> Labelled:
@@ -65,8 +65,8 @@ class JsonLabel:
     def read_text(self, text: str, *, any_case: bool = False) -> Labelled:
         """For an answer that a model wrote out. One that repeats a key has not made up its mind."""
         try:
-            answer = parse_json(text, "the answer", GadflyError)
-        except GadflyError:
+            answer = _decode(text)
+        except (ValueError, RecursionError):
             return None, "the answer is not one JSON value" if text else "the answer is empty"
         return self.read(answer, any_case=any_case)
 
@@ -78,6 +78,15 @@ class JsonLabel:
             if (found := self.read_text(fenced[1] if fenced else answer, any_case=True))[0]:
                 break
         return found
+
+
+def _with_no_repeat(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return members
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_with_no_repeat).decode
 
 
 def _folded(text: str) -> str:

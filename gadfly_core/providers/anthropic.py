@@ -18,8 +18,8 @@ from gadfly_core.providers.base import (
     arguments_of,
     parts_of,
     text_of,
-    tool_call,
     tool_calls_of,
+    tool_uses_in,
 )
 from gadfly_core.types import Completion, Request
 
@@ -75,11 +75,7 @@ class Anthropic(Provider):
         has_thought = any("thinking" in text_at(block, "type") for block in blocks)
         return Completion(
             text_of(blocks),
-            tuple(
-                tool_call(text_at(block, "name"), member(block, "input"), text_at(block, "id"))
-                for block in blocks
-                if member(block, "type") == "tool_use"
-            ),
+            tool_uses_in(blocks),
             _ENDINGS.get(ending, ending),
             counts_in(counts),
             served_at(reply, "model"),

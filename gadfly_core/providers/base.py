@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from gadfly_core._support.members import list_at, member, text_at
+from gadfly_core._support.members import counts_in, list_at, member, text_at
 from gadfly_core.calls.statuses import quote
 from gadfly_core.errors import brief
 from gadfly_core.providers import merged
@@ -81,26 +81,49 @@ def parts_of(content: object) -> list[Any]:
 
 def text_of(content: object, kind: str = "text", key: str = "text") -> str:
     """The text in a message's content, which may be a list of parts of several kinds."""
+    if isinstance(content, str) and kind == "text":
+        return content
     return "".join(text_at(part, key) for part in parts_of(content) if member(part, "type") == kind)
 
 
-def tool_call(name: str, arguments: object, call_id: str) -> ToolCall:
-    """Wires give the arguments as JSON text, or as an object."""
+def openai_usage(usage: object, read: str, written: str) -> dict[str, int]:
+    """The counts of either of OpenAI's wires, which name the tokens `read` and `written` apart."""
+    if not isinstance(usage, dict):
+        return {}
+    cache = counts_in(usage.get(f"{read}_details"))
+    counts = {
+        "input_tokens": usage.get(read),
+        "output_tokens": usage.get(written),
+        "cached_tokens": cache.get("cached_tokens"),
+        "cache_write_tokens": cache.get("cache_write_tokens"),
+        "reasoning_tokens": member(usage, f"{written}_details", "reasoning_tokens"),
+    }
+    return counts_in(counts)
+
+
+def served_via(model: str, provider: str) -> str:
+    return f"{model} via {provider}" if model and provider else model or provider
+
+
+def tool_call(function: object, call_id: str) -> ToolCall:
+    """Wires give its `arguments` as JSON text or as an object. Anthropic's name is `input`."""
+    if (arguments := member(function, "arguments")) is None:
+        arguments = member(function, "input")
     if not isinstance(arguments, str):
         arguments = json.dumps(arguments or {}, ensure_ascii=False)
-    return ToolCall(name, arguments, call_id)
+    return ToolCall(text_at(function, "name"), arguments, call_id)
 
 
 def tool_calls_of(message: object) -> tuple[ToolCall, ...]:
     """Those of a message in OpenAI's chat form."""
-    return tuple(
-        tool_call(
-            text_at(call, "function", "name"),
-            member(call, "function", "arguments"),
-            text_at(call, "id"),
-        )
-        for call in list_at(message, "tool_calls")
-    )
+    calls = list_at(message, "tool_calls")
+    return tuple([tool_call(member(call, "function"), text_at(call, "id")) for call in calls])
+
+
+def tool_uses_in(content: object) -> tuple[ToolCall, ...]:
+    """The calls in the content of a message in Anthropic's form."""
+    uses = (part for part in list_at(content) if member(part, "type") == "tool_use")
+    return tuple(tool_call(use, text_at(use, "id")) for use in uses)
 
 
 def arguments_of(call: ToolCall) -> object:

@@ -1,7 +1,15 @@
 """OpenAI's Chat Completions, which nearly every server and gateway speaks."""
 
-from gadfly_core._support.members import counts_in, given, member, served_at, text_at
-from gadfly_core.providers.base import Fields, Provider, function_tools, text_of, tool_calls_of
+from gadfly_core._support.members import given, member, served_at, text_at
+from gadfly_core.providers.base import (
+    Fields,
+    Provider,
+    function_tools,
+    openai_usage,
+    served_via,
+    text_of,
+    tool_calls_of,
+)
 from gadfly_core.types import Completion, Request
 
 _WHOLE = ("stop", "tool_calls", "eos")
@@ -23,22 +31,16 @@ class ChatCompletions(Provider):
         ) | {self.cap_field: self.cap}
 
     def completion(self, reply: object) -> Completion:
-        message, usage = member(reply, "choices", 0, "message"), member(reply, "usage")
-        ending, refusal = text_at(reply, "choices", 0, "finish_reason"), text_at(message, "refusal")
-        counts = {
-            "input_tokens": member(usage, "prompt_tokens"),
-            "output_tokens": member(usage, "completion_tokens"),
-            "cached_tokens": member(usage, "prompt_tokens_details", "cached_tokens"),
-            "cache_write_tokens": member(usage, "prompt_tokens_details", "cache_write_tokens"),
-            "reasoning_tokens": member(usage, "completion_tokens_details", "reasoning_tokens"),
-        }
+        choice = member(reply, "choices", 0)
+        message, ending = member(choice, "message"), text_at(choice, "finish_reason")
+        refusal = text_at(message, "refusal")
         by = served_at(reply, "provider") or served_at(reply, "system_fingerprint")
         return Completion(
             refusal or text_of(member(message, "content")),
             tool_calls_of(message),
             "refusal" if refusal else "stop" if ending in _WHOLE else ending,
-            counts_in(counts),
-            " via ".join(filter(None, [served_at(reply, "model"), by])),
+            openai_usage(member(reply, "usage"), "prompt_tokens", "completion_tokens"),
+            served_via(served_at(reply, "model"), by),
             text_at(message, "reasoning_content") or text_at(message, "reasoning"),
         )
 

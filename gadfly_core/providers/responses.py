@@ -3,8 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from gadfly_core._support.members import counts_in, given, list_at, member, served_at, text_at
-from gadfly_core.providers.base import Fields, Message, Provider, text_of, tool_call, tool_calls_of
+from gadfly_core._support.members import given, list_at, member, served_at, text_at
+from gadfly_core.providers.base import (
+    Fields,
+    Message,
+    Provider,
+    openai_usage,
+    text_of,
+    tool_call,
+    tool_calls_of,
+)
 from gadfly_core.types import Completion, Request
 
 _ENDINGS = {"completed": "stop", "max_output_tokens": "length"}
@@ -28,29 +36,20 @@ class Responses(Provider):
         )
 
     def completion(self, reply: object) -> Completion:
-        output, usage = list_at(reply, "output"), member(reply, "usage")
+        output = list_at(reply, "output")
         parts = [part for item in output for part in list_at(item, "content")]
         calls = (item for item in output if member(item, "type") == "function_call")
         ending = text_at(reply, "incomplete_details", "reason") or text_at(reply, "status")
         refusal = text_of(parts, "refusal", "refusal")
-        counts = {
-            "input_tokens": member(usage, "input_tokens"),
-            "output_tokens": member(usage, "output_tokens"),
-            "cached_tokens": member(usage, "input_tokens_details", "cached_tokens"),
-            "cache_write_tokens": member(usage, "input_tokens_details", "cache_write_tokens"),
-            "reasoning_tokens": member(usage, "output_tokens_details", "reasoning_tokens"),
-        }
+        usage = openai_usage(member(reply, "usage"), "input_tokens", "output_tokens")
         # llama-server and Ollama call a reply completed even where the cap cut it.
-        if ending == "completed" and counts_in(counts).get("output_tokens", 0) >= self.cap:
+        if ending == "completed" and usage.get("output_tokens", 0) >= self.cap:
             ending = "max_output_tokens"
         return Completion(
             refusal or text_of(parts, "output_text"),
-            tuple(
-                tool_call(text_at(one, "name"), member(one, "arguments"), text_at(one, "call_id"))
-                for one in calls
-            ),
+            tuple(tool_call(call, text_at(call, "call_id")) for call in calls),
             "refusal" if refusal else _ENDINGS.get(ending, ending),
-            counts_in(counts),
+            usage,
             served_at(reply, "model"),
             text_of(parts, "reasoning_text"),
         )

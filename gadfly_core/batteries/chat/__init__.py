@@ -11,6 +11,7 @@ from gadfly_core.batteries.http import HTTPBattery
 from gadfly_core.calls.wire import Wire
 from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
+from gadfly_core.providers.base import Fields
 from gadfly_core.providers.keys import KeyGuard
 from gadfly_core.providers.servers import Server
 from gadfly_core.types import Service
@@ -49,8 +50,13 @@ class Chat(HTTPBattery[ChatOptions]):
 
     def wire(self, frame: Frame, max_output_tokens: int) -> Wire:
         options = self.options(frame)
-        exchange = Exchange(frame, options, self._model(options), max_output_tokens, self._keys)
-        return Wire(exchange.endpoint, exchange.request, exchange.read, varies=True)
+        return Exchange(frame, options, self._model(options), max_output_tokens, self._keys).wire()
+
+    def first_body(self, frame: Frame, prompt: str, max_output_tokens: int) -> Fields:
+        """The JSON that a run would post first. No key is needed, and no server is questioned."""
+        options = self.options(frame)
+        model = ServedModel(self._server(options), options)
+        return Exchange(frame, options, model, max_output_tokens, self._keys).body(prompt)
 
     @cached_property
     def _keys(self) -> KeyGuard:
@@ -62,7 +68,7 @@ class Chat(HTTPBattery[ChatOptions]):
 
     def _model(self, options: ChatOptions) -> ServedModel:
         if (which := _identity(options)) not in self._models:
-            self._models[which] = ServedModel(self._server(options), options)
+            self._models[which] = ServedModel(self._server(options), options).connect()
         return self._models[which]
 
     def _server(self, options: ChatOptions) -> Server:

@@ -42,11 +42,21 @@ class ContextWatch:
         return self._server.overflow() if used >= (self._server.context() or inf) else None
 
     def may_be_cut(self, read: int) -> bool:
+        """Whether to look into this count. With none, only a stated context can show a cut."""
+        if not read:
+            return self._server.context() is not None and not self._server.refuses_long_prompts
         least = min(_LEAST_CUT, (self._server.context() or inf) / 2)
         return read >= least and not self._server.refuses_long_prompts
 
-    def unmoved(self, case: str, prompt: Measure) -> str | None:
-        """Why the answer cannot be used, if to leave words out of this case's prompt saved none."""
+    def plain_cut(self, case: str, prompt: Measure) -> str | None:
+        """Why the answer cannot be used, if that shows with no further call.
+
+        It does if the words alone fill the context, or if to leave some out saved no token.
+        """
+        if not prompt.read:
+            return self.overflow({"input_tokens": prompt.words})
+        if not case:
+            return None
         longest = self._longest_of_case.setdefault(hash(case), prompt)
         if prompt.words > longest.words:
             self._longest_of_case[hash(case)] = prompt
@@ -56,7 +66,7 @@ class ContextWatch:
     def is_in_doubt(self, prompt: Measure, cap: int) -> bool:
         if prompt.size <= self._fitting.size:
             return False
-        if not (self.may_be_cut(prompt.read) and self._looks_cut(prompt, cap)):
+        if not (prompt.read and self.may_be_cut(prompt.read) and self._looks_cut(prompt, cap)):
             self._fitting = prompt
         return prompt is not self._fitting
 

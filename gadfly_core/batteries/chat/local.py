@@ -28,16 +28,18 @@ class LocalServer:
     Until `identify` is called it is asked nothing, and is known only by its replies.
     """
 
-    def __init__(self, base: Address, key: str | None, options: ChatOptions) -> None:
+    def __init__(self, base: Address, options: ChatOptions) -> None:
         self.root = replace(base, path=_VERSION_PATH.sub("", base.path, 1))
         self.is_llama_cpp = self.is_ollama = self.has_ollama_api = False
-        self._headers, self._options, self._model = bearer(key), options, options.model or ""
+        self._options, self._model = options, options.model or ""
+        self._headers: dict[str, str] = {}
         self._context: int | None = None
         self._may_tell_context = self._is_vllm = False
         self._installed: dict[str, object] | None = None
 
-    def identify(self, *, own_api: bool) -> None:
+    def identify(self, key: str | None, *, own_api: bool) -> None:
         """Question the server, which scores nothing. With `own_api`, Ollama's own wire will do."""
+        self._headers = bearer(key)
         self._context = count_at(self._props_once_loaded(), "default_generation_settings", "n_ctx")
         self.is_llama_cpp, self._may_tell_context = self._context is not None, True
         if not self.is_llama_cpp and text_at(self._ask("/api/version"), "version"):

@@ -1,5 +1,7 @@
 """One model on one server, and what its calls have shown of it so far."""
 
+from typing import Self
+
 from gadfly_core.batteries.chat.context import ContextWatch
 from gadfly_core.batteries.chat.local import LocalServer
 from gadfly_core.batteries.chat.options import ChatOptions
@@ -13,17 +15,22 @@ from gadfly_core.providers.servers import Server
 
 
 class ServedModel:
-    """Shared by all the frames that name the model. Making it reads the key."""
+    """Shared by all the frames that name the model."""
 
     def __init__(self, server: Server, options: ChatOptions) -> None:
-        self.server, self.key = server, server.key()
-        self.local = LocalServer(server.address, self.key, options)
-        if server.address.scheme == "http" and not server.known.seller:
-            self.local.identify(own_api=server.known.speaks is ChatCompletions)
+        self.server, self.local = server, LocalServer(server.address, options)
+        self.key: str | None = None
         # The hosted services that Gadfly knows refuse a long prompt, once their switches are set.
         self.watch = None if server.known.seller else ContextWatch(self.local)
         self.cache = PromptCache()
         self.has_system_role = True
+
+    def connect(self) -> Self:
+        """Read the key, and question a server that the user runs."""
+        server, self.key = self.server, self.server.key()
+        if server.address.scheme == "http" and not server.known.seller:
+            self.local.identify(self.key, own_api=server.known.speaks is ChatCompletions)
+        return self
 
     def provider(
         self, options: ChatOptions, cap: int, schema: dict[str, object] | None

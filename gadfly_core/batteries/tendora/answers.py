@@ -15,6 +15,7 @@ from gadfly_core.types import Observation
 _LABEL_STATUSES = ("open", "conditional", "ambiguous", "conflict")
 _LINE_CHARACTERS = RAW_CHARACTERS // 2
 _STATUS_CHARACTERS = 100
+_as_line = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def observed(reply: dict[str, Any], labels: Collection[str]) -> Observation:
@@ -77,7 +78,3 @@ def _answer_line(status: str, answers: list[dict[str, Any]]) -> str:
     while kept < len(answers) and len(line(kept + 1)) <= _LINE_CHARACTERS:
         kept += 1
     return line(kept)
-
-
-def _as_line(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -4,7 +4,7 @@ from gadfly_core._support.members import member, served_at, text_at
 from gadfly_core.calls.statuses import complaint, quote, refusal
 from gadfly_core.calls.wire import HTTPReply, Outcome, Rejected, Unavailable, json_object
 from gadfly_core.labellers.json_label import JsonLabel
-from gadfly_core.providers.base import Provider, unfinished
+from gadfly_core.providers.base import Provider, served_via, unfinished
 from gadfly_core.types import Observation
 
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed", "error")
@@ -30,7 +30,7 @@ def read_stream(reply: HTTPReply, provider: Provider, labeller: JsonLabel) -> Ou
     label, opening = (None, opening) if opening else labeller.read_text(text)
     by = served_at(response, "provider")
     by = served_at(response, "endpoint") if by in ("", "unknown") else by
-    served = " via ".join(filter(None, [completion.served, by]))
+    served = served_via(completion.served, by)
     seen = Observation(label, opening, text or reply.text, completion.usage, served)
     if diagnostic == _POLICY_DIAGNOSTIC:
         return Unavailable(seen, may_return=False, scored=False)

@@ -47,6 +47,14 @@ def test_the_request_and_the_record(start):
     assert seen.usage == {"input_tokens": len(f"{system} {user}".split()), "output_tokens": 8}
 
 
+def test_the_first_body_is_told_with_no_key_or_question(start):
+    fake = start(FakeChat(key="a-key"))
+    told = Chat().first_body(frame_for(fake), Prompt(BODY, "May buyer 0 have a refund?"), 64)
+    assert not fake.requests
+    observe(fake)
+    assert told == fake.calls[0].json
+
+
 def test_the_body_can_be_the_system_message_though_both_parts_hold_the_separator(fake):
     body, case = "Rule 1\n\n---\n\nRule 2", "A case\n\n---\n\nin two parts"
     observe(fake, {"inputs": [{"id": "x", "text": case}]}, body=body, bodyRole="system")
@@ -134,6 +142,13 @@ def test_a_prompt_that_does_not_fit_gives_an_opening_that_names_the_context(star
     spare = 300 - observe(fake).usage["input_tokens"]
     assert "context of 300 tokens" in observe(fake, body=BODY + " word" * (spare - 3)).opening
     assert observe(fake, body=BODY + " word" * (spare - 9)).label == "grant"
+
+
+def test_with_no_count_a_prompt_whose_words_fill_the_stated_context_is_an_opening(start):
+    fake = start(FakeLMStudio(context=300))
+    fake.changes = {"usage": None}
+    assert observe(fake).label == "grant"
+    assert "context of 300 tokens" in observe(fake, body=BODY + " word" * 400).opening
 
 
 def test_a_call_that_llama_server_drops_for_lack_of_room_beside_others_is_made_again(start):

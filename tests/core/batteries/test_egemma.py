@@ -89,9 +89,9 @@ def test_openings_in_their_order(fake, changes, opening):
 @pytest.mark.parametrize(
     ("head", "body", "seconds"),
     [
-        ([b"Retry-After: 10"], b'{"detail": "Try again in 60 seconds."}', 10),
-        ([], b'{"detail": "Try again in 60 seconds."}', 60),
-        ([], b'{"detail": "The model is not loaded."}', 1),
+        (b"\r\nRetry-After: 10", b'{"detail": "Try again in 60 seconds."}', 10),
+        (b"", b'{"detail": "Try again in 60 seconds."}', 60),
+        (b"", b'{"detail": "The model is not loaded."}', 1),
     ],
 )
 def test_it_waits_as_long_as_the_header_or_else_the_detail_asks(fake, head, body, seconds):

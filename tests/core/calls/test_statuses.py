@@ -10,7 +10,7 @@ from gadfly_core.calls.wire import Busy, HTTPReply, Rejected, Unavailable
 
 
 def meaning(status, error=None, headers=(), **options):
-    head = [f"{name}: {value}\r\n".encode() for name, value in dict(headers).items()]
+    head = "".join(f"\r\n{name}: {value}" for name, value in dict(headers).items()).encode()
     body = json.dumps({"error": {"message": "No."} | (error or {})}).encode()
     return refusal(HTTPReply(status, body, head), **options)
 
