@@ -16,7 +16,8 @@ _BETWEEN = re.compile(r"[\s\ufeff]*")
 
 def read_reports(stream: BinaryIO, name: str) -> list[dict[str, Any]]:
     """The file's JSON objects, which may be a line each, indented, or in an array."""
-    text = decoded(stream.read(), name, RecordsError)
+    data = stream.read()
+    text = decoded(data, name, RecordsError, json.detect_encoding(data).upper())
     try:
         values = list(_values(text))
     except json.JSONDecodeError as error:

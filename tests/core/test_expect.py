@@ -205,11 +205,12 @@ LINES = [json.dumps(one, ensure_ascii=False) for one in TWO]
     "data",
     [
         "\r\n\r\n".join(LINES).encode("utf-16"),
+        "\n".join(LINES).encode("utf-16-le"),
         b"\n".join(line.encode("utf-8-sig") for line in [*LINES, LINES[0]]),
         "\n".join(json.dumps(one, indent=2) for one in TWO).encode(),
         json.dumps(TWO[::-1]).encode(),
     ],
-    ids=["PowerShell", "joined files", "jq", "an array"],
+    ids=["PowerShell", "with no mark", "joined files", "jq", "an array"],
 )
 def test_a_kept_file_reads_alike_however_it_was_saved(data):
     assert read(data) == read("\n".join(LINES).encode())
