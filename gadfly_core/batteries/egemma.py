@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -140,4 +141,4 @@ def _refused(reply: HTTPReply) -> Outcome:
         return outcome
     asked = _TRY_AGAIN.search(reply.body)
     seconds = outcome.seconds if outcome.seconds is not None else float(asked[1]) if asked else 1.0
-    return Busy(seconds, outcome.opening, _RETRIES)
+    return replace(outcome, seconds=seconds, retries=_RETRIES)

@@ -152,7 +152,7 @@ class Flow:
     def _busy(self, call: Call, busy: Busy, now: float) -> Observation | None:
         if busy.seconds:
             self.pace.pause(now + min(busy.seconds, LONGEST_PAUSE))
-        if self._backoff.refused(call.serial, now - call.stamp[0], now):
+        if self._backoff.refused(call.serial, now - call.stamp[0], now, busy):
             places = self._refused_places
             places.append(call.place)
             # A limit on the rate strikes at any place, and one on the calls at once at the same.
@@ -160,7 +160,8 @@ class Flow:
             if at_one_place or self.concurrency.ceiling.is_tried(call.place):
                 self.concurrency.narrow(call.place - 1, costly=False)
         if busy.retries is None:
-            call.route.hold.busy(busy.opening, now)
+            last_chance = call.route.hold.busy(busy.opening, now)
+            self._backoff.next_start = min(self._backoff.next_start, last_chance)
         elif call.retries < busy.retries and not call.is_probe:
             call.retries += 1
         else:
@@ -178,7 +179,7 @@ class Flow:
             hold.rejected(failure, case, now, call.is_probe)
             return failure.opening
         if hold.is_down(case, now):
-            return self._busy(call, Busy(failure.seconds, failure.opening), now)
+            return self._busy(call, Busy(failure.seconds, failure.opening, is_limit=False), now)
         call.retries += 1
         rest = max(self._backoff.delay(call.retries + 1), min(failure.seconds or 0, LONGEST_PAUSE))
         heappush(self._resting, (now + rest, call.number, call))

@@ -33,12 +33,13 @@ class Hold:
             self.held, self._failures, self._spent_probes = False, 0, 0
             self._rejected_cases.clear()
 
-    def busy(self, refusal: Observation, now: float) -> None:
-        """Count a refusal that costs only time."""
+    def busy(self, refusal: Observation, now: float) -> float:
+        """Count a refusal that costs only time. Gives the moment when the patience ends."""
         if self._busy_since is None:
             self._busy_since = now
         elif (waited := now - self._busy_since) > self._patience:
             self.give_up(f"it stayed busy for {waited:.0f} s ({refusal.opening})")
+        return self._busy_since + self._patience
 
     def is_down(self, case: str, now: float) -> bool:
         """Count a failure that will be tried again. True if the service has gone down."""

@@ -72,7 +72,7 @@ def refusal(reply: HTTPReply, *, again: bool = False) -> Outcome:
     if status in _WILL_NOT_SERVE or _has_no_credit(error):
         return Unavailable(unscored(reason, text), may_return=False, scored=False)
     if status in BUSY:
-        return Busy(_asked_wait(reply, error), unscored(reason, text))
+        return Busy(_asked_wait(reply, error), unscored(reason, text), is_limit=status == 429)
     may_pass = status >= 500 or status in _PASSING
     opening = Observation(opening=reason, raw=text) if may_pass else unscored(reason, text)
     if again and {"true": True, "false": False}.get(reply.header("x-should-retry") or "", may_pass):

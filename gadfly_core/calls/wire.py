@@ -52,12 +52,14 @@ class HTTPReply:
 class Busy:
     """The service scored nothing, and wants to be left for `seconds` if it said how long.
 
-    It is asked again until the patience runs out, or else `retries` times.
+    It is asked again until the patience runs out, or else `retries` times. `is_limit` is false
+    where the trouble is the service's own, and no limit on its caller.
     """
 
     seconds: float | None
     opening: Observation
     retries: int | None = None
+    is_limit: bool = True
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,15 @@ def test_nine_tenths_of_a_limit_a_minute_are_used_with_few_refusals(limit, says)
     assert not service.openings and service.refusals < 0.25 * 1500
 
 
+@pytest.mark.parametrize("says", [True, False])
+@pytest.mark.parametrize(("a_minute", "share"), [(20, 0.75), (240, 0.9)])
+def test_a_limit_that_counts_refused_calls_is_not_kept_shut_by_them(a_minute, share, says):
+    service = Simulation(64, 3, refuse=window(a_minute, True, says, counts_refusals=True))
+    service.run(7 * a_minute)
+    assert sum(60 <= start < 360 for start, _ in service.served) >= share * 5 * a_minute
+    assert not service.openings and not service.hold.given_up
+
+
 @pytest.mark.parametrize("failure", [BUSY, FAULT])
 @pytest.mark.parametrize("slots", [1, 6])
 def test_a_service_that_refuses_what_it_has_no_slot_for_is_filled(slots, failure):
