@@ -28,7 +28,7 @@ def models_of(served: set[str]) -> list[str]:
 
 def swapped(models: list[str]) -> list[str]:
     """A caution, if there was more than one."""
-    said = f"The labels came from {len(models)} models: {', '.join(models[:10])}."
+    said = f"The answers came from {len(models)} models: {', '.join(models[:10])}."
     return [said] if len(models) > 1 else []
 
 

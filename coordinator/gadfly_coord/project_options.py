@@ -28,7 +28,7 @@ class ProjectOptions:
         "[DOCUMENT]...", "The prompt: prompt.md, app.py:NAME or app.yaml#/key."
     )
     inputs: Texts = flag(
-        "--inputs FILE", "The cases: YAML, JSON, CSV, TSV or text. Repeatable.", Section.APP
+        "--inputs --cases FILE", "YAML, JSON, CSV, TSV or text. Repeatable.", Section.APP
     )
     model: Text = flag(
         "--model SERVER/MODEL", "The model that answers, such as ollama/granite4.", Section.APP

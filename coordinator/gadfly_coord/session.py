@@ -14,7 +14,7 @@ from gadfly_coord.options import PoolOptions
 from gadfly_coord.pool import open_pool
 from gadfly_core._support.members import as_list
 from gadfly_core._support.phrases import counted
-from gadfly_core.errors import BatteryError, noted
+from gadfly_core.errors import BatteryError, notes_of
 from gadfly_core.frame import Frame
 from gadfly_core.project import Project
 from gadfly_core.project.keys import ANSWERERS
@@ -57,8 +57,8 @@ class Session:
             yield
         self.executor.dismiss()
 
-    def how_to_resume(self) -> str:
-        return resuming_command(self.executor.ledger, {self.folder_flag: self.folder.path})
+    def how_to_resume(self, flags: Mapping[str, str] = {}) -> str:
+        return resuming_command(self.executor.ledger, {self.folder_flag: self.folder.path, **flags})
 
     def show_json(self, result: dict[str, Any]) -> None:
         terminal.show_json(result | {"spend": self.executor.account.spend.rows()})
@@ -72,7 +72,10 @@ class Session:
     def end(self, stopped: str | None) -> int:
         """Say how to go on if it stopped early, and give the exit status."""
         if stopped:
-            terminal.say_lines([f"Stopped early: {stopped}", self.how_to_resume()])
+            ledger = self.executor.ledger  # a limit that allowed no call would allow none again
+            is_stuck = not ledger.made and counted(ledger.budget.calls, "call") in stopped
+            how = self.how_to_resume({"--calls": "auto"} if is_stuck else {})
+            terminal.say_lines([f"Stopped early: {stopped}", how])
         return replace(self.executor.account, stopped=stopped).status
 
 
@@ -91,5 +94,8 @@ def open_session(
         try:
             yield Session(whole, executor, folder, folder_flag, (calls or "").lower() == "auto")
         except BatteryError as error:
+            # The user wrote no frame, and knows its `battery.model` as the project's `model`.
+            said = (one.replace(": battery.", ": ") for one in (str(error), *notes_of(error)))
+            plain = [one.removeprefix(f"{whole.name}: ") for one in said]
             is_default = not is_named and whole.battery_kind == "embedded"
-            raise noted(error, _EMBEDDED if is_default else "") from None
+            raise BatteryError(*plain, _EMBEDDED * is_default) from None

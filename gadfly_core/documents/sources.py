@@ -170,4 +170,5 @@ def _no_string(spec: Spec, strings: Strings) -> UsageError:
         return UsageError(
             fault, "It has no plain string. Put the prompt in one, or in a text file."
         )
-    return UsageError(fault, "Its strings are:", *listed, more)
+    cases = "If it holds your cases, give it with --inputs." * (spec.selector is None)
+    return UsageError(fault, "Its strings are:", *listed, more, cases)

@@ -225,6 +225,6 @@ def _check_count(spans: int, name: str = "") -> None:
         )
     if spans > limits.SPANS:
         raise UsageError(
-            f"the document is over the limit of {limits.SPANS:,} spans",
+            f"the document is over the limit of {limits.SPANS:,} lines or sentences",
             "Use a coarser grain, such as paragraph or section.",
         )

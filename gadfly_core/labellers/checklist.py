@@ -75,7 +75,7 @@ class Checklist:
                 made[name] = Checklist(AppCase.of(frame, case), entries_of(frame.cases[case]))
             except ValueError as error:
                 fault, *remedy = error.args
-                raise FrameError(f"the input {brief(name)}: {fault}", *remedy) from None
+                raise FrameError(f"the case {brief(name)}: {fault}", *remedy) from None
         return made[name]
 
     @property

@@ -17,7 +17,7 @@ from gadfly_core.documents.placeholders import Placeholders
 from gadfly_core.documents.sources import files_of, read_source
 from gadfly_core.documents.spans import Document, document_of
 from gadfly_core.documents.tools import Tools, read_tools, tools_of
-from gadfly_core.errors import UsageError, brief
+from gadfly_core.errors import GadflyError, UsageError, brief
 from gadfly_core.execution.code import Code
 from gadfly_core.frame import Body, Frame
 from gadfly_core.frame.app import PASSAGE
@@ -148,14 +148,28 @@ class Definition:
         """The whole document with every case. Each probe and each drafted frame comes from it."""
         return self._frame
 
-    def request(self, case: int = 0) -> dict[str, Any]:
-        """What is sent for the case at this place, with nothing cut."""
+    def request(
+        self, case: int = 0, *, output_tokens: int | None = None, config: File | None = None
+    ) -> dict[str, Any]:
+        """What is sent for the case at this place, with nothing cut, in the model's own form."""
+        from gadfly_core.batteries.chat import Chat
+        from gadfly_core.execution.routing import Router, default_cap
+
         frame = self.frame()
         prompt = prompt_of(frame, plan(frame)[0], case)
-        if (request := prompt.request) is None:
+        if frame.battery_kind == Chat.name and "battery" not in self.keys:
+            chat = Chat()
+            chat.settings = Router(config).settings
+            try:
+                return chat.first_body(frame, prompt, output_tokens or default_cap(frame))
+            except GadflyError:
+                raise
+            except ValueError as error:
+                raise UsageError(f"the case cannot be put in this model's form: {error}") from None
+        if prompt.request is None:
             return frame.observe | {"document": prompt.body, "case": prompt.input}
         model = {"model": self.battery["model"]} if "model" in self.battery else {}
-        return {**model, **request_as_dict(request), **as_sent(self.battery.get("options", {}))}
+        return model | request_as_dict(prompt.request) | as_sent(self.battery.get("options", {}))
 
     def notes(self) -> list[str]:
         """What has no effect, or one that may not be meant. It is most often a slip."""

@@ -24,7 +24,7 @@ def require_same(base: Frame, first: Record) -> None:
     if not (first.frame.startswith(mark_of(base)) or _began_in_0_1(base, first)):
         raise RecordsError(
             "the kept records are of another sweep",
-            "Resume with the document, model, labels and instruction that it began with, "
+            "Resume with the document, model and flags that it began with, "
             "or start a new one in another folder.",
         )
 

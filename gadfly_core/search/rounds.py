@@ -39,7 +39,7 @@ class Rounds:
     @property
     def shortfall(self) -> str:
         """Why tasks were left, if nothing halted them."""
-        return f"the budget of {self._executor.ledger.limit} does not cover the whole sweep"
+        return f"the budget of {self._executor.ledger.limit} does not cover all that is needed"
 
     def run(self, tasks: Iterable[Task], typical: int, owed: Callable[[], int] = int) -> bool:
         """Take the tasks as far as the budget allows, less the calls `owed`. True if all ended.

@@ -158,7 +158,7 @@ def test_grades_from_two_models_give_a_caution_in_a_run_and_in_a_sweep(is_swappe
     tally = Tally(frame_of(APP, RUBRIC, grader={"kind": "grader"}))
     with InProcess(Budget(99), code=Code(app), others=[Grader()]) as executor:
         executor.run([tally])
-    said = ["The labels came from 2 models: new (grader), old (grader)."] * is_swapped
+    said = ["The answers came from 2 models: new (grader), old (grader)."] * is_swapped
     assert [one.text for one in swept.troubles] == Report(tally).cautions == said
 
 

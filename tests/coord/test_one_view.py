@@ -79,7 +79,7 @@ def test_a_sweep_a_trim_and_a_cover(trouble):
 
 def test_a_cover_leads_with_its_cases_and_only_lists_the_lines_that_are_no_rule():
     _, cases, others = cover_text(covered(), PLAIN).split("\n\n")
-    assert cases.startswith("line 3, needed") and others.endswith("no rule there: 1, 4, 5.\n")
+    assert cases.startswith("line 3, needed") and others.endswith("no rule in 3 lines: 1, 4, 5.\n")
 
 
 def test_a_case_that_a_passage_misleads_is_not_counted_as_resting_on_one():
@@ -146,7 +146,7 @@ def partly_run():
         (lambda: report_of(SPLIT), "A trial has no agreed answer"),
         (lambda: report_of(CARRIED, DEAD), "Failed calls left 1 of 2 inputs with no finding"),
         (lambda: report_of(DEAD), "Every call failed"),
-        (hostile_report, "The labels came from 2 models"),
+        (hostile_report, "The answers came from 2 models"),
     ],
 )
 def test_a_run(report, words):

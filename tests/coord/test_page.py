@@ -110,7 +110,7 @@ def test_the_grid_has_each_inputs_votes_and_evidence(show):
     assert split[1] == "Asked again repeat no agreement deny 2, grant 2, no answer 1"
     assert page.shown(".changed b") == ["unclear"] * 6
     assert "Cutting window changed the answer from grant to unclear" in page.shown(".reasons")[0]
-    assert "2 calls gave no label: 2 × no answer" in page.shown("#calls")[0]  # noqa: RUF001
+    assert "2 calls gave no answer: 2 × no answer" in page.shown("#calls")[0]  # noqa: RUF001
 
 
 def test_an_open_check_says_what_would_close_it(show):
@@ -421,6 +421,8 @@ def test_the_policy_stops_a_script_that_is_not_the_pages_own(show):
 def test_every_page_reads_in_light_and_dark_on_a_desk_and_a_phone(show, sweep, failed_check):
     reports, gate = gated()
     pages = [
+        trim_page(shop(quorum=1).trim(10_000)),
+        cover_page(covered()),
         run_page([*suite(), *reports, hostile_report()], gate=gate),
         run_page(compared()),
         sweep_page(sweep),
@@ -437,6 +439,13 @@ def test_every_page_reads_in_light_and_dark_on_a_desk_and_a_phone(show, sweep, f
             papers.add(page.find("body").value_of_css_property("background-color"))
             texts.add(page.run(f"return {SOURCES}.filter((one) => one.checkVisibility()).length"))
         assert len(papers) == 2 and len(texts) == 1
+
+
+def test_on_a_phone_the_two_rates_have_one_scale(show, sweep):
+    page = show(sweep_page(sweep), width=390)
+    page.click("#case-1 > summary")
+    bars = page.chromium.find_elements("css selector", "#case-1 .rate svg")
+    assert len(bars) == 2 and bars[0].rect["x"] == bars[1].rect["x"]
 
 
 def test_a_long_case_keeps_its_id_and_state_and_a_phone_the_trials_names(show):

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from tests.support.fakes.hosted import FakeCompletions
+from tests.support.fakes.hosted import FakeCompletions, FakeMessages
 
 PROMPT = "- Be brief.\n- After 30 days, offer credit.\n- Never swear.\n- Sign as Kit.\n"
 CASES = """\
@@ -59,15 +59,30 @@ def test_a_projects_checks_come_from_its_folder_though_a_flag_names_the_app(shel
     assert gate.status == 0, gate.err
 
 
-def test_show_prints_the_first_request_with_a_flag_over_the_file(shell):
-    write_project(shell.folder / "shop", 'model = "work/big"', "[options]", "seed = 1", "top_p = 1")
-    form = {"properties": {"why": {}, "answer": {}}}
-    options = "--option", "seed=2", "--option", f"format={json.dumps(form)}"
-    done = shell("sweep", "--project", "shop/gadfly.toml", *options, "--show")
-    messages = [
-        {"role": "system", "content": PROMPT},
-        {"role": "user", "content": "A refund, please."},
-    ]
-    sent = {"model": "big", "messages": messages, "seed": 2, "top_p": 1, "format": form}
-    assert json.loads(done.out) == sent
-    assert "Nothing uses the cases' `source`" in done.err
+def test_show_prints_what_the_server_gets_first_with_a_flag_over_the_file(start, shell):
+    fake = start(FakeMessages(lambda chat: "Credit."))
+    keys = f'model = "{fake.model}"', 'outcome = "reply"', "[options]", "temperature = 1"
+    write_project(shell.folder / "shop", *keys)
+    flags = "--project", "shop/gadfly.toml", "--option", "temperature=0.5", "--output-tokens", 99
+    shown = shell("sweep", *flags, "--show")
+    assert not fake.requests and "Nothing uses the cases' `source`" in shown.err
+    assert (shown.json["temperature"], shown.json["max_tokens"]) == (0.5, 99)
+    shell.env |= start.env
+    shell("sweep", *flags, "--quorum", 1, "--calls", 99)
+    assert shown.json in [call.json for call in fake.calls]
+
+
+def test_a_refusal_names_the_projects_key_and_no_frame(start, shell):
+    write_project(shell.folder / "shop", f'model = "{start(FakeMessages(str)).model}"')
+    done = shell("sweep", "--project", "shop/gadfly.toml", "--option", "n=2", "--calls", 9)
+    assert done.err.splitlines()[-2].startswith("error: options: has `n`")
+
+
+def test_a_sweep_that_could_make_no_call_goes_on_and_counts_all_its_calls(shell):
+    write_project(shell.folder / "shop", 'app = "shop:answer"', 'outcome = "reply"')
+    flags = "sweep", "--project", "shop/gadfly.toml", "-o", "swept"
+    stuck = shell(*flags, "--calls", 0).err
+    made = shell(*flags, "--resume", "--calls", 40, "--json").json["made"]
+    done = shell(*shlex.split(stuck.partition("To go on: ")[2])[1:], "--json")
+    assert done.status == 0 and "to prepare later checks" in done.err
+    assert made and f"of {made + done.json['made']} so far" in done.err

@@ -119,7 +119,7 @@ def test_a_swapped_model_is_named_at_the_top_even_among_many_cautions(other, war
         record["served"] = "small via near" if at < 20 else other
     partial = [report_of(*[{"control": []}] * n, name=f"part-{n}") for n in range(1, 9)]
     first = text(*partial, Report(Tally.of(frame, records))).splitlines()[0]
-    assert (first == "! refund: The labels came from 2 models: large, small.") is warned
+    assert (first == "! refund: The answers came from 2 models: large, small.") is warned
 
 
 def test_readers_stand_in_columns_with_disagreements_first():

@@ -207,7 +207,7 @@ def test_an_unstable_case_is_reported_and_its_text_stays_text(shell):
 
 
 def test_two_models_are_cautioned_though_only_the_search_met_one(shell):
-    caution = "The labels came from 2 models: new, old."
+    caution = "The answers came from 2 models: new, old."
     assert caution in sweep(shell, battery="Swapped").out
     troubles = sweep(shell, "--resume", "--json", battery="Swapped").json["troubles"]
     assert troubles == [{"kind": "models", "text": caution}]

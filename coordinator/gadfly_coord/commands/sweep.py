@@ -46,7 +46,8 @@ def command(
     project = flags.load(pool)
     say_notes(project)
     if show:
-        terminal.show_json(project.request(), indent=None if as_json else 2)
+        request = project.request(output_tokens=pool.output_tokens, config=pool.config)
+        terminal.show_json(request, indent=None if as_json else 2)
         return 0
     if not pool.has_budget(calls):
         from gadfly_coord.estimate import show_sweep_estimate

@@ -147,7 +147,7 @@ class Totals:
         for report in reports:
             usage.update(report.tally.usage)
             openings.update(report.tally.openings)
-        self.usage = [f"{usage[name]:,} {name.replace('_', ' ')}" for name in sorted(usage)]
+        self.usage = [f"{usage[name]:,} {name.replace('_', ' ')}" for name in sorted(+usage)]
         self.openings = sorted(openings.items(), key=lambda pair: (-pair[1], pair[0]))
         self.unanswered = openings.total()
 

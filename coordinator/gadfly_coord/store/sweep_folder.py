@@ -30,7 +30,8 @@ class Folder:
 
     def __init__(self, out: Path | None, resume: bool, ending: str = "-sweep") -> None:
         if str(out) == "-" or (resume and not out):
-            raise UsageError("its records need a folder", "Name it with --out DIR.")
+            fault = "--resume needs a folder to go on with" if resume else "--out must be a folder"
+            raise UsageError(fault, "Name it with --out DIR.")
         self.path = path = out or new_path(ending)
         self.frames, self._unconfirmed = path / "frames", path / "unconfirmed"
         self.expected, self.page = path / "expected.jsonl", path / "report.html"
@@ -136,8 +137,8 @@ class Folder:
                 error = FileExistsError(
                     errno.EEXIST, "exists, and is never written over", str(path)
                 )
-                resume = "Add --resume to go on with that sweep." if path == own[0] else ""
-                raise noted(error, resume, "For a new sweep, name another folder with --out.")
+                resume = "Add --resume to go on with it." if path == own[0] else ""
+                raise noted(error, resume, "To start anew, name another folder with --out.")
 
 
 def _body_name(frame: Frame) -> str:

@@ -125,7 +125,7 @@ def _load(name: str, revision: str | None) -> Model:
         from gadfly_core.batteries.embedded.loading import load
     except ImportError as error:
         raise BatteryError(
-            f"the embedded battery needs Gadfly's `embedded` extra ({error})",
+            f"the embedded model needs Gadfly's `embedded` extra ({error})",
             "In a checkout of Gadfly, run: pip install '.[embedded]'",
         ) from error
     return load(name, revision)

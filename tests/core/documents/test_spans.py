@@ -174,7 +174,7 @@ def test_spans_can_be_fixed_afterwards():
 @pytest.mark.parametrize("unit", ["Go.\n", "Go. "])
 def test_too_many_spans_or_lines_are_refused(monkeypatch, unit):
     monkeypatch.setattr(limits, "SPANS", 10)
-    with pytest.raises(UsageError, match="over the limit of 10 spans"):
+    with pytest.raises(UsageError, match="over the limit of 10 lines"):
         split(unit * 11)
     with pytest.raises(UsageError, match="lines or sentences"):
         split(unit * (limits.LINES + 1), "section")

@@ -27,6 +27,9 @@ class DiffLine(NamedTuple):
 
 def diff(frame: Frame, trial: Trial) -> list[DiffLine]:
     """The changed spans between their neighbours, then one input that the trial changes."""
+    if len(trial.draws) > 1:
+        others = f"and {counted(len(trial.draws) - 1, 'other cut')}, in turn"
+        return [*diff(frame, trial.draws[0]), DiffLine("gap", "", [(others, "")])]
     spans = list(trial.source)
     kinds: dict[int, str] = {}
     if trial.moved:

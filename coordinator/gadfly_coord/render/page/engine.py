@@ -1,9 +1,11 @@
 """Filling a template, so that the page needs no network and users' text stays text."""
 
+import re
 from base64 import b64encode
 from functools import lru_cache
 from hashlib import sha256
 from importlib.resources import files
+from itertools import cycle
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -16,6 +18,7 @@ from gadfly_core._support.phrases import counted, listed
 from gadfly_core.verdict.statistics import interval
 
 _PACKAGE = "gadfly_coord.render.page"
+_CODE = re.compile(r"`([^`]+)`|(?<!\S)(--[a-z][a-z-]*)")
 
 
 def fill(template: str, sheets: Sheets, **values: object) -> str:
@@ -71,9 +74,7 @@ def _visible(value: object) -> object:
 
 
 def _coded(sentence: str) -> Markup:
-    """One of our sentences, with the names that it has between backticks set as code."""
-    parts = safe_lines(sentence).split("`")
-    if len(parts) % 2 == 0:
-        parts = ["`".join(parts)]
-    code = Markup("<code>{}</code>")
-    return Markup().join(code.format(part) if at % 2 else part for at, part in enumerate(parts))
+    """One of our sentences, with its flags and the names between backticks set as code."""
+    tags = "{}", "<code>{}</code>", '<code class="flag">{}</code>'
+    parts = zip(cycle(tags), _CODE.split(safe_lines(sentence)), strict=False)
+    return Markup().join(Markup(tag).format(part) for tag, part in parts if part)
