@@ -8,8 +8,9 @@ from typing import ClassVar, Generic, TypeVar
 
 from gadfly_core import settings as user_settings
 from gadfly_core._support.validation import Shape, checked
+from gadfly_core.batteries.checking import require_kind
 from gadfly_core.calls.pace import Pace
-from gadfly_core.errors import BatteryError, brief
+from gadfly_core.errors import BatteryError
 from gadfly_core.frame import Frame
 from gadfly_core.settings import Settings
 from gadfly_core.types import Observation, Service
@@ -46,11 +47,7 @@ class ShippedBattery(ABC, Generic[OptionsT]):
         return defaultdict(Pace)
 
     def options(self, frame: Frame) -> OptionsT:
-        if frame.battery_kind != self.name:
-            raise BatteryError(
-                f"battery.kind: is {brief(frame.battery_kind)}, and this battery is {self.name!r}",
-                "Run the frame with the battery that it names.",
-            )
+        require_kind(self.name, frame)
         return checked(self.options_shape, frame.battery, BatteryError, "battery")
 
     def inspect(self, frame: Frame) -> None:

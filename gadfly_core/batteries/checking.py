@@ -28,8 +28,12 @@ def check_frame(battery: Battery, frame: Frame) -> None:
             str(error),
             *notes_of(error),
         ) from error
-    if battery.name != frame.battery_kind:
+    require_kind(battery.name, frame)
+
+
+def require_kind(name: str, frame: Frame) -> None:
+    if name != frame.battery_kind:
         raise BatteryError(
-            f"battery.kind: is {brief(frame.battery_kind)}, and this is {brief(battery.name)}",
+            f"battery.kind: is {brief(frame.battery_kind)}, and this battery is {brief(name)}",
             "Run the frame with the battery that it names.",
         )

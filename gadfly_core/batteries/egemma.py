@@ -8,8 +8,7 @@ from typing import Any
 
 from gadfly_core._support.members import count_at, counts_in, given, member, served_at, text_at
 from gadfly_core.batteries.base import Options
-from gadfly_core.batteries.fixed import FixedServiceBattery
-from gadfly_core.batteries.http import Name, Temperature, bearing, encode
+from gadfly_core.batteries.http import FixedServiceBattery, Name, Temperature, bearing, encode
 from gadfly_core.calls.pace import RateLimit
 from gadfly_core.calls.questions import ask
 from gadfly_core.calls.statuses import json_reader, quote, refusal
@@ -18,7 +17,7 @@ from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.labellers.json_label import JsonLabel, Output
 from gadfly_core.settings import key_in_file, usable_key
-from gadfly_core.types import Observation, Service
+from gadfly_core.types import Observation
 
 ANSWER_TOKENS = 64
 MAX_THOUGHT_TOKENS = 4_096
@@ -49,9 +48,6 @@ class EGemma(FixedServiceBattery[EGemmaOptions]):
     options_shape = EGemmaOptions
     url_variable = "EGEMMA_URL"
     default_url = "http://127.0.0.1:8000"
-
-    def service(self, frame: Frame) -> Service:
-        return Service(self.address.service)
 
     def check_cap(self, frame: Frame, max_output_tokens: int) -> None:
         if _caps(self.options(frame), max_output_tokens) is None:

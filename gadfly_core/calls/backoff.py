@@ -67,11 +67,11 @@ class Backoff:
             self.next_start = now + self.delay(self._in_a_row)
         # The next call goes alone, for long enough to hear if it is refused too.
         self._starts_when_refused, self._probe_seconds = self.starts, min(2 * seconds + 0.005, 1)
-        if (shut := now - self._refused_since) > _MOST_SHUT_SECONDS:
+        shut = now - self._refused_since
+        is_shut_long = shut + (busy.seconds or 0) > _LEAST_SHUT_SECONDS
+        if shut > _MOST_SHUT_SECONDS:
             self._minute = None
-        elif (
-            busy.is_limit and not self._minute and shut + (busy.seconds or 0) > _LEAST_SHUT_SECONDS
-        ):
+        elif is_shut_long and busy.is_limit and not self._minute:
             self._minute = MinuteLimit(self._sent, self._probe_seconds)
         if self._minute:
             self.next_start = max(self.next_start, self._minute.refused(serial, self.starts, now))

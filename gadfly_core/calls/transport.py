@@ -4,7 +4,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 from math import inf
 
 import pycurl
@@ -130,9 +129,12 @@ class Transport:
         if not callable(outcome := _reading(wire.read, reply)):
             self._ended.append((call, outcome))
             return
+
+        def settle() -> None:
+            self._settled.append((call, _reading(lambda _: outcome(), reply)))
+
         self._settling += 1
-        later = partial(_reading, lambda _: outcome(), reply)
-        threading.Thread(target=lambda: self._settled.append((call, later())), daemon=True).start()
+        threading.Thread(target=settle, daemon=True).start()
 
     def _release(self, connection: Connection, now: float) -> None:
         self._multi.remove_handle(connection.curl)

@@ -1,8 +1,9 @@
-"""What passes between a labeller and the schedule that has its questions answered."""
+"""What a check is, and what passes between a labeller and the schedule that answers it."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import ClassVar, Literal, NamedTuple
 
+from gadfly_core.frame.app import AppCase
 from gadfly_core.types import Completion, Request
 
 PASS, FAIL = "pass", "fail"
@@ -23,16 +24,36 @@ class Question(NamedTuple):
     request: Request
 
 
-class Labeller(Protocol):
-    """Turns the replies to one case into labels. It makes no call, and knows of no trial."""
+class Result(NamedTuple):
+    """Whether a check holds. `seen` says what the reply does, so it suits the `not-` form too."""
 
-    @property
-    def grades(self) -> int:
-        """The most questions that one reply can put to the grader."""
+    holds: bool
+    seen: str
 
-    @property
-    def functions(self) -> list[str]:
-        """The `module:function` of each `python` check."""
 
-    def label(self, reply: Completion, answers: Mapping[Question, Completion]) -> Label | Question:
-        """Given a question, add its answer to `answers` and ask again."""
+class Context(NamedTuple):
+    """The case that a reply is to, and the way to get a question answered."""
+
+    case: AppCase
+    ask: Callable[[Question], Completion]
+
+
+class UnreadableGrade(Exception):
+    """An answer that says neither pass nor fail. The call then counts as failed."""
+
+
+class Check:
+    """One thing that a reply must do: a dataclass whose fields are the keys beside its `type`.
+
+    It refuses a bad field with `ValueError(fault, remedy)`.
+    """
+
+    asks: ClassVar[str] = ""  # whom its questions go to
+
+    def evaluate(self, reply: Completion, context: Context) -> Result:
+        raise NotImplementedError
+
+
+def require(condition: object, remedy: str) -> None:
+    if not condition:
+        raise ValueError("a check's value cannot be used", remedy)

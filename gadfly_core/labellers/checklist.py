@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from gadfly_core.errors import FrameError, brief, quoted, suggestion
 from gadfly_core.frame import Frame
 from gadfly_core.frame.app import AppCase
-from gadfly_core.labellers.base import FAIL, PASS, Label, Question
-from gadfly_core.labellers.check import Check, Context, UnreadableGrade
+from gadfly_core.labellers.base import FAIL, PASS, Check, Context, Label, Question, UnreadableGrade
 from gadfly_core.labellers.checks import CHECKS, WholeWords
 from gadfly_core.labellers.python import Python
 from gadfly_core.labellers.usual import MEANING, USUAL, Usual, UsualMeaning
@@ -22,10 +21,6 @@ class ListedCheck(NamedTuple):
 
     type: str
     check: Check
-
-    @property
-    def must_hold(self) -> bool:
-        return not self.type.startswith("not-")
 
 
 def entry_of(written: Mapping[str, Any]) -> ListedCheck:
@@ -48,7 +43,7 @@ def entry_of(written: Mapping[str, Any]) -> ListedCheck:
     return ListedCheck(written["type"], kind(**keys))
 
 
-def entries_of(case: Mapping[str, Any]) -> list[ListedCheck]:
+def _entries_of(case: Mapping[str, Any]) -> list[ListedCheck]:
     """A case's checks, with the cheapest first."""
     entries = [ListedCheck("expected", WholeWords(case["expected"]))] if "expected" in case else []
     entries += map(entry_of, case.get("assert", ()))
@@ -61,7 +56,10 @@ class _Unanswered(Exception):
 
 @dataclass(frozen=True)
 class Checklist:
-    """Passes a reply if all its checks hold. Once one fails, no dearer one is tried."""
+    """Passes a reply if all its checks hold. Once one fails, no dearer one is tried.
+
+    It makes no call, and knows of no trial.
+    """
 
     case: AppCase
     entries: Sequence[ListedCheck]
@@ -72,7 +70,7 @@ class Checklist:
         made, name = frame.base.derived(_checklists), frame.input_ids[case]
         if name not in made:
             try:
-                made[name] = Checklist(AppCase.of(frame, case), entries_of(frame.cases[case]))
+                made[name] = Checklist(AppCase.of(frame, case), _entries_of(frame.cases[case]))
             except ValueError as error:
                 fault, *remedy = error.args
                 raise FrameError(f"the case {brief(name)}: {fault}", *remedy) from None
@@ -80,13 +78,17 @@ class Checklist:
 
     @property
     def grades(self) -> int:
+        """The most questions that one reply can put to the grader."""
         return sum(entry.check.asks == "grader" for entry in self.entries)
 
     @property
     def functions(self) -> list[str]:
+        """The `module:function` of each `python` check."""
         return [entry.check.value for entry in self.entries if isinstance(entry.check, Python)]
 
     def label(self, reply: Completion, answers: Mapping[Question, Completion]) -> Label | Question:
+        """Given a question, add its answer to `answers` and ask again."""
+
         def ask(question: Question) -> Completion:
             if question not in answers:
                 raise _Unanswered(question)
@@ -101,7 +103,7 @@ class Checklist:
                 return question
             except UnreadableGrade as error:
                 return Label(opening="the grade could not be read", reason=str(error)[:1000])
-            if holds != entry.must_hold:
+            if holds == entry.type.startswith("not-"):
                 return Label(FAIL, reason=f"{entry.type}: {seen}")
             reason = f"{entry.type}: {seen}" if entry.check.asks else reason
         return Label(PASS, reason=reason)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from gadfly_core.errors import brief, quoted
 from gadfly_core.labellers import reading
-from gadfly_core.labellers.check import Check, Context, Result, require
+from gadfly_core.labellers.base import Check, Context, Result, require
 from gadfly_core.labellers.grading import Rubric
 from gadfly_core.labellers.python import Python
 from gadfly_core.labellers.reading import NOTHING, as_text, json_in, same_json

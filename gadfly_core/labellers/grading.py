@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from gadfly_core._support.hashing import digest
-from gadfly_core.labellers.base import Question
-from gadfly_core.labellers.check import Check, Context, Result, UnreadableGrade, require
+from gadfly_core.labellers.base import Check, Context, Question, Result, UnreadableGrade, require
 from gadfly_core.labellers.reading import json_at, said
 from gadfly_core.types import Completion, Request
 

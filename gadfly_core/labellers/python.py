@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gadfly_core.errors import brief
-from gadfly_core.labellers.base import Question
-from gadfly_core.labellers.check import Check, Context, Result, require
+from gadfly_core.labellers.base import Check, Context, Question, Result, require
 from gadfly_core.labellers.grading import read_grade
 from gadfly_core.types import Completion, Request, ToolCall
 

@@ -10,7 +10,7 @@ from gadfly_core._support.hashing import canonical
 from gadfly_core.errors import UsageError, brief, quoted
 from gadfly_core.frame import Frame
 from gadfly_core.labellers import reading
-from gadfly_core.labellers.check import Check, Context, Result
+from gadfly_core.labellers.base import Check, Context, Result
 from gadfly_core.labellers.grading import graded
 from gadfly_core.types import Completion
 
@@ -94,35 +94,28 @@ def usual_of(case: Mapping[str, Any]) -> Mapping[str, Any] | None:
     return next((one for one in case.get("assert", ()) if one["type"] == USUAL), None)
 
 
-def usual_check(replies: Sequence[Completion], outcome: str) -> dict[str, Any]:
-    """The check that these replies to the whole document stand for. A tie goes to the first."""
-    outcomes = [outcome_of(reply, outcome) for reply in replies]
-    if outcome == MEANING:
-        value = _most_typical(outcomes)
-    else:
-        counts = Counter(map(canonical, outcomes))
-        value = max(outcomes, key=lambda one: counts[canonical(one)])
-    return {"type": USUAL, "outcome": outcome, "value": value}
-
-
-def usual_checks(frame: Frame, replies: Mapping[int, Sequence[Completion]]) -> dict[int, Any]:
-    """`usual_check` for each case, by its place, that has any reply."""
-    outcome = (frame.app or {}).get("outcome", MEANING)
-    checks = {at: usual_check(own, outcome) for at, own in replies.items() if own}
-    if checks and all(check["value"] is None for check in checks.values()):
+def with_usual(frame: Frame, replies: Mapping[int, Sequence[Completion]]) -> Frame:
+    """The frame, with a check for each case that has replies to the whole document."""
+    outcome, inputs = (frame.app or {}).get("outcome", MEANING), frame.inputs
+    usual = {at: _usual_outcome(own, outcome) for at, own in replies.items() if own}
+    if usual and all(value is None for value in usual.values()):
         raise UsageError(
             f"the outcome {brief(outcome)} finds nothing in any case's usual reply",
-            f"One reply is {brief(replies[min(checks)][0].text)}. Correct --outcome.",
+            f"One reply is {brief(replies[min(usual)][0].text)}. Correct --outcome.",
         )
-    return checks
-
-
-def with_usual(frame: Frame, replies: Mapping[int, Sequence[Completion]]) -> Frame:
-    """The frame, with a check for each case that has replies. One that has none still lacks it."""
-    inputs = frame.inputs
-    for at, check in usual_checks(frame, replies).items():
+    for at, value in usual.items():
+        check = {"type": USUAL, "outcome": outcome, "value": value}
         inputs[at]["case"] = {**frame.cases[at], "assert": [check]}
     return frame.with_(inputs=list(inputs))
+
+
+def _usual_outcome(replies: Sequence[Completion], outcome: str) -> Any:
+    """A tie goes to the first."""
+    outcomes = [outcome_of(reply, outcome) for reply in replies]
+    if outcome == MEANING:
+        return _most_typical(outcomes)
+    counts = Counter(map(canonical, outcomes))
+    return max(outcomes, key=lambda one: counts[canonical(one)])
 
 
 def _most_typical(texts: Sequence[str]) -> str:

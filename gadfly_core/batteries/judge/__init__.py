@@ -1,7 +1,7 @@
 """`judge`: a service that answers a typed question with probabilities."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from gadfly_core._support.members import counts_in, member, served_at
@@ -9,7 +9,7 @@ from gadfly_core.batteries.http import HTTPBattery, bearing, encode
 from gadfly_core.batteries.judge.questions import JudgeOptions, JudgeQuestion
 from gadfly_core.batteries.judge.wires import WIRES
 from gadfly_core.calls.statuses import json_reader, refusal
-from gadfly_core.calls.wire import HTTPReply, Outcome, Wire
+from gadfly_core.calls.wire import HTTPReply, Wire
 from gadfly_core.errors import BatteryError, brief
 from gadfly_core.frame import Frame
 from gadfly_core.providers.keys import KeyGuard
@@ -60,7 +60,7 @@ class Judge(HTTPBattery[JudgeOptions]):
 
         address = server.address.joined(speaks.path)
         endpoint = bearing(server.key(), address, self.settings.judge.timeout)
-        return Wire(endpoint, request, json_reader(read, _refused))
+        return Wire(endpoint, request, json_reader(read, partial(refusal, again=True)))
 
     def _server_and_model(self, options: JudgeOptions) -> tuple[Server, str]:
         defaults = self.settings.judge
@@ -84,7 +84,3 @@ def _usage(document: dict[str, Any]) -> dict[str, int]:
     if reported := usage.get("output_tokens"):
         usage["uncapped_output_tokens"] = reported
     return usage | {"output_tokens": 0}
-
-
-def _refused(reply: HTTPReply) -> Outcome:
-    return refusal(reply, again=True)

@@ -33,10 +33,8 @@ class JudgeAnswer(NamedTuple):
     choice: object = None
 
 
-class Decision(NamedTuple):
-    label: str | None
-    opening: str | None
-    probabilities: dict[str, float] | None = None
+# A label or else an opening, and each label's probability if the answer gives them.
+Decision = tuple[str | None, str | None, dict[str, float] | None]
 
 
 @dataclass(frozen=True)
@@ -80,11 +78,11 @@ class JudgeQuestion:
 
     def read(self, answer: JudgeAnswer) -> Decision:
         if answer.kind == "refusal":
-            return Decision(None, "the judge refused to answer")
+            return None, "the judge refused to answer", None
         if answer.kind != self.kind:
-            return Decision(None, f"the reply holds no answer to the {self.kind} question")
+            return None, f"the reply holds no answer to the {self.kind} question", None
         if (chances := self._by_label(answer)) is None:
-            return Decision(None, "the answer does not give each label one probability")
+            return None, "the answer does not give each label one probability", None
         return self._against_threshold(chances) if self.kind == "yes-no" else _top(chances, answer)
 
     def _by_label(self, answer: JudgeAnswer) -> dict[str, float] | None:
@@ -103,8 +101,8 @@ class JudgeQuestion:
         yes, no = self.labels
         both = chances | {no: round(1 - chances[yes], 12)}
         if chances[yes] == self.threshold:
-            return Decision(None, "a tie: the probability of yes is exactly the threshold", both)
-        return Decision(yes if chances[yes] > self.threshold else no, None, both)
+            return None, "a tie: the probability of yes is exactly the threshold", both
+        return yes if chances[yes] > self.threshold else no, None, both
 
 
 def _top(chances: dict[str, float], answer: JudgeAnswer) -> Decision:
@@ -112,8 +110,8 @@ def _top(chances: dict[str, float], answer: JudgeAnswer) -> Decision:
     highest = max(chances.values())
     first, *equal = (label for label, chance in chances.items() if chance == highest)
     if equal:
-        return Decision(None, f"a tie between {quoted([first, *equal])}", chances)
+        return None, f"a tie between {quoted([first, *equal])}", chances
     if answer.kind == "choice" and answer.choice != first:
         opening = f"the judge chose {brief(answer.choice)}, which is not its likeliest label"
-        return Decision(None, opening, chances)
-    return Decision(first, None, chances)
+        return None, opening, chances
+    return first, None, chances

@@ -39,13 +39,11 @@ class SystemOne(JudgeWire):
 
     def request(self, model: str, prompt: str, question: JudgeQuestion) -> dict[str, Any]:
         asked: dict[str, object] = {"type": question.kind, "instructions": question.instruction}
-        match question.kind:
-            case "yes-no":
-                asked["type"] = "noul"
-            case "choice":
-                asked["criteria"] = dict.fromkeys(question.labels)
-            case "score":
-                asked["criteria"] = question.labels
+        if question.kind == "yes-no":
+            asked["type"] = "noul"
+        else:
+            is_score = question.kind == "score"
+            asked["criteria"] = question.labels if is_score else dict.fromkeys(question.labels)
         return {"model": model, "state": prompt, "questions": {_NAME: asked}}
 
     def answer(self, reply: dict[str, Any]) -> object:
