@@ -55,9 +55,7 @@ class Folder:
 
     def finished(self, whole: Frame, name: str, exhaustive: bool) -> SweepResult | None:
         """The result, if Gadfly 0.1 finished this sweep. One of today is replayed instead."""
-        reports = map(json.loads, self._expected_before().values())
-        gate = ((one["frame"], own["input"]) for one in reports for own in one["findings"])
-        return finished_in_0_1(whole, self.kept, self._files.values(), gate, name, exhaustive)
+        return finished_in_0_1(whole, self.kept, self._files.values(), name, exhaustive)
 
     def conclude(self, result: SweepResult, others: Report | None, resume: str) -> None:
         """Put each frame in its place, and write the reports. `others` is of cases with no line."""
