@@ -107,8 +107,14 @@ def _take_text(keys: dict[str, Any], form: CaseFormat) -> str:
     if keys.get("messages") in (None, ""):
         keys.pop("messages", None)
     wanted = [form.text_key] if form.text_key else ["text", "messages", "input"]
-    places = [(holder, key) for key in wanted for holder in (keys, keys.get("vars", {}))]
-    found = [(holder, key) for holder, key in places if key in holder]
+    variables = keys.get("vars", {})
+    # Where variables fill the document, as in promptfoo, one that it does not use is never sent.
+    is_template = not form.text_key and variables.keys() & form.printed
+    found = [
+        (holder, key)
+        for key, holder in product(wanted, (keys, variables))
+        if key in holder and (holder is keys or key in form.variables or not is_template)
+    ]
     if not found and (form.needs_text or form.text_key):
         raise ValueError(
             f"has no {brief(wanted[0])}, only {quoted([*keys, *keys.get('vars', ())]) or 'an id'}",

@@ -21,7 +21,7 @@ _MOST_VALUES, _MOST_GROWTH = 100_000, 10
 class Carried:
     """`keys` are for `gadfly.toml`, and `files` the texts to write beside it, by name.
 
-    `turns` are the messages of a chat prompt that follow its system message.
+    `document` is the prompt's text, and `turns` the messages that follow it in a chat prompt.
     """
 
     def __init__(self, path: Path, folder: Path) -> None:
@@ -30,7 +30,7 @@ class Carried:
         self.keys: dict[str, Any] = {}
         self.files: dict[str, str] = {}
         self.turns: list[dict[str, Any]] = []
-        self.system = ""
+        self.document = ""
         self.to_check: list[str] = []
         self._left: Counter[tuple[str, str]] = Counter()
 

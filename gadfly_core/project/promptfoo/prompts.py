@@ -93,7 +93,7 @@ def _carry_text(carried: Carried, text: str, place: str) -> None:
         except UsageError:
             carried.leave(f"the prompt {brief(text)}", "it is a template of messages, not a list")
         return
-    carried.keys["document"] = place or _COPY
+    carried.keys["document"], carried.document = place or _COPY, text
     if not place:
         carried.files[_COPY] = text
         carried.to_check.append(f"Keep {_COPY} as your app's prompt is: it is a copy.")
@@ -105,12 +105,12 @@ def _carry_chat(carried: Carried, messages: Any, name: str) -> None:
         case [{"role": "user", "content": str(text)}]:
             pass
         case [{"role": "system" | "developer", "content": str(text)}, *turns] if turns:
-            carried.system, carried.turns = text, turns
+            carried.turns = turns
         case _:
             what = f"the prompt {name}".strip()
             carried.leave(what, "it is neither one message, nor a system message and then others")
             return
     if text.startswith(FILE) and (files := carried.found(text)):
-        carried.keys["document"], carried.system = carried.name_of(files[0]), file_text(files[0])
+        carried.keys["document"], carried.document = carried.name_of(files[0]), file_text(files[0])
     else:
         _carry_text(carried, text, name and f"{name}#/0/content")

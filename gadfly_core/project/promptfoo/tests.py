@@ -63,10 +63,18 @@ def carry_tests(carried: Carried, tests: list[Test], default: Test) -> None:
     cases = [case for test in tests for case in _cases(carried, test, default)]
     files = list(dict.fromkeys(test.get("file") for test in tests))
     is_changed = default["vars"] or default["assert"] or carried.turns or carried.left != before
-    if files and all(files) and not is_changed and all(test["reads_the_same"] for test in tests):
+    unused = {"text", "input"} - Placeholders(carried.document).possible
+    if files and not is_changed and all(_reads_the_same(test, unused) for test in tests):
         carried.keys["inputs"] = files if len(files) > 1 else files[0]
     elif cases:
         carried.keys["inputs"], carried.files[_CASES] = _CASES, yaml_text(cases)
+
+
+def _reads_the_same(test: Test, unused: set[str]) -> bool:
+    """Whether its file means the same to Gadfly, which would send a table's `unused` column."""
+    is_table = test.get("file", "").endswith(_TABLES)
+    is_sent = is_table and not unused.isdisjoint(key.casefold() for key in test["vars"])
+    return "file" in test and test["is_plain"] and not is_sent
 
 
 def _rows(text: str, name: str, *, is_table: bool) -> Iterator[tuple[str, Any]]:
@@ -97,7 +105,7 @@ def _test(carried: Carried, written: object) -> Test:
             is_same = written.get("vars") is variables and not (
                 options or _OURS.intersection(variables or ())
             )
-            return written | own | {"reads_the_same": is_same}
+            return written | own | {"is_plain": is_same}
     raise UsageError(
         f"{carried.path}: {brief(written)} is not a test", "A test has `vars`, as name: value."
     )
@@ -118,7 +126,7 @@ def _cases(carried: Carried, test: Test, default: Test) -> Iterator[Test]:
         yield _moved(carried, case)
         return
     # The turns after the system message are each case's own, so they are filled now.
-    needed = Placeholders(carried.system).possible | variables_in({"assert": checks})
+    needed = Placeholders(carried.document).possible | variables_in({"assert": checks})
     lists = {name: one for name, one in variables.items() if is_choice(one)}
     for chosen in product(*lists.values()):
         values = variables | dict(zip(lists, chosen, strict=True))
@@ -128,7 +136,7 @@ def _cases(carried: Carried, test: Test, default: Test) -> Iterator[Test]:
 
 def _leave_rest(carried: Carried, test: Test, whose: str) -> None:
     for key in (*test, *test["options"]):
-        if key not in ("vars", "assert", "options", "file", "reads_the_same", *_NOTES):
+        if key not in ("vars", "assert", "options", "file", "is_plain", *_NOTES):
             carried.leave(f"{whose} `{plain(key)}`", _WHY.get(key, "Gadfly has no such setting"))
 
 

@@ -88,6 +88,19 @@ def test_a_column_that_is_only_a_variable_does_not_become_a_check():
     assert case.keys["vars"]["expected"] == "Billing" and "expected" not in case.keys
 
 
+@pytest.mark.parametrize("name", ["text", "input"])
+@pytest.mark.parametrize("file", ["tests.yaml", "tests.csv"])
+def test_a_variable_that_the_prompt_does_not_use_is_not_sent(name, file):
+    files = {
+        "tests.yaml": f"- vars: {{ticket: Why this charge, {name}: a note}}\n",
+        "tests.csv": f"ticket,{name}\nWhy this charge,a note\n",
+    }
+    project = carried(f"prompts: [file://prompt.txt]\n{MODEL}tests: {file}\n", files).project
+    (message,) = project.request()["messages"]
+    assert message["role"] == "user" and "Ticket: Why this charge" in message["content"]
+    assert project.notes() == [f"Nothing uses the cases' `{name}`."]
+
+
 def test_defaults_join_each_test_and_all_that_is_left_out_is_listed():
     config = """
 prompts: ["Price of {{item}} in {{land}}?\\nBe brief.", "Other {{item}}", "make.py:prompt"]
