@@ -98,7 +98,7 @@ class Drafter:
         trials |= {"repeat": True} if self._is_by_quorum else {}
         trials |= {"eachAnchor": True} if len(anchors) > 1 else {}
         trials |= {"control": "all"} if control and len(ids) < len(self.whole.body.cuttable) else {}
-        own = {"name": name or name_for(anchors), "anchors": ids, "inputs": inputs}
+        own = {"name": name or _name_for(anchors), "anchors": ids, "inputs": inputs}
         return parse(self._head | own | {"interventions": trials})
 
     def frames(self, anchors: Anchors | None) -> Drafts:
@@ -156,15 +156,15 @@ class Drafter:
         return sham | ({"kind": borrowed} if borrowed else {})
 
 
-def name_for(anchors: Sequence[Span]) -> str:
+def _name_for(anchors: Sequence[Span]) -> str:
     more = [f"{len(anchors) - _MOST_NAMES}-more"] if len(anchors) > _MOST_NAMES else []
     return "+".join([anchor.id for anchor in anchors[:_MOST_NAMES]] + more)
 
 
 def unused_name(anchors: Sequence[Span], taken: Collection[str]) -> str:
-    name, number = name_for(anchors), 1
+    name, number = _name_for(anchors), 1
     while name in taken:
-        name = f"{name_for(anchors)}.{(number := number + 1)}"
+        name = f"{_name_for(anchors)}.{(number := number + 1)}"
     return name
 
 

@@ -45,12 +45,11 @@ def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -
     """For each old span, in time that grows only with the texts.
 
     Unless `old` `is_whole`, it is any few spans in any order, of which only the `text` is needed.
-    A `line` then tells twins apart, and says if the span moved. With no neighbours to go by, a
-    span that is `REWORDED` may be another rule much like it: only calls can tell.
+    With no neighbours to go by, none has `MOVED`, and one that is `REWORDED` may be another rule
+    much like it: only calls can tell.
     """
     before, after = [_bare(span) for span in old], [_bare(span) for span in new]
-    lines = None if is_whole else ([span.line for span in old], [span.line for span in new])
-    places = match(list(map(_words, before)), list(map(_words, after)), lines)
+    places = match(list(map(_words, before)), list(map(_words, after)), is_whole)
     holders = Counter(place for own in places for place in own)
     held = Counter[int]()  # by new span, the length of the old ones that went into it
     for text, own in zip(before, places, strict=True):
@@ -71,8 +70,7 @@ def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -
         elif before[at] != text:
             fate = Fate.REWORDED if is_edited else Fate.WRAPPED
         else:
-            has_stayed = at in in_order if is_whole else span.line in (0, now[0].line)
-            fate = Fate.SAME if has_stayed else Fate.MOVED
+            fate = Fate.MOVED if is_whole and at not in in_order else Fate.SAME
         followed.append(Followed(span, fate, now, is_edited))
     return followed
 

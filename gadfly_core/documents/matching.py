@@ -13,19 +13,15 @@ _REACH = 20  # how many spans are tried for one: in a rewritten stretch, or amon
 _RAREST_WORDS = 40
 
 
-def match(
-    old: Sequence[WordRow],
-    new: Sequence[WordRow],
-    lines: tuple[Sequence[int], Sequence[int]] | None = None,
-) -> list[list[int]]:
-    """For each of `old`, its places in `new`. If `old` is not whole, give both sides' lines."""
+def match(old: Sequence[WordRow], new: Sequence[WordRow], is_whole: bool = True) -> list[list[int]]:
+    """For each of `old`, its places in `new`. Only if it `is_whole` do its neighbours tell."""
     pairs = Pairing(old, new)
-    if lines:
-        pairs.by_nearest_twin(*lines)
-    else:
+    if is_whole:
         pairs.by_text_in_place()
+    else:
+        pairs.by_text(unique_only=False)
     pairs.by_running_text()
-    stretches = [] if lines else list(pairs.rewritten_stretches())
+    stretches = list(pairs.rewritten_stretches()) if is_whole else []
     pairs.by_likeness(stretches)
     pairs.by_place(stretches)
     return [sorted(pairs.fates.get(at, ())) for at in range(len(old))]
@@ -40,22 +36,20 @@ class Pairing:
         self._origins: dict[int, list[int]] = {}
 
     def by_text_in_place(self) -> None:
-        self._by_text(unique_only=True)
+        self.by_text(unique_only=True)
         self._by_neighbours()
-        self._by_text(unique_only=False)
+        self.by_text(unique_only=False)
 
-    def _by_text(self, unique_only: bool) -> None:
-        for olds, news in self._twins():
+    def by_text(self, unique_only: bool) -> None:
+        twins: dict[WordRow, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for before in self._free_old():
+            twins[self._old[before]][0].append(before)
+        for after in self._free_new():
+            twins[self._new[after]][1].append(after)
+        for olds, news in twins.values():
             if not unique_only or len(olds) == len(news) == 1:
                 for before, after in zip(olds, news, strict=False):
                     self.pair(before, after)
-
-    def by_nearest_twin(self, old_lines: Sequence[int], new_lines: Sequence[int]) -> None:
-        for olds, news in self._twins():
-            for before in olds[: len(news)]:
-                after = min((abs(new_lines[at] - old_lines[before]), at) for at in news)[1]
-                self.pair(before, after)
-                news.remove(after)
 
     def _by_neighbours(self) -> None:
         """A repeated line is told from its twins by what stands next to it."""
@@ -146,14 +140,6 @@ class Pairing:
             rarest = sorted(lists, key=len)[:_RAREST_WORDS]
             votes = Counter(after for one in rarest for after in one[:_REACH])
             yield from ((before, after) for after, _ in votes.most_common(_REACH))
-
-    def _twins(self) -> list[tuple[list[int], list[int]]]:
-        places: dict[WordRow, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        for before in self._free_old():
-            places[self._old[before]][0].append(before)
-        for after in self._free_new():
-            places[self._new[after]][1].append(after)
-        return list(places.values())
 
     def _free_old(self) -> list[int]:
         return [at for at, words in enumerate(self._old) if words and at not in self.fates]

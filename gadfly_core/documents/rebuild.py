@@ -58,7 +58,7 @@ def rebuild(frame: Frame, document: Document, tools: str | None = None) -> Rebui
         followed = [*followed, *(one for key in old for one in follow(old[key], new[key]))]
         is_same &= tools == frame.app["tools"]
         keys["app"] = {**frame.app, "tools": tools}
-    tested = set() if claims_no_line(frame) else set(frame.anchors)
+    tested = set() if _claims_no_line(frame) else set(frame.anchors)
     anchors = dict.fromkeys(new for one in followed if one.was.id in tested for new in one.now)
     anchors |= dict.fromkeys(span for span in _others(frame, followed) if span.id in tested)
     if is_same:
@@ -133,14 +133,14 @@ def _cuts_everything(frame: Frame) -> bool:
     return set(frame.cut_by("control")) >= set(frame.body.cuttable)
 
 
-def claims_no_line(frame: Frame) -> bool:
+def _claims_no_line(frame: Frame) -> bool:
     """Whether it only guards answers, and cuts the whole document, whatever that now holds."""
     return frame.outside_scope is not None and set(frame.anchors) >= set(frame.body.cuttable)
 
 
 def _named_by_trials(frame: Frame) -> set[str]:
     return {
-        *(() if claims_no_line(frame) else frame.anchors),
+        *(() if _claims_no_line(frame) else frame.anchors),
         *frame.cut_by("cumulative"),
         *frame.cut_by("bypass"),
         *frame.interventions.get("placement", {}).values(),
@@ -214,7 +214,7 @@ def _on_body(frame: Frame, body: Body, now: _Ids, keys: Mapping[str, Any]) -> Fr
     def renamed(ids: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(new for old in ids for new in now[old]))
 
-    anchors = list(body.cuttable) if claims_no_line(frame) else renamed(frame.anchors)
+    anchors = list(body.cuttable) if _claims_no_line(frame) else renamed(frame.anchors)
     trials = frame.interventions
     if fixed := [one for one in body if one.kind == FIXED and one.id in anchors]:
         raise FrameError(

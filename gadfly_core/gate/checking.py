@@ -19,13 +19,13 @@ from gadfly_core.gate.locking import is_failing, locked_cases, measured, resting
 from gadfly_core.gate.result import Answer, CaseCheck, CheckResult
 from gadfly_core.gate.telling import Status
 from gadfly_core.labellers.usual import has_check, lacking_checks
-from gadfly_core.report import models_of, swapped
+from gadfly_core.report import models_of
 from gadfly_core.search.asking import NoAnswer, Step
 from gadfly_core.search.finds import CaseResult
 from gadfly_core.search.kept import Kept
 from gadfly_core.search.rounds import Rounds
 from gadfly_core.search.sweeping import Sweep
-from gadfly_core.search.telling import Trouble
+from gadfly_core.search.telling import Trouble, troubles_of
 from gadfly_core.verdict.drift import Drift, DriftTest
 
 _TYPICAL_CALLS = 14
@@ -104,14 +104,15 @@ class Checking:
             said = f"the answers came from {listed(models, mark='')}"
             cases = [replace(case, status=Status.MIXED_MODELS, detail=said) for case in cases]
         cases.sort(key=lambda case: (not case.status.fails, case.status.is_unscored))
-        made, changes, troubles = self._executor.account.made, self._changes(), self._troubles()
+        made, openings = self._executor.account.made, self._executor.account.openings
+        troubles = troubles_of((), self._stopped, made, dict(openings.most_common()), models)
         return CheckResult(
             str(self._path),
             self._whole,
             tuple(cases),
             made,
             models,
-            tuple(changes),
+            tuple(self._changes()),
             tuple(troubles),
             self._stopped,
             self._test.fall if self._whole.quorum > 1 else None,
@@ -143,18 +144,6 @@ class Checking:
             yield f"Since the lock, the document has {new}, and {edits.lost:,} gone or edited."
         elif any(one.drift is Drift.CHANGED or one.rests is False for one in self._guards.values()):
             yield "No line of the document has changed since the lock."
-
-    def _troubles(self) -> Iterator[Trouble]:
-        account = self._executor.account
-        if failed := account.openings.total():
-            reason = account.openings.most_common(1)[0][0]
-            kind = "dead model" if failed >= account.made else "failed calls"
-            yield Trouble(
-                kind, f"{failed:,} of {account.made:,} calls failed, most often: {reason}"
-            )
-        if self._stopped:
-            yield Trouble("stopped", f"Stopped early: {self._stopped}.")
-        yield from (Trouble("models", text) for text in swapped(self._models))
 
     def _renewed(self, result: CheckResult) -> CheckResult:
         if any(case.status.is_unscored for case in result.cases):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -20,6 +21,7 @@ from gadfly_core.verdict.drift import FALL
 
 VERSION = 1
 UPDATE = "gadfly check --update"
+_COUNTS = re.compile(r'\{\n +("usual": \d+),\n +("of": \d+)\n +\}')
 _RESTORE = f"Restore it from version control, or delete it and run `{UPDATE}`."
 
 
@@ -69,13 +71,12 @@ class Lock(_Locked, frozen=True):
         in_order = dict(sorted(cases.items()))
         return cls(VERSION, model_name(whole), tuple(served), in_order, marks, effect)
 
-    def text(self) -> str:
-        return _written(msgspec.to_builtins(self), "") + "\n"
-
     def write(self, path: Path) -> None:
-        """Whole or not at all."""
+        """Whole or not at all, with a line for each thing that may change alone."""
+        text = json.dumps(msgspec.to_builtins(self), indent=2, ensure_ascii=False)
+        text = _COUNTS.sub(r"{\1, \2}", text) + "\n"
         beside = path.with_name(f".{path.name}.{os.getpid()}")
-        beside.write_text(self.text(), "utf-8", errors="backslashreplace", newline="\n")
+        beside.write_text(text, "utf-8", errors="backslashreplace", newline="\n")
         beside.replace(path)
 
 
@@ -140,16 +141,3 @@ def model_name(whole: Frame) -> str:
     options = battery.get("options")
     pairs = options.items() if isinstance(options, dict) else ()
     return " ".join([name, *(f"{key}={canonical(value)}" for key, value in pairs)])
-
-
-def _written(value: Any, indent: str) -> str:
-    """JSON with a line for each thing that may change alone, and counts on one line."""
-    inner = f"{indent}  "
-    if isinstance(value, dict) and value and value.keys() != {"usual", "of"}:
-        lines = [f"{_written(key, '')}: {_written(one, inner)}" for key, one in value.items()]
-        brackets = "{}"
-    elif isinstance(value, list | tuple) and value:
-        lines, brackets = [_written(one, inner) for one in value], "[]"
-    else:
-        return json.dumps(value, ensure_ascii=False)
-    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{brackets[1]}"

@@ -11,7 +11,7 @@ from gadfly_core.search.kept import KeptCalls, Recording
 from gadfly_core.search.result import SweepResult
 from gadfly_core.verdict.standing import RATES
 
-NAME = "other-cases"
+_NAME = "other-cases"
 _WHY = "No line was confirmed for these cases, so only their answers are guarded."
 # Enough to see an answer flip, and mostly met by the calls that the search made anyway.
 _STANDING = RATES | {"effect": 0.45, "most": 10}
@@ -39,7 +39,7 @@ def _frame(swept: SweepResult) -> Frame | None:
         return None
     taken = {report.frame.name for report in swept.reports}
     return whole.with_(
-        name=NAME + ".0" * (NAME in taken),
+        name=_NAME + ".0" * (_NAME in taken),
         inputs=[case for case in whole.inputs if case["id"] in others],
         anchors=list(whole.body.cuttable),
         standing=whole.standing if whole.quorum == 1 else _STANDING,

@@ -13,7 +13,7 @@ from gadfly_core.errors import UsageError
 from gadfly_core.frame import Frame
 from gadfly_core.project import keys as project_keys
 from gadfly_core.project.definition import Definition
-from gadfly_core.project.keys import File
+from gadfly_core.project.keys import ANSWERERS, File
 from gadfly_core.types import Battery, Budget
 
 if TYPE_CHECKING:
@@ -40,12 +40,12 @@ class Project(Definition):
 
     @property
     def wants_lock(self) -> bool:
-        """Whether it is the one in a project file, with no key changed, and has no lock yet."""
+        """Whether it has no lock yet, and is its project file's but for naming who answers."""
         if self.file is None or self.lock_path.exists():
             return False
-        return all(
-            self.keys.get(key) == one for key, one in project_keys.read_keys(self.file).items()
-        )
+        filed = project_keys.read_keys(self.file)
+        added = self.keys.keys() - filed.keys()
+        return filed.items() <= self.keys.items() and added <= {*ANSWERERS, "battery", "grader"}
 
     def gating(
         self, lock: File | None = None, update: bool = False, shard: str = "1/1"

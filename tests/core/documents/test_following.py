@@ -40,8 +40,9 @@ BULLETS = "".join(f"- {part}\n" for part in PARTS)
     ],
 )
 def test_a_rule_is_followed(new, fate, lines, is_edited, is_whole):
-    old = split(OLD).spans if is_whole else [Span("", RULE[2:-1], line=4)]
+    old = split(OLD).spans if is_whole else [Span("", RULE[2:-1])]
     found = follow(old, split(new).spans, is_whole=is_whole)[2 if is_whole else 0]
+    fate = "same" if fate == "moved" and not is_whole else fate
     assert (found.fate, [one.line for one in found.now]) == (fate, lines)
     assert found.is_edited == (is_edited or (fate == "joined" and not is_whole))
 
@@ -57,12 +58,6 @@ def test_two_rules_that_were_joined_and_reworded_are_both_found():
     )
     found = follow(split(OLD).spans, split(new).spans)
     assert [(one.fate, one.now[0].line) for one in found[3:5]] == [("joined", 5)] * 2
-
-
-def test_a_line_tells_twins_apart():
-    spans = split(DOGS + OLD).spans
-    (found,) = follow([Span("", DOGS, line=5)], spans, is_whole=False)
-    assert [one.line for one in found.now] == [6]
 
 
 def test_a_rewording_is_followed_in_a_script_with_no_spaces():
