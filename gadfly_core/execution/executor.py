@@ -69,10 +69,11 @@ class Executor(ABC):
     ) -> None:
         """Ask this model. `keep` gets each request's place and its answer, as they come."""
         self.check([frame := errand_frame(battery)])
-        schedule = self.schedule([], RunOptions())
+        schedule, dearest = self.schedule([], RunOptions()), self.ledger.dearest
         for at, request in enumerate(requests):
             schedule.add_errand(Errand("writer", frame, request, partial(keep, at)))
-        self.drive(schedule, len)
+        if not self.drive(schedule, len).stopped:
+            self.ledger.dearest = dearest  # what a writer may cost says nothing of later calls
 
     def check(self, frames: Iterable[Frame]) -> None:
         """Raise unless each frame's battery, grader and checks accept it. It is checked once."""

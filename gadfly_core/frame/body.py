@@ -89,6 +89,10 @@ class Body:
         """The ids of the spans that are not fixed."""
         return tuple([span.id for span in self.spans if span.kind != FIXED])
 
+    @cached_property
+    def part_names(self) -> frozenset[str]:
+        return frozenset(span.part for span in self.spans)
+
     def text_without(self, removed: Collection[str], part: str = "", input: str = "") -> str:
         """The document, or another part."""
         found = self._parts.get((part, input))

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping
 
 from gadfly_core.frame.renaming import Renamer
-from gadfly_core.interventions.prompts import hash_of, prompt, prompt_of
+from gadfly_core.interventions.prompts import prompt, prompt_of
 from gadfly_core.interventions.shams import sham_draws, variant_of
 from gadfly_core.interventions.trials import Trial, place, plan, trial_ids, without
 
 __all__ = [
     "Trial",
-    "hash_of",
     "place",
     "plan",
     "prompt",

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 from gadfly_core.errors import FrameError, brief
-from gadfly_core.frame import Body, Frame
+from gadfly_core.frame import Frame
 from gadfly_core.frame.app import PASSAGE, AppCase
 from gadfly_core.interventions.templates import KeptPassages, filled
 from gadfly_core.interventions.trials import Trial
@@ -19,7 +18,7 @@ def render(frame: Frame, trial: Trial, case_index: int) -> Request:
     app, case = frame.app or {}, AppCase.of(frame, case_index)
     if trial.rename_input:
         case = case.reworded(trial.rename_input)
-    passages = _kept_passages(trial, case)
+    passages = [span.text for span in trial.kept(PASSAGE, case.id)] if case.passages else []
     if frame.battery_kind in OWN_CODE:
         return Request(document=trial.text, case=case.for_app(passages))
     try:
@@ -58,19 +57,6 @@ def with_passages(frame: Frame, trial: Trial, case_index: int) -> str:
     return _followed_by(trial.text, [span.text for span in passages])
 
 
-def has_passages(frame: Frame) -> bool:
-    """True if any case has passages of its own, so that a trial's text is not all that is cut."""
-    return frame.base.derived(_has_passages)
-
-
-def _has_passages(frame: Frame) -> bool:
-    return any(span.part == PASSAGE for span in frame.spans)
-
-
-def _kept_passages(trial: Trial, case: AppCase) -> list[str]:
-    return [span.text for span in trial.kept(PASSAGE, case.id)] if case.passages else []
-
-
 def _followed_by(text: str, passages: Sequence[str]) -> str:
     if not passages:
         return text
@@ -82,22 +68,13 @@ def _tools(written: str, trial: Trial) -> Sequence[Mapping[str, Any]]:
     from jsonpointer import JsonPointer
 
     tools: list[Any] = json.loads(written)
-    is_only_cut = not (trial.moved or trial.rename_body)
-    for part in _described(trial.source, trial.removed if is_only_cut else None):
-        holder, key = JsonPointer(part).to_last(tools)
-        if (text := trial.text_of(part)).strip():
-            holder[key] = text
-        else:
-            del holder[key]
+    body = trial.source
+    changed = {body.spans[body.places[name]].part for name in trial.removed}
+    for part in body.part_names if trial.moved or trial.rename_body else changed:
+        if part.startswith("/"):
+            holder, key = JsonPointer(part).to_last(tools)
+            if (text := trial.text_of(part)).strip():
+                holder[key] = text
+            else:
+                del holder[key]
     return tools
-
-
-def _described(body: Body, removed: Sequence[str] | None) -> set[str]:
-    """The pointers of the descriptions that lose a span, or of all of them."""
-    parts = _parts_by_span(body)
-    return set(parts.values()) if removed is None else {parts[id] for id in removed if id in parts}
-
-
-@lru_cache(maxsize=8)
-def _parts_by_span(body: Body) -> dict[str, str]:
-    return {span.id: span.part for span in body if span.part.startswith("/")}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from gadfly_core._support.hashing import canonical
@@ -16,7 +16,7 @@ from gadfly_core.types import Observation, Request
 GRADER, PYTHON = "grader", "python"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Errand:
     """`request` goes to the battery of `frame`, and its answer to `done`."""
 
@@ -24,6 +24,11 @@ class Errand:
     frame: Frame
     request: Request
     done: Callable[[Observation], None]
+    most_dollars: float = 0
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.request.json.encode(errors="replace"))
 
 
 class Helper(NamedTuple):
@@ -83,6 +88,6 @@ def _errand_frame(battery: str) -> Frame:
         "allowed": {},
         "standing": {"quorum": 1, "agree": 1},
         "app": {},
+        "battery": kind,
     }
-    text = canonical(head | {"battery": kind})
-    return Frame.trusted(text, Body(()))
+    return Frame.trusted(canonical(head), Body(()))

@@ -1,9 +1,6 @@
 """The jobs that are out: what each is for, and what it takes from the budget."""
 
-from typing import NamedTuple
-
-from gadfly_core.frame import Frame
-from gadfly_core.interventions.prompts import hash_of, prompt_of, sent_bytes
+from gadfly_core.interventions.prompts import hash_of, parts_of, sent_bytes
 from gadfly_core.schedule.account import Account
 from gadfly_core.schedule.errands import Errand
 from gadfly_core.schedule.frame_calls import Cell
@@ -13,60 +10,56 @@ from gadfly_core.schedule.lines import Slots
 from gadfly_core.schedule.queue import Queue
 from gadfly_core.types import Job, Observation, Prompt
 
-
-class Asking(NamedTuple):
-    """A job but for its number. `size` is the bytes to allow for, or 0 where size costs nothing."""
-
-    parts: tuple[str, str, str, str | None]
-    prompt_hash: str
-    size: int
-
-    @classmethod
-    def of_cell(cls, cell: Cell, run: int, is_sized: bool) -> "Asking":
-        work, case, at = cell
-        trial = work.tally.trials[at].for_run(run)
-        prompt = prompt_of(work.frame, trial, case)
-        return cls._of(work.frame.base, prompt, hash_of(prompt, trial), is_sized)
-
-    @classmethod
-    def of_errand(cls, errand: Errand) -> "Asking":
-        return cls._of(errand.frame, Prompt("", "", errand.request), "", is_sized=True)
-
-    @classmethod
-    def _of(cls, frame: Frame, prompt: Prompt, prompt_hash: str, is_sized: bool) -> "Asking":
-        request = prompt.request.json if prompt.request else None
-        size = sent_bytes(frame, prompt) if is_sized else 0
-        return cls((frame.hash, prompt.body, prompt.input, request), prompt_hash, size)
+# A job but for its number, the hash of its prompt, and its bytes, or 0 where size costs nothing.
+Asking = tuple[tuple[str, str, str, str | None], str, int]
 
 
-class JobsOut(dict[int, tuple[Queue, Lane, Asking, int, Slots | Errand]]):
-    """By number. The count in each is of the calls that the ledger holds for it."""
+def asking_of(cell: Cell, run: int, is_sized: bool) -> Asking:
+    work, case, at = cell
+    frame, trial = work.frame, work.tally.trials[at].for_run(run)
+    body, text, request = parts = parts_of(frame, trial, case)
+    size = sent_bytes(frame, Prompt(*parts)) if is_sized else 0
+    job = frame.base.hash, body, text, request.json if request else None
+    return job, hash_of(parts, trial), size
+
+
+class JobsOut(dict[int, tuple[Queue, Lane, Asking, int, float, Slots | Errand]]):
+    """By number. Each has the calls and the dollars that the ledger holds for it."""
 
     def __init__(self, ledger: Ledger, account: Account) -> None:
         self._ledger, self._account = ledger, account
 
-    def send(self, queue: Queue, lane: Lane, asking: Asking, purpose: Slots | Errand) -> Job:
-        ledger, calls = self._ledger, 0 if queue.is_free else 1
+    def send(
+        self, queue: Queue, lane: Lane, asking: Asking, dollars: float, purpose: Slots | Errand
+    ) -> Job:
+        ledger, (parts, _, size), calls = self._ledger, asking, 0 if queue.is_free else 1
         if lane.service.recounts:
-            calls = ledger.most_calls(lane.service, asking.size)
+            calls = ledger.most_calls(lane.service, size)
         queue.out += 1
         lane.out += 1
         ledger.out += calls
-        self[number := next(ledger.job_numbers)] = queue, lane, asking, calls, purpose
-        return (number, *asking.parts)
+        ledger.dollars_out += dollars
+        self[number := next(ledger.job_numbers)] = queue, lane, asking, calls, dollars, purpose
+        return (number, *parts)
+
+    def send_errand(self, queue: Queue, lane: Lane, errand: Errand) -> Job:
+        asking = (errand.frame.hash, "", "", errand.request.json), "", errand.size
+        self._ledger.dollars_due -= errand.most_dollars
+        return self.send(queue, lane, asking, errand.most_dollars, errand)
 
     def end(self, number: int, seen: Observation | None) -> tuple[Queue, Lane, str, Slots | Errand]:
         """Pay for the answer, if there is one. Gives the hash of its prompt, among the rest."""
-        queue, lane, asking, calls, purpose = self.pop(number)
+        queue, lane, (_, prompt_hash, size), calls, dollars, purpose = self.pop(number)
         ledger, account, service = self._ledger, self._account, lane.service
         queue.out -= 1
         lane.out -= 1
         ledger.out -= calls
+        ledger.dollars_out -= dollars
         if seen:
             queue.made += 1
             queue.openings += seen.opening is not None
         if seen and calls:
-            account.count(seen.usage, ledger.count(service, asking.size, seen))
+            account.count(seen.usage, ledger.count(service, size, seen))
             if service.metered:
-                ledger.pay(service, account.spend.charge(service, seen, ledger.dearest_at[service]))
-        return queue, lane, asking.prompt_hash, purpose
+                ledger.pay(service, account.spend.charge(service, seen, dollars))
+        return queue, lane, prompt_hash, purpose

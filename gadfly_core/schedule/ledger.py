@@ -20,39 +20,50 @@ from gadfly_core.types import (
 
 
 class Ledger:
-    """Each call that is out counts as spending its whole `cap`, and as costing the `dearest`.
+    """A call that is out counts as taking its whole `cap` of tokens, and the most it could cost.
 
-    Both are the most for any call so far. `set_aside` counts the calls kept for a grader.
-    `cap_needed` is a better cap, once a call has met this one. `planned` is the most calls to come
-    in all, where that is known.
+    `set_aside` counts the calls kept for a grader, and `dollars_due` is the most that the errands
+    which wait could cost. `dearest` and `dearest_grade` are the most that was allowed for one.
+    `cap_needed` is a better cap, once a call has met this one. `planned` is the most calls in all.
     """
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.made = self.out = self.tokens = self.cap_needed = self.set_aside = 0
-        self.dollars = self.dearest = 0.0
+        self.dollars = self.dollars_out = self.dollars_due = self.dearest = self.dearest_grade = 0.0
         self.cap = budget.output_tokens_per_call or OUTPUT_TOKENS
         self.planned = budget.calls
         self.job_numbers = count()
-        self.dearest_at: dict[Service, float] = {}
         self.first_calls: dict[Service, FirstCalls] = defaultdict(FirstCalls)
+        self._most_paid: dict[Service, float] = defaultdict(float)
         self._longest_whole: dict[Service, int] = {}
 
     @property
     def allowance(self) -> int:
-        """How many calls may start now."""
+        """How many calls may start now, if each can be paid for."""
         budget = self.budget
         calls = budget.calls - self.made
         if budget.tokens is not None:
             calls = min(calls, (budget.tokens - self.tokens) // self.cap)
-        if budget.dollars is not None:
-            calls = calls if calls <= (affordable := self._affordable()) else int(affordable)
         return calls - self.out - self.set_aside
+
+    def can_pay(self, dollars: float) -> bool:
+        """Whether the limit would hold, were the calls that are out to cost their most too."""
+        limit = self.budget.dollars
+        return limit is None or not dollars or self.dollars + self.dollars_out + dollars <= limit
+
+    def can_start(self, service: Service, size: int, dollars: float, grades: int) -> bool:
+        """For a trial's call. The errands that wait come first, and its own grades must fit.
+
+        Grades cost far less than they could, so money for one at a time sees them all through.
+        """
+        dollars += self.dollars_due + self.dearest_grade * bool(grades)
+        return self.allowance >= grades + self.most_calls(service, size) and self.can_pay(dollars)
 
     @property
     def calls_left(self) -> int:
         """How many more calls the budget should cover, at what a call has taken so far."""
-        return max(int(min(self._calls_left_by_limit().values())), 0) if self.allowance > 0 else 0
+        return max(int(min(self._calls_left_by_limit().values())), 0)
 
     @property
     def limit(self) -> str:
@@ -62,12 +73,12 @@ class Ledger:
 
     @property
     def is_short_of_dollars(self) -> bool:
-        """Whether it is money that holds calls back."""
-        return self._affordable() <= self.allowance + self.out + self.set_aside
+        """Whether it is money that would run out first, were each call to cost the most."""
+        return not self.can_pay(self.allowance * self.dearest)
 
     @property
     def exhausted(self) -> str:
-        """Why the allowance is nothing."""
+        """Why no more calls may start."""
         budget = self.budget
         if self.is_short_of_dollars:
             return (
@@ -81,9 +92,15 @@ class Ledger:
             f"and a call may take {self.cap:,}"
         )
 
-    def foresee(self, service: Service, request_bytes: int) -> None:
-        """Allow for a call of this size, before it is let go."""
-        self._allow(service, most_cost(service, request_bytes, self.cap))
+    def foresee(self, service: Service, size: int) -> float:
+        """The most that a job of so many bytes could cost."""
+        if not service.metered:
+            return 0
+        # An image by its address may have cost more than its bytes show.
+        dollars = max(most_cost(service, size, self.cap), self._most_paid[service])
+        self.dearest = max(self.dearest, dollars)
+        may_recount = self.most_calls(service, size) > 1
+        return dollars + most_cost(service, size, RECOUNT_TOKENS) if may_recount else dollars
 
     def most_calls(self, service: Service, size: int) -> int:
         """For a prompt of so many bytes. One longer than any that was read whole may take two."""
@@ -110,15 +127,7 @@ class Ledger:
 
     def pay(self, service: Service, dollars: float) -> None:
         self.dollars += dollars
-        self._allow(service, dollars)  # an image by its address may cost more than its bytes show
-
-    def _affordable(self) -> float:
-        limit = self.budget.dollars
-        return inf if limit is None or not self.dearest else (limit - self.dollars) // self.dearest
-
-    def _allow(self, service: Service, dollars: float) -> None:
-        self.dearest_at[service] = max(self.dearest_at.get(service, 0), dollars)
-        self.dearest = max(self.dearest, dollars)
+        self._most_paid[service] = max(self._most_paid[service], dollars)
 
     def _calls_left_by_limit(self) -> dict[str, float]:
         def left(limit: float | None, spent: float, most: float) -> float:

@@ -11,7 +11,7 @@ from gadfly_core.schedule.crashes import Lost
 from gadfly_core.schedule.errands import GRADER, PYTHON, Errand, helpers_of
 from gadfly_core.schedule.first_calls import needs_watching
 from gadfly_core.schedule.frame_calls import Cell, FrameCalls, RunOptions
-from gadfly_core.schedule.jobs import Asking, JobsOut
+from gadfly_core.schedule.jobs import JobsOut, asking_of
 from gadfly_core.schedule.labelling import Labelling, grades_for
 from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.ledger import Ledger
@@ -49,7 +49,7 @@ class Schedule:
         self._dependants: dict[Lane, set[Lane]] = defaultdict(set)
         self._short_of_budget: set[Lane] = set()
         self._lines: list[Record] = []
-        self._asking = lru_cache(maxsize=8)(Asking.of_cell)
+        self._asking = lru_cache(maxsize=8)(asking_of)
         for tally in tallies:
             self._add(FrameCalls(tally, options))
         for queue in self.queues.values():
@@ -99,10 +99,12 @@ class Schedule:
         return self.answer(())
 
     def add_errand(self, errand: Errand) -> None:
-        service = self._service_of(errand.frame)
+        ledger, service = self.ledger, self._service_of(errand.frame)
         self._lane_for(service).errands.append(errand)
-        if service.metered:
-            self.ledger.foresee(service, Asking.of_errand(errand).size)
+        errand.most_dollars = ledger.foresee(service, errand.size)
+        ledger.dollars_due += errand.most_dollars
+        if errand.role == GRADER:
+            ledger.dearest_grade = max(ledger.dearest_grade, errand.most_dollars)
 
     def take(self, service: str, room: int, held: Collection[str] = ()) -> list[Job]:
         """Up to `room` jobs, errands first. A model that is `held` has one out at a time."""
@@ -110,11 +112,10 @@ class Schedule:
         for lane in queue.lanes.values():
             is_held = lane.service.model in held or lane.first.is_doubtful
             most = min(room, len(jobs) + 1 - lane.out) if is_held else room
-            while lane.errands and len(jobs) < most:
-                if not self._has_errand(queue, lane) or self._is_ending():
+            while len(jobs) < most and lane.errands and self._has_errand(queue, lane):
+                if self._is_ending():
                     break
-                asking = Asking.of_errand(errand := lane.errands.popleft())
-                jobs.append(self._out.send(queue, lane, asking, errand))
+                jobs.append(self._out.send_errand(queue, lane, lane.errands.popleft()))
             if len(jobs) < most and not lane.halted:
                 if is_held:
                     lane.pass_over_case()
@@ -142,7 +143,7 @@ class Schedule:
 
     def close(self) -> Account:
         """The account, once the run has finished."""
-        self.ledger.set_aside = 0
+        self.ledger.set_aside = self.ledger.dollars_due = self.ledger.dollars_out = 0
         reasons = {
             f"{name}: {lane.halted}" if lane.halted else self.ending or self.ledger.exhausted: None
             for name, queue in self.queues.items()
@@ -184,9 +185,9 @@ class Schedule:
         """One that may go now. What is set aside is for these."""
         if lane.halted or not lane.errands:
             return False
-        ledger, size = self.ledger, Asking.of_errand(lane.errands[0]).size
-        needed = ledger.most_calls(lane.service, size)
-        return queue.is_free or ledger.allowance + ledger.set_aside >= needed
+        ledger, errand = self.ledger, lane.errands[0]
+        needed = 0 if queue.is_free else ledger.most_calls(lane.service, errand.size)
+        return ledger.allowance + ledger.set_aside >= needed and ledger.can_pay(errand.most_dollars)
 
     def _is_ending(self) -> bool:
         if self._cancelled and not self.ending and self._cancelled():
@@ -220,11 +221,10 @@ class Schedule:
         for run in runs:
             if is_pooled or not asking:
                 asking = self._asking(cell, run * is_pooled, service.metered or service.recounts)
-                if service.metered:
-                    ledger.foresee(service, asking.size)
+                dollars = ledger.foresee(service, size) if (size := asking[2]) else 0
             # `take` allowed for plain calls, and not for their grades, recounts or price.
-            is_dearer = ledger.set_aside or grades or asking.size
-            if is_dearer and ledger.allowance < grades + ledger.most_calls(service, asking.size):
+            is_dearer = ledger.set_aside or grades or size
+            if is_dearer and not ledger.can_start(service, size, dollars, grades):
                 self._short_of_budget.add(lane)
                 break
             if not (first.is_trusted or first.has_room(lane.claimed, bool(grades))):
@@ -237,7 +237,7 @@ class Schedule:
             for slot in slots:
                 lane.claim(*slot)
             ledger.set_aside += grades
-            jobs.append(self._out.send(queue, lane, asking, slots))
+            jobs.append(self._out.send(queue, lane, asking, dollars, slots))
         return len(jobs) - before
 
     def _errand_ended(
@@ -245,6 +245,7 @@ class Schedule:
     ) -> None:
         if seen is None:
             lane.errands.appendleft(errand)
+            self.ledger.dollars_due += errand.most_dollars
             return
         self.account.graded += errand.role == GRADER
         self._note_crash(queue, lane, errand.request.hash, seen)

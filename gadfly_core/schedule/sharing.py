@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
 
 from gadfly_core.frame import Frame
-from gadfly_core.interventions import Trial, hash_of, prompt_of
-from gadfly_core.interventions.rendering import has_passages
+from gadfly_core.interventions import Trial
+from gadfly_core.interventions.prompts import has_passages, hash_of, parts_of
 from gadfly_core.schedule.frame_calls import Cell, FrameCalls
 
 # An input as the reader gets it: its text, with anything else that the battery sends for it.
@@ -120,8 +120,8 @@ def _cases_by_trial(work: FrameCalls, extras: Mapping[str, str]) -> list[_Cases]
         return tuple((text, extras[text]) if text in extras else text for text in texts)
 
     def prompts(trial: Trial) -> _Cases:
-        each = (prompt_of(frame, trial, at) for at in range(len(texts)))
-        return tuple((hash_of(one, trial), extras.get(one.input, "")) for one in each)
+        each = (parts_of(frame, trial, at) for at in range(len(texts)))
+        return tuple((hash_of(one, trial), extras.get(one[1], "")) for one in each)
 
     frame, texts = work.frame, work.frame.input_texts
     if frame.app is not None or has_passages(frame):  # more than the input's text may differ

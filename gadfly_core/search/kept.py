@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gadfly_core.execution.executor import Keep
 from gadfly_core.frame import Frame
-from gadfly_core.interventions.prompts import hash_of, prompt_of
+from gadfly_core.interventions.prompts import prompt_hash
 from gadfly_core.records import Grades, Record, graders_of, grades_in
 from gadfly_core.schedule.first_calls import FirstCalls
 from gadfly_core.verdict.tally import Tally
@@ -122,7 +122,7 @@ class KeptCalls:
 
     def _asked(self, tally: Tally, case: int, at: int, run: int) -> deque[Record]:
         frame, trial = tally.frame, tally.trials[at].for_run(run)
-        return self._by_prompt[frame.input_ids[case], hash_of(prompt_of(frame, trial, case), trial)]
+        return self._by_prompt[frame.input_ids[case], prompt_hash(frame, trial, case)]
 
     def _count(self, lines: Iterable[Record]) -> None:
         for line in lines:

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from gadfly_core.errors import RecordsError, UsageError, brief, notes_of
 from gadfly_core.frame import Frame
-from gadfly_core.interventions.prompts import hash_of, prompt_of
+from gadfly_core.interventions.prompts import prompt_hash
 from gadfly_core.records import (
     Grades,
     Record,
@@ -96,7 +96,7 @@ class Tally:
         self.add(line)
         self.grades |= grades_in(line) if line.grade else {}
         trial = self.trials[self._trial_at[line.trial]].for_run(line.run)
-        if line.prompt != hash_of(prompt_of(self.frame, trial, self._input_at[line.input]), trial):
+        if line.prompt != prompt_hash(self.frame, trial, self._input_at[line.input]):
             raise RecordsError(f"{_call(line)} has another prompt than is planned", _SAME_FRAME)
 
     def offer(self, case: int, trial: int, run: int, line: Record) -> bool:
@@ -107,7 +107,7 @@ class Tally:
         if not (0 <= run < self._most and line.battery_hash == battery_hash(self.frame)):
             return False
         asked = self.trials[trial].for_run(run)
-        if not reply_of(line) or line.prompt != hash_of(prompt_of(self.frame, asked, case), asked):
+        if not reply_of(line) or line.prompt != prompt_hash(self.frame, asked, case):
             return False
         self.grades |= grades_in(line)
         if not self.answered(case, trial, run):

@@ -1,17 +1,20 @@
 """Prices, and a limit in dollars that no run passes."""
 
+from functools import partial
 from random import Random
 
 import pytest
 
-from gadfly_core import Budget, UsageError
+from gadfly_core import Budget, Completion, Project, UsageError
 from gadfly_core._support.phrases import money
 from gadfly_core.execution.forecast import Workload, forecast
 from gadfly_core.execution.in_process import InProcess
 from gadfly_core.execution.routing import Router
+from gadfly_core.schedule import Ledger, RunOptions, Schedule
 from gadfly_core.schedule.spend import Spend, cost, most_cost, price_of
 from gadfly_core.types import Observation, Price, Service
 from gadfly_core.verdict.tally import Tally
+from tests.support import desk
 from tests.support.fakes.hosted import FakeCompletions, FakeMessages
 from tests.support.frames import app_changes, make_frame
 
@@ -87,6 +90,45 @@ def test_model_and_grader_together_keep_within_the_limit_and_use_most_of_it(star
     assert rows[model.name]["dollars"] == pytest.approx((read + 20 * written) / 1e6)
     assert 0.4 < sum(row["dollars"] for row in rows.values()) <= 0.6
     assert "of $0.60 is spent" in account.stopped and account.labelled == len(model.chats)
+
+
+def test_each_call_is_allowed_for_at_its_own_price_and_waiting_grades_come_first():
+    frame = make_frame(**app_changes({"kind": "cheap"}, RUBRIC, grader={"kind": "dear"}, inputs=12))
+    prices = {"cheap": Price(0, 1), "dear": Price(0, 100)}
+    services = {kind: Service(kind, metered=True, price=price) for kind, price in prices.items()}
+    ledger = Ledger(Budget(output_tokens_per_call=1000, dollars=0.3505))
+    ledger.first_calls[services["cheap"]].is_trusted = True
+    schedule = Schedule([Tally(frame)], lambda f: services[f.battery_kind], ledger, RunOptions())
+    usage = {"input_tokens": 1, "output_tokens": 1000}
+    jobs = schedule.take("cheap", 8)
+    schedule.answer([(n, Observation(usage=usage, reply=Completion(str(n)))) for n, *_ in jobs[:2]])
+    assert len(jobs) == 8 and ledger.dollars_due == pytest.approx(0.2)
+    jobs = [*jobs[2:], *schedule.take("cheap", 2)]
+    schedule.answer([(n, Observation(usage=usage, reply=Completion(str(n)))) for n, *_ in jobs[:2]])
+    assert (len(jobs), schedule.take("cheap", 8), len(schedule.take("dear", 8))) == (8, [], 3)
+
+
+@pytest.mark.filterwarnings("ignore::gadfly_core.StoppedWarning")
+@pytest.mark.parametrize("command", ["cover", "trim"])
+def test_cover_and_trim_keep_within_the_limit_and_go_on_to_the_same_result(start, command):
+    def answer(chat):
+        return desk.answer(chat.system, chat.turns[0]["content"]) + " so" * 90
+
+    model = start(FakeMessages(answer, price=(0, 10)))
+    writer = start(FakeCompletions(lambda one: desk.write(one.turns[0]["content"]), price=(0, 99)))
+    cases = [{"text": "keys?", "expected": "lobby"}, {"text": "post?", "expected": "basement"}]
+    keys = {"model": model.model, "writer": writer.model, "quorum": 1}
+    work = getattr(Project(text=desk.PROMPT, cases=cases, **keys), command)
+    work = partial(work, untested=True) if command == "trim" else work
+
+    def spent():
+        calls = [(fake, chat) for fake in (model, writer) for chat in fake.chats]
+        return sum(len(fake.answer(chat).split()) * fake.price[1] for fake, chat in calls) / 1e6
+
+    short = work(Budget(output_tokens_per_call=100, dollars=0.015))
+    assert "$0.015" in short.as_dict()["stopped"] and 0 < spent() <= 0.015
+    whole = work(Budget(dollars=2), after=short)
+    assert whole.as_dict()["stopped"] is None and whole.text == work(Budget(dollars=2)).text
 
 
 def test_a_limit_is_refused_if_the_grader_has_no_price(start):

@@ -10,7 +10,7 @@ from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Body, Frame, Span
 from gadfly_core.frame.body import FIXED
 from gadfly_core.interventions import plan
-from gadfly_core.interventions.prompts import hash_of, prompt_of
+from gadfly_core.interventions.prompts import prompt_hash
 from gadfly_core.labellers import PASS
 from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.comparing import CHANGED, HELD, NOT_KNOWN, Comparison, compare, rates_for
@@ -225,4 +225,4 @@ class Trimming:
 
 def _request_hash(whole: Frame, case: int) -> str:
     probe = whole.probe(WHOLE, case, 1)
-    return hash_of(prompt_of(probe, trial := plan(probe)[0], 0), trial)
+    return prompt_hash(probe, plan(probe)[0], 0)

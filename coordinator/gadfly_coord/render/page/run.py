@@ -14,8 +14,7 @@ from gadfly_coord.render.page.sheets import Part, Sheets, request_parts
 from gadfly_core.frame import Frame, Span
 from gadfly_core.gate.differences import Differences
 from gadfly_core.interventions import Trial
-from gadfly_core.interventions.prompts import prompt_of
-from gadfly_core.interventions.rendering import has_passages
+from gadfly_core.interventions.prompts import has_passages, prompt_of
 from gadfly_core.records import Record
 from gadfly_core.report import Report
 from gadfly_core.search.finds import Sample, samples_of
