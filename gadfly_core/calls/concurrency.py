@@ -41,7 +41,8 @@ class Concurrency:
     def answered(self, start: float, now: float, place: int, others: int, timeout: float) -> None:
         """Learn from an answer. `others` are the calls that are still in flight."""
         seconds, self._trouble = now - start, self._trouble * _FADING
-        if seconds < _QUICK_SECONDS and self.limit == MOST_AUTO:
+        theirs = max(seconds - (place - 1) * _OWN_SECONDS_A_CALL, 1e-9)
+        if theirs < _QUICK_SECONDS and self.limit == MOST_AUTO:
             return  # no queue to speak of, and at such rates the sums below would slow the run
         if len(self._spacings) == 1 and self._spacings[0] > 2 * seconds:
             # A first call may have had to load the model.
@@ -53,7 +54,6 @@ class Concurrency:
             self._longest_spacing = max(spacing, self._longest_spacing * (1 - self.limit / 400))
         self._last_end = now
         if start >= self._measured_since:
-            theirs = max(seconds - (place - 1) * _OWN_SECONDS_A_CALL, 1e-9)
             self._measure(theirs, place, now)
         self.ceiling.answered(place)
         deadline = max(timeout, self.queued_timeout)

@@ -52,4 +52,4 @@ def sent_bytes(frame: Frame, prompt: str) -> int:
     """The size of all the text that a model reads for this prompt."""
     request = getattr(prompt, "request", None)
     asked = [request.json] if request else [prompt, frame.instruction, *frame.labels]
-    return sum(len(text.encode(errors="replace")) for text in asked)
+    return len("".join(asked).encode(errors="replace"))

@@ -104,7 +104,7 @@ class Exchange:
         usage, served = completion.usage, model.local.identified(completion.served)
         label, opening = None, model.watch and model.watch.overflow(usage)
         opening = opening or unfinished(completion, provider.cap, self._cap_setting)
-        if "HIT" in map(reply.header, REPLAY_HEADERS):
+        if b"HIT" in reply.head and "HIT" in map(reply.header, REPLAY_HEADERS):
             opening = "the gateway replayed an earlier answer: turn its response cache off"
         if not opening and provider is self._deployed:
             whole = Completion(completion.text, completion.tool_calls)
