@@ -8,7 +8,7 @@ from gadfly_core.frame import Frame, Span
 from gadfly_core.gate.guarding import Guard
 from gadfly_core.gate.lines import nearest
 from gadfly_core.gate.lock import LockedCase
-from gadfly_core.gate.locking import is_failing, reply_in
+from gadfly_core.gate.locking import reply_in
 from gadfly_core.gate.result import Answer, CaseCheck, Edit, where
 from gadfly_core.gate.telling import Status
 from gadfly_core.labellers import FAIL, PASS
@@ -48,7 +48,7 @@ def _standing(whole: Frame, guard: Guard, searched: CaseResult | None) -> tuple[
         passes = f"it passed {guard.answers.rate(WHOLE, PASS)} times"
         return Status.FAILS_CHECKS if guard.usual == FAIL else Status.NEW, passes
     counts = _counts(whole, guard, locked)
-    if is_failing(whole, locked.answer):
+    if guard.is_failing:
         return Status.NOW_PASSES if guard.drift is Drift.CHANGED else Status.KNOWN_TO_FAIL, counts
     if guard.drift is Drift.CHANGED:
         return Status.CHANGED, counts
@@ -92,8 +92,7 @@ def _answer(whole: Frame, guard: Guard) -> Answer | None:
     if guard.locked and guard.drift is Drift.CHANGED:
         shown = guard.answers.commonest(but=guard.locked.answer) or label
     samples = samples_of(guard.answers.shown, shown)
-    reply = reply_in(whole, samples, samples[0].label)
-    return Answer(label, guard.rate(), reply, samples[0].reason, samples[0])
+    return Answer(label, guard.rate(), reply_in(whole, samples, shown), samples[0])
 
 
 def _blamed(case: CaseCheck, guard: Guard) -> CaseCheck:

@@ -41,7 +41,7 @@ _TO_SEARCH = (
 
 
 class Checking:
-    """`whole` is the project's frame. `stage` says how far it has got."""
+    """One check of `whole`, the project's frame. `stage` says how far it has got."""
 
     def __init__(
         self, whole: Frame, gating: Gating, executor: Executor, kept: Kept | None = None
@@ -51,8 +51,8 @@ class Checking:
         self._given, self._lock, self._path, self._update = whole, lock, gating.path, gating.update
         self._executor, self._kept, self._edits = executor, kept or Kept(), Edits(lock, whole)
         self._names = _names_in(lock, whole)
-        self._locked = {at: lock.cases[name] for at, name in self._names.items()}
-        self._locked = {at: one for at, one in self._locked.items() if _binds(one, whole, at)}
+        named = ((at, lock.cases[name]) for at, name in self._names.items())
+        self._locked = {at: entry for at, entry in named if _binds(entry, whole, at)}
         self._whole = _with_usual(whole, self._locked)
         executor.check([self._whole])
         self._rounds = Rounds(self._whole, executor, self._kept.probes)
@@ -64,7 +64,7 @@ class Checking:
         self.stage = "asking each case"
 
     def run(self) -> CheckResult:
-        self._ask((at, guard.hold(self._rests(guard))) for at, guard in self._guards.items())
+        self._ask((at, guard.hold()) for at, guard in self._guards.items())
         if lost := [at for at, guard in self._guards.items() if guard.rests is False]:
             self.stage = "seeking the lines that cases now rest on"
             swept = Sweep(self._whole, self._executor, self._kept, only=lost).run()
@@ -73,9 +73,8 @@ class Checking:
         if self._update:
             return self._renewed(self._result())
         self.stage = "seeking the edit to blame"
-        changed = [pair for pair in self._guards.items() if pair[1].drift is Drift.CHANGED]
         # A budget that ends here takes nothing from the verdict.
-        self._rounds.run(((at, one.blame()) for at, one in changed if self._rests(one)), 1)
+        self._rounds.run(((at, guard.blame()) for at, guard in self._guards.items()), 1)
         return self._result()
 
     def _guarded(self) -> Iterator[tuple[int, Guard]]:
@@ -85,10 +84,6 @@ class Checking:
             locked = self._locked.get(at)
             if locked or (self._lock.cases and whole.app is not None and at not in lacking):
                 yield at, Guard(whole, whole.input_ids[at], locked, self._edits, self._test)
-
-    def _rests(self, guard: Guard) -> bool:
-        """Whether its lines matter: those of a failing case only say why it fails."""
-        return bool(guard.locked and not is_failing(self._whole, guard.locked.answer))
 
     def _ask(self, tasks: Iterable[tuple[int, Step[None]]]) -> None:
         if not self._rounds.run(tasks, _TYPICAL_CALLS):
@@ -148,9 +143,9 @@ class Checking:
     def _renewed(self, result: CheckResult) -> CheckResult:
         if any(case.status.is_unscored for case in result.cases):
             return result
-        self.stage, statuses = "renewing the lock", {one.id: one.status for one in result.cases}
+        self.stage = "renewing the lock"
         names, entries = self._whole.input_ids, dict[str, LockedCase]()
-        stale = {at for at in self._cases if statuses[names[at]] in _TO_SEARCH}
+        stale = {at for at in self._cases if self._case(at).status in _TO_SEARCH}
         self._ask((at, self._keeping(at, entries)) for at in self._cases if at not in stale)
         if stale and not self._stopped:
             swept = Sweep(self._given, self._executor, self._kept, only=stale).run()
@@ -169,7 +164,7 @@ class Checking:
 
     def _as_locked(self, case: CaseCheck, entry: LockedCase | None) -> CaseCheck:
         """Say what was accepted, above all of a case that no later check will fail."""
-        if entry is None:
+        if entry is None or case.status is Status.MISSING:  # another case may have its id
             return case
         how = "with the lines that it rests on" if entry.rests_on else "with no line"
         how = "as failing, and so unguarded" if is_failing(self._whole, entry.answer) else how
@@ -222,6 +217,7 @@ def _binds(locked: LockedCase, whole: Frame, at: int) -> bool:
 
 
 def _with_usual(whole: Frame, locked: dict[int, LockedCase]) -> Frame:
+    """The frame, with the check that the lock gave to each case that has none."""
     inputs = whole.inputs
     for at in (usual := [at for at, one in locked.items() if one.usual and whole.app is not None]):
         inputs[at]["case"] = {**whole.cases[at], "assert": [locked[at].usual]}

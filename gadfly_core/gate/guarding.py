@@ -9,6 +9,7 @@ from gadfly_core.frame import FIXED, Frame, Span
 from gadfly_core.gate.edits import Edits
 from gadfly_core.gate.expectation import Counts
 from gadfly_core.gate.lock import LockedCase, Resting
+from gadfly_core.gate.locking import is_failing
 from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.cuts import WHOLE, Cut, cut_of
 from gadfly_core.verdict.drift import Drift, DriftTest
@@ -24,13 +25,15 @@ _STEADY_WEIGHT = 20
 class Guard:
     """One case. `drift` is of its answer, and `rests` of its lines; each is None until known.
 
-    With no `locked` entry it only learns the `usual` answer.
+    With no `locked` entry it only learns the `usual` answer. If that entry `is_failing`, its
+    lines only say why, and are not guarded.
     """
 
     def __init__(
         self, whole: Frame, name: str, locked: LockedCase | None, edits: Edits, test: DriftTest
     ) -> None:
         self.name, self.locked, self.answers = name, locked, Answers()
+        self.is_failing = is_failing(whole, locked.answer if locked else None)
         self.drift: Drift | None = None
         self.rests: bool | None = None
         self.usual: str | None = None
@@ -50,15 +53,17 @@ class Guard:
     def rate(self, cut: Cut = WHOLE) -> Rate:
         return self.answers.rate(cut, self.locked.answer if self.locked else self.usual)
 
-    def hold(self, with_lines: bool) -> Step[None]:
+    def hold(self) -> Step[None]:
         try:
-            yield from self._hold(self.locked, with_lines) if self.locked else self._learn()
+            yield from self._hold(self.locked) if self.locked else self._learn()
         except NoAnswer:
             self.is_unanswered = True
         self.is_ended = True
 
     def blame(self) -> Step[None]:
         """Halve the new lines, down to one whose cutting brings the answer back."""
+        if self.drift is not Drift.CHANGED or self.is_failing:
+            return
         suspects = [span for span in self.suspects if span.kind != FIXED]
         try:
             if not suspects or not (yield from self._restores(suspects)):
@@ -71,11 +76,11 @@ class Guard:
         except NoAnswer:
             return
 
-    def _hold(self, locked: LockedCase, with_lines: bool) -> Step[None]:
+    def _hold(self, locked: LockedCase) -> Step[None]:
         kept = _weighed(locked.rate)
         calls = self._test.calls_to_hold(kept), self._test.most_calls
         self.drift = yield from self._until(WHOLE, partial(self._test.of_answer, kept), *calls)
-        if self.drift is not Drift.CHANGED and with_lines and self.lines:
+        if self.drift is not Drift.CHANGED and not self.is_failing and self.lines:
             self.rests = yield from self._rests(min(kept.share, self.rate().share))
 
     def _rests(self, share: float) -> Step[bool]:

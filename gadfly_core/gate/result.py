@@ -36,7 +36,7 @@ class Edit(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """A case's commonest label, the calls that gave the lock's, and one reply with its reason.
+    """A case's commonest label, the calls that gave the lock's, and one reply.
 
     `reply` is only the start, as a lock keeps it. One that was just given is also kept `whole`.
     """
@@ -44,7 +44,6 @@ class Answer(NamedTuple):
     label: str | None
     rate: Rate
     reply: str = ""
-    reason: str = ""
     whole: Sample | None = None
 
     @property
@@ -53,7 +52,12 @@ class Answer(NamedTuple):
 
     def as_dict(self) -> dict[str, Any]:
         rate = self.rate._asdict()
-        return {"label": self.label, "rate": rate, "reply": self.reply, "reason": self.reason}
+        return {
+            "label": self.label,
+            "rate": rate,
+            "reply": self.reply,
+            "reason": self.sample.reason,
+        }
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class CaseCheck:
         lines = [f"{self.blame_lead}: {edit}" for edit in self.blame]
         for when, answer in (("Before", self.before), ("Now", self.now)):
             if answer and answer.reply and self.status.fails and not self.status.is_unscored:
-                reason = f" [{short(answer.reason)}]" if answer.reason else ""
+                reason = f" [{short(answer.sample.reason)}]" if answer.sample.reason else ""
                 lines.append(f"{when}: {short(answer.reply)}{reason}")
         return lines
 

@@ -207,6 +207,25 @@ def test_a_case_is_known_by_its_content_when_ids_shift(shop):
     assert statuses(check(shop, PROMPT, renamed)) == {"password": "known to fail"}
 
 
+def test_an_update_accepts_a_case_that_took_the_id_of_a_deleted_one(shop):
+    numbered = [{"text": case["text"], "expected": case["expected"]} for case in CASES[:2]]
+    LOCK.unlink()
+    assert check(shop, PROMPT, numbered, update=True)
+    edited = PROMPT.replace(DELIVERY, ""), numbered[1:]
+    assert check(shop, *edited, update=True).written
+    assert statuses(check(shop, *edited)) == {"case-1": "known to fail"}
+
+
+@pytest.mark.parametrize(("keys", "is_written"), [({}, True), ({"quorum": 1}, False)])
+def test_a_sweep_writes_no_lock_that_a_plain_check_would_not_match(shop, keys, is_written):
+    LOCK.unlink()
+    Path("prompt.md").write_text(PROMPT)
+    Path("cases.json").write_text(json.dumps(CASES[:1]))
+    Path("gadfly.toml").write_text('document = "prompt.md"\ninputs = "cases.json"\n')
+    Project.load(app=shop, **keys).sweep(1000)
+    assert LOCK.exists() == is_written
+
+
 def test_an_update_searches_only_what_changed(shop, locked):
     text = PROMPT + "- No refunds at all.\n"
     result = check(shop, text, update=True)
