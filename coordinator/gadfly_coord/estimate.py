@@ -1,7 +1,5 @@
 """What `sweep`, `cover` and `trim` say when they are given no budget."""
 
-from collections.abc import Mapping
-
 from gadfly_coord.console import terminal
 from gadfly_coord.console.spend import forecast_lines
 from gadfly_coord.options import PoolOptions
@@ -23,20 +21,20 @@ def show_sweep_estimate(whole: Frame, exhaustive: bool, pool: PoolOptions, as_js
     calls = estimate(whole, exhaustive)
     work = Workload(whole, calls.search + calls.confirm, calls.grader, is_uncut=True)
     ahead = _forecast([work], pool, min(_ROUNDS + cases, _MOST_ROUNDS))
+    passages = sum(bool(span.input) for span in whole.spans)
+    sizes = [counted(*one) for one in ((spans - passages, unit), (passages, "passage")) if one[0]]
+    model = whole.battery.get("model") or whole.battery_kind
+    parts = f"{calls.search:,} to search, {calls.confirm:,} to confirm"
+    parts += f", {calls.grader:,} to grade" * bool(calls.grader)
+    said = [
+        f"{', '.join(sizes)} and {counted(cases, 'case')}, answered by {model}. No call was made.",
+        f"If each case rests on one {unit}, the sweep takes about {ahead.calls:,} calls: {parts}.",
+    ]
     if as_json:
         counts = {name: count for name, count in calls._asdict().items() if count}
         terminal.show_json({"estimate": counts, "spans": spans, "cases": cases, **ahead.as_dict()})
-        return
-    passages = sum(bool(span.input) for span in whole.spans)
-    sizes = [counted(*one) for one in ((spans - passages, unit), (passages, "passage")) if one[0]]
-    model = terminal.safe(whole.battery.get("model") or whole.battery_kind)
-    parts = f"{calls.search:,} to search, {calls.confirm:,} to confirm"
-    parts += f", {calls.grader:,} to grade" * bool(calls.grader)
-    said = (
-        f"{', '.join(sizes)} and {counted(cases, 'case')}, answered by {model}. No call was made.\n"
-        f"If each case rests on one {unit}, the sweep takes about {ahead.calls:,} calls: {parts}."
-    )
-    _show(said, ahead, calls.budget, f"three {unit}s a case")
+    else:
+        _show(said, ahead, calls.budget, f"three {unit}s a case")
 
 
 def show_cover_estimate(subject: Subject, pool: PoolOptions, as_json: bool) -> None:
@@ -69,16 +67,16 @@ def _forecast(work: list[Workload], pool: PoolOptions, rounds: int) -> Forecast:
     return forecast(work, router, rounds=rounds, parallel=pool.at_once(), rate=pool.rate_limit())
 
 
-def _give(said: str, calls: Mapping[str, int], ahead: Forecast, as_json: bool) -> None:
+def _give(said: str, calls: dict[str, int], ahead: Forecast, as_json: bool) -> None:
     if as_json:
         terminal.show_json({"estimate": {**calls, "grader": ahead.graded}, **ahead.as_dict()})
     else:
-        _show(f"No call was made. {said}", ahead, calls["budget"], "bad luck")
+        _show([f"No call was made. {said}"], ahead, calls["budget"], "bad luck")
 
 
-def _show(said: str, ahead: Forecast, budget: int, room: str) -> None:
+def _show(said: list[str], ahead: Forecast, budget: int, room: str) -> None:
     rows = ahead.spend.rows()
     is_priced = bool(rows) and all(row["dollars"] is not None for row in rows)
     auto = f"--calls auto (at most {budget:,}, which leaves room for {room})"
     start = f"To start it, add {auto}{', or --spend DOLLARS' * is_priced}."
-    terminal.show("\n".join([said, *forecast_lines(ahead), start]))
+    terminal.show_lines([*said, *forecast_lines(ahead), start])

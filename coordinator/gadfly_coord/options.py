@@ -65,6 +65,11 @@ class OutputOptions:
     detail: bool = DETAIL
     as_json: bool = JSON
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """Those that are named, by flag."""
+        return {f"--{name}": path for name, path in vars(self).items() if isinstance(path, Path)}
+
 
 @dataclass(frozen=True)
 class VerdictOptions(OutputOptions):

@@ -1,5 +1,6 @@
 """The flags that stand for the keys of `gadfly.toml`, and the Project that they build."""
 
+import shlex
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -13,7 +14,7 @@ from gadfly_core._support.members import as_list
 from gadfly_core.batteries.readers import load_reader
 from gadfly_core.execution.code import Code
 from gadfly_core.project import Project
-from gadfly_core.project.keys import starting_from
+from gadfly_core.project.keys import FILE_NAME, starting_from
 from gadfly_core.providers import parse_options
 
 Text = str | None
@@ -105,6 +106,12 @@ class ProjectOptions:
 
 def say_notes(project: Project) -> None:
     terminal.say_lines(project.notes())
+
+
+def command_for(project: Project, *words: str) -> str:
+    """What to type for a command on this project's file."""
+    elsewhere = ["--project", str(project.file)] * (project.file != Path(FILE_NAME))
+    return shlex.join([terminal.program(), *words, *elsewhere])
 
 
 def run_flags(project: Project, pool: PoolOptions, with_document: bool = True) -> list[str]:

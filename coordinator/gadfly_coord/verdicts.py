@@ -51,8 +51,7 @@ class Outputs:
         documents = {file for one in suite.whole if one.revision for file in one.revision.files}
         in_use += (*{one.path for one in suite.whole}, *documents)
         in_use += (Path(expectation.source),) if expectation and expectation.kept else ()
-        require_writable(flags.html, "--html", *in_use)
-        require_writable(flags.junit, "--junit", flags.html, *in_use)
+        require_writable(flags.files, *in_use)
         for tally in suite.tallies if flags.html else ():
             tally.examples = {}
 

@@ -24,13 +24,9 @@ class CheckOutputs(options.OutputOptions):
         "--markdown FILE", "Also write a summary for a job or a pull request.", Section.OUTPUT
     )
 
-    def require_writable(self, *in_use: Path) -> None:
-        files = {"--junit": self.junit, "--html": self.html, "--markdown": self.markdown}
-        if [*map(str, files.values())].count("-") + self.as_json > 1:
+    def __post_init__(self) -> None:
+        if [*map(str, self.files.values())].count("-") + self.as_json > 1:
             raise UsageError("two results would go to standard output", "Name a file for one.")
-        for name, path in files.items():
-            others = (one for key, one in files.items() if key != name)
-            require_writable(path, name, *in_use, *others)
 
     def give(self, result: CheckResult, session: Session, seconds: float) -> None:
         if self.junit:
@@ -45,7 +41,7 @@ class CheckOutputs(options.OutputOptions):
             write_output(self.html, check_page(result, session.how_to_resume()))
         if self.as_json:
             session.show_json(result.as_dict())
-        elif "-" in map(str, (self.junit, self.html, self.markdown)):
+        elif "-" in map(str, self.files.values()):
             terminal.say(result.text(self.detail))
         else:
             terminal.show(terminal.safe_lines(result.text(self.detail)))
@@ -76,8 +72,8 @@ def command(
     say_notes(project)
     gating = project.gating(lock, update, shard)
     path = gating.path
-    require_writable(path if update else None, "--lock", *project.files)
-    outputs.require_writable(path, *project.files)
+    require_writable({"--lock": path} if update else {}, *project.files)
+    require_writable(outputs.files, path, *project.files)
     folder = Folder(out, resume, "-check")
     with open_session(project, pool, calls, folder, "--out") as session:
         checking = Checking(session.whole, gating, session.executor, folder.kept)

@@ -1,13 +1,12 @@
 """`init`: write gadfly.toml, and say what to do next."""
 
-import shlex
 from pathlib import Path
 
 from gadfly_coord import options
 from gadfly_coord.console import terminal
 from gadfly_coord.console.flags import flag
 from gadfly_coord.console.help import Section
-from gadfly_coord.project_options import ProjectOptions
+from gadfly_coord.project_options import ProjectOptions, command_for
 from gadfly_core._support.phrases import counted, listed
 from gadfly_core.project.keys import FILE_NAME
 from gadfly_core.project.starting import Started, init
@@ -43,7 +42,7 @@ def command(
             {"written": written, "not_carried": started.left, "to_do": started.to_do}
         )
     else:
-        terminal.show("\n".join(map(terminal.safe, _lines(started))))
+        terminal.show_lines(_lines(started))
 
 
 def _lines(started: Started) -> list[str]:
@@ -53,10 +52,7 @@ def _lines(started: Started) -> list[str]:
         lines[0] += f" The project has {counted(len(project.cases), 'case')}."
     for heading, items in (("Not carried over:", started.left), ("First:", started.to_do)):
         lines += ["", heading, *(f"  - {item}" for item in items)] if items else []
-    where = (
-        "" if project.file == Path(FILE_NAME) else f" --project {shlex.quote(str(project.file))}"
-    )
     steps = _NEXT if "inputs" in project.keys else _WITH_NO_CASES
-    commands = {f"{terminal.program()} {step}{where}": does for step, does in steps.items()}
+    commands = {command_for(project, *step.split()): does for step, does in steps.items()}
     width = max(map(len, commands))
     return [*lines, "", "Next:", *(f"  {one:{width}}  # {does}" for one, does in commands.items())]

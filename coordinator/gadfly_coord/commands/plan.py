@@ -1,7 +1,6 @@
 """`plan`."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from gadfly_coord.console.terminal import safe, safe_lines
 from gadfly_coord.planning import Plan, plan_of
 from gadfly_coord.render.plan_text import plan_lines
 from gadfly_coord.verdicts import suite_of
-from gadfly_core.gate.suite import SuiteFrame
+from gadfly_core.gate.suite import Suite
 from gadfly_core.interventions import prompt
 from gadfly_core.interventions.rendering import request_as_dict
 from gadfly_core.schedule import RunOptions
@@ -37,19 +36,18 @@ def command(
       gadfly plan examples/embedded/refund.json --show ablation
     """
     suite = suite_of(frames, changes)
-    titled, tallies = suite.frames, suite.tallies
     if show is not None:
-        RunOptions(only=[show]).check(tallies)
-        _show_prompts(titled, tallies, show, as_json)
+        RunOptions(only=[show]).check(suite.tallies)
+        _show_prompts(suite, show, as_json)
         return
-    plan = plan_of(tallies, config)
+    plan = plan_of(suite.tallies, config)
     terminal.say_lines(plan.notices)
     if as_json:
-        for one, tally in zip(titled, tallies, strict=True):
+        for one, tally in zip(suite.frames, suite.tallies, strict=True):
             reader = {"reader": one.reader} if one.reader else {}
             terminal.show_json(_as_dict(tally, plan) | reader)
     else:
-        terminal.show("\n".join(plan_lines(titled, tallies, plan)))
+        terminal.show_lines(plan_lines(suite, plan))
 
 
 def _as_dict(tally: Tally, plan: Plan) -> dict[str, Any]:
@@ -67,10 +65,8 @@ def _as_dict(tally: Tally, plan: Plan) -> dict[str, Any]:
     }
 
 
-def _show_prompts(
-    titled: Sequence[SuiteFrame], tallies: Sequence[Tally], name: str, as_json: bool
-) -> None:
-    for one, tally in zip(titled, tallies, strict=True):
+def _show_prompts(suite: Suite, name: str, as_json: bool) -> None:
+    for one, tally in zip(suite.frames, suite.tallies, strict=True):
         for trial in (trial for trial in tally.trials if trial.id == name):
             for case in one.frame.inputs:
                 text = prompt(one.frame, trial, case)

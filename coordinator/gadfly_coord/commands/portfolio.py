@@ -6,7 +6,6 @@ from typing import Any
 from gadfly_coord import options
 from gadfly_coord.console import terminal
 from gadfly_coord.console.flags import argument
-from gadfly_coord.console.terminal import safe
 from gadfly_core._support.files import name_of, opened
 from gadfly_core._support.phrases import counted, listed
 from gadfly_core.errors import RecordsError, notes_of
@@ -28,7 +27,7 @@ def command(
     if as_json:
         terminal.show_json(summary)
     else:
-        terminal.show("\n".join(_lines(summary)))
+        terminal.show_lines(_lines(summary))
 
 
 def _entries(path: Path) -> list[Entry]:
@@ -50,8 +49,5 @@ def _lines(summary: dict[str, Any]) -> list[str]:
 
 
 def _counts(groups: dict[str, list[str]]) -> list[str]:
-    return [
-        f"{len(names):>7,}  {safe(label):<24} {safe(listed(names, mark=''))}"
-        for label, names in groups.items()
-        if names
-    ]
+    named = ((label, names) for label, names in groups.items() if names)
+    return [f"{len(names):>7,}  {label:<24} {listed(names, mark='')}" for label, names in named]

@@ -8,7 +8,7 @@ from gadfly_coord import options
 from gadfly_coord.console import terminal
 from gadfly_coord.console.flags import flag
 from gadfly_coord.options import PoolOptions
-from gadfly_coord.project_options import ProjectOptions, run_flags, say_notes
+from gadfly_coord.project_options import ProjectOptions, command_for, run_flags, say_notes
 from gadfly_coord.render.layout import Layout
 from gadfly_coord.render.sweep_text import sweep_text
 from gadfly_coord.session import Session, open_session
@@ -17,7 +17,6 @@ from gadfly_core.gate.lock import UPDATE
 from gadfly_core.gate.locking import write_first_lock
 from gadfly_core.gate.others import others_report
 from gadfly_core.project import Project
-from gadfly_core.project.keys import FILE_NAME
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.sweeping import Sweep, estimate
 
@@ -105,14 +104,11 @@ def _is_as_filed(project: Project) -> bool:
 def _gate_command(project: Project, pool: PoolOptions, folder: Folder) -> str | None:
     """What checks these answers later. None if there is nothing to hold them to yet."""
     if _is_as_filed(project):
-        is_ready = project.lock_path.exists()
-        words = ["check", *["--project", str(project.file)] * (project.file != Path(FILE_NAME))]
-        words += ["--config", str(pool.config)] * bool(pool.config)
-    else:
-        is_ready = bool(folder.expected.stat().st_size)
-        words = ["run", str(folder.frames), "--expect", str(folder.expected), "--calls", "auto"]
-        words += run_flags(project, pool)
-    return shlex.join([terminal.program(), *words]) if is_ready else None
+        config = ["--config", str(pool.config)] * bool(pool.config)
+        return command_for(project, "check", *config) if project.lock_path.exists() else None
+    words = ["run", str(folder.frames), "--expect", str(folder.expected), "--calls", "auto"]
+    again = shlex.join([terminal.program(), *words, *run_flags(project, pool)])
+    return again if folder.expected.stat().st_size else None
 
 
 def _parts(result: SweepResult, made: int, guarding: int) -> str:

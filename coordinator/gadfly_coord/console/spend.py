@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from gadfly_coord.console.terminal import safe
 from gadfly_core._support.phrases import counted, money
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ def account_lines(spend: Spend, openings: Mapping[str, int]) -> list[str]:
 
 def _spend_lines(spend: Spend, heading: str) -> list[str]:
     return [
-        f"{heading} at {safe(row['service'])}, {safe(row['model'])}: {_tokens(row)}, {_cost(row)}."
+        f"{heading} at {row['service']}, {row['model']}: {_tokens(row)}, {_cost(row)}."
         for row in spend.rows()
     ]
 

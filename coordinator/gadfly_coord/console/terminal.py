@@ -52,6 +52,10 @@ def show(text: str, stream: TextIO | None = None) -> None:
     print(text.removesuffix("\n"), file=stream or sys.stdout, flush=True)
 
 
+def show_lines(lines: Iterable[str]) -> None:
+    show("\n".join(map(safe, lines)))
+
+
 def show_json(value: object, stream: TextIO | None = None, indent: int | None = None) -> None:
     """In ASCII, which every terminal and shell passes on unchanged."""
     import json

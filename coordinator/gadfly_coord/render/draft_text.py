@@ -1,6 +1,7 @@
 """What `draft` wrote, and what is left for a person to add."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from gadfly_coord.render.layout import Layout
@@ -16,12 +17,8 @@ _MOST_FRAMES = 20
 def draft_text(written: Sequence[Mapping[str, Any]], whole: Frame, run: str, out: Layout) -> str:
     most = "" if "quorum" in whole.standing else "at most "
     rows = [
-        [
-            f"line {'+'.join(map(str, one['lines']))}",
-            one["path"],
-            most + counted(one["calls"], "call"),
-        ]
-        for one in written[:_MOST_FRAMES]
+        [f"line {'+'.join(map(str, lines))}", path, most + counted(calls, "call")]
+        for lines, path, calls in map(itemgetter("lines", "path", "calls"), written[:_MOST_FRAMES])
     ]
     lines = [
         f"Wrote {counted(len(written), 'frame')} of {counted(len(whole.input_ids), 'case')} "

@@ -1,30 +1,29 @@
 """A plan, for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from gadfly_coord.console.spend import forecast_lines
-from gadfly_coord.console.terminal import safe
 from gadfly_coord.planning import Plan
 from gadfly_core._support.phrases import counted
-from gadfly_core.gate.suite import SuiteFrame
+from gadfly_core.gate.suite import Suite
 from gadfly_core.interventions.actions import action
 from gadfly_core.verdict import unreachable
 from gadfly_core.verdict.rules import REMEDIES
 from gadfly_core.verdict.tally import Tally
 
 
-def plan_lines(frames: Sequence[SuiteFrame], tallies: Sequence[Tally], plan: Plan) -> Iterator[str]:
-    for one, tally in zip(frames, tallies, strict=True):
-        yield from map(safe, _frame_lines(one.title, tally))
+def plan_lines(suite: Suite, plan: Plan) -> Iterator[str]:
+    for one, tally in zip(suite.frames, suite.tallies, strict=True):
+        yield from _frame_lines(one.title, tally)
         yield ""
-    total = f"{counted(len(frames), 'frame')}: {counted(plan.calls, 'call')}"
+    frames, calls = counted(len(suite.frames), "frame"), counted(plan.calls, "call")
     if plan.least < plan.calls:
         likely = f"about {counted(plan.ahead.calls, 'call')} if the answers are clear"
-        yield f"{counted(len(frames), 'frame')}: {likely}, and {plan.calls:,} at most."
+        yield f"{frames}: {likely}, and {plan.calls:,} at most."
     elif plan.calls < plan.unshared:
-        yield f"{total} with sharing, {plan.unshared:,} without (--no-share)."
+        yield f"{frames}: {calls} with sharing, {plan.unshared:,} without (--no-share)."
     else:
-        yield f"{total}, with or without sharing." if len(frames) > 1 else f"{total}."
+        yield f"{frames}: {calls}{', with or without sharing' * (len(suite.frames) > 1)}."
     yield from forecast_lines(plan.ahead)
 
 

@@ -4,21 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from gadfly_coord.render import grid, summary
+from gadfly_coord.render import grid, layout, summary
 from gadfly_coord.render.comparison import SideBySide, View, compare
-from gadfly_coord.render.layout import (
-    BLUE,
-    BOLD,
-    DIM,
-    GREEN,
-    MAGENTA,
-    RED,
-    YELLOW,
-    Layout,
-    Piece,
-    Styled,
-    clipped,
-)
+from gadfly_coord.render.layout import BOLD, DIM, YELLOW, Layout, Piece, Styled, clipped
 from gadfly_core._support.phrases import counted, listed
 from gadfly_core.interventions import Trial
 from gadfly_core.interventions.actions import action
@@ -31,11 +19,11 @@ _FEW_ROWS = 6
 _FEW_COMPARED = 20
 _LONGEST_ACTION = 36
 _COLOURS = {
-    rules.CARRIED: GREEN,
-    rules.COOLED: BLUE,
-    rules.MISALIGNED: RED,
+    rules.CARRIED: layout.GREEN,
+    rules.COOLED: layout.BLUE,
+    rules.MISALIGNED: layout.RED,
     rules.UNRESOLVED: YELLOW,
-    summary.MIXED: MAGENTA,
+    summary.MIXED: layout.MAGENTA,
 }
 
 
@@ -85,11 +73,9 @@ class _Writer:
     def _counts(self, reports: Sequence[Report]) -> Iterator[str]:
         total = f"{len(reports):,}"
         yield self._out.line(Styled(f"{total} frames", BOLD))
+        counts = summary.heading_counts(reports).items()
         yield from self._out.table(
-            [
-                [f"{len(group):>{len(total)},}", _category(name), summary.HEADINGS[name]]
-                for name, group in summary.by_heading(reports).items()
-            ]
+            [[f"{n:>{len(total)},}", _category(name), summary.HEADINGS[name]] for name, n in counts]
         )
         yield ""
 
@@ -167,7 +153,7 @@ class _Writer:
         yield out.line(Styled("Answers", BOLD), f" ({key})")
         if out.fits(table, fixed=2):
             yield from out.folded_table(table, fixed=2)
-        else:
+        else:  # with no room to say what each trial did
             yield from out.folded_table([[row[0], *row[2:]] for row in table], fixed=1)
 
     def _checks(self, report: Report) -> Iterator[str]:

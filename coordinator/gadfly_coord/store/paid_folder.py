@@ -32,7 +32,7 @@ class PaidFolder:
         earlier = {pool: list(file.existing or ()) for pool, file in self._files.items()}
         self._taken = _records_in(source) if source and not any(earlier.values()) else {}
         self.paid = Paid(earlier | self._taken, lambda pool, lines: self._files[pool].write(lines))
-        require_writable(out, "--out")
+        require_writable({"--out": out})
 
     def open(self) -> None:
         for pool, file in self._files.items():
