@@ -126,6 +126,11 @@ class Frame:
         return tuple(self.head["inputs"])
 
     @property
+    def input_places(self) -> Mapping[str, int]:
+        """Each input's place, by its id."""
+        return self.derived(_input_places)
+
+    @property
     def observe(self) -> dict[str, Any]:
         return self._part("observe")
 
@@ -184,6 +189,10 @@ def pack_frames(frames: Iterable[Frame]) -> list[tuple[str, list[str]]]:
 def unpack_frames(packed: Iterable[tuple[str, Sequence[str]]]) -> list[Frame]:
     """They come grouped by body, so know them by their hashes and not by their order."""
     return [Frame.trusted(head, body) for body, heads in packed for head in heads]
+
+
+def _input_places(frame: Frame) -> dict[str, int]:
+    return {name: at for at, name in enumerate(frame.input_ids)}
 
 
 def _whole(raw: dict[str, Any], head: str, body: Body) -> str:

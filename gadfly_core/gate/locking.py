@@ -51,7 +51,7 @@ def locked_cases(
     """
     whole, entries = swept.whole, dict[str, LockedCase]()
     rounds.base, lacking = whole, set(lacking_checks(whole))
-    places = {name: at for at, name in enumerate(whole.input_ids)}
+    places = whole.input_places
 
     def locking(case: CaseResult) -> Step[None]:
         at, answers = places[case.id], Answers()

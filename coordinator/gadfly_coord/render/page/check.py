@@ -11,10 +11,9 @@ from gadfly_core.interventions.prompts import prompt_of
 def check_page(result: CheckResult, resume: str = "") -> str:
     """`resume` says how to go on, if it stopped."""
     whole, sheets = result.whole, Sheets()
-    places = {name: at for at, name in enumerate(whole.input_ids)}
 
     def request(case: CaseCheck) -> int:
-        probe = whole.probe(0, places[case.id], 1)
+        probe = whole.probe(0, whole.input_places[case.id], 1)
         return sheets.add(request_parts(whole, prompt_of(probe, plan(probe)[0], 0)))
 
     answers = (one for case in result.cases for one in (case.before, case.now) if one)

@@ -22,21 +22,6 @@ from gadfly_core.search.finds import Sample, samples_of
 _told = attrgetter("run", "observation", "opening", "raw")
 
 
-class Places:
-    """Where things are on the page. A text that many frames test is there only once."""
-
-    def __init__(self, reports: Sequence[Report]) -> None:
-        self.of = {report: f"frame-{number}" for number, report in enumerate(reports, 1)}
-        firsts: dict[tuple[Span, ...], Report] = {}
-        self.text_in = {report: firsts.setdefault(report.frame.spans, report) for report in reports}
-        self._inputs: dict[Report, dict[str, int]] = {}
-
-    def input(self, report: Report, name: str) -> int | None:
-        if report not in self._inputs:
-            self._inputs[report] = {one: at for at, one in enumerate(report.frame.input_ids)}
-        return self._inputs[report].get(name)
-
-
 class Calls:
     """For each answer of a grid, a sheet with a reply of each label and its request."""
 
@@ -94,6 +79,7 @@ def run_page(
 ) -> str:
     """`troubles` are those of the run, and come before those of the reports."""
     comparison, calls = compare(reports), Calls(reports)
+    firsts: dict[tuple[Span, ...], Report] = {}  # a text that many frames test is written once
     found = comparison.headline if comparison else headline(reports)
     return fill(
         "run.html",
@@ -102,7 +88,8 @@ def run_page(
         gate=gate,
         troubles=[*troubles, *summary.cautions(reports)],
         resume=resume,
-        places=Places(reports),
+        place={report: f"frame-{number}" for number, report in enumerate(reports, 1)},
+        text_in={report: firsts.setdefault(report.frame.spans, report) for report in reports},
         calls=calls,
         comparison=comparison,
         headline=gate.headline if gate else found,
