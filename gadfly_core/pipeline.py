@@ -74,8 +74,8 @@ def run(
     records: list[Record] = []
     unsent: deque[Record] = deque()
 
-    def keep(lines: list[Record]) -> None:
-        unsent.extend(lines)  # those after one that `on_record` raised at go with the next
+    def keep(new: list[Record]) -> None:
+        unsent.extend(new)  # those after one that `on_record` raised at go with the next
         while unsent:
             records.append(unsent.popleft())
             on_record(records[-1])

@@ -104,22 +104,18 @@ def reply_of(record: Record) -> Completion | None:
     return None
 
 
-def grades_in(line: Record) -> Grades:
-    match line.grade:
-        case {"answers": dict(answers)}:
-            by = _grader_of(line)
+def grades_in(record: Record) -> Grades:
+    match record.grade:
+        case {"answers": dict(answers), **rest}:
+            by = str(rest.get("by", ""))
             return {key: Completion(str(text), served=by) for key, text in answers.items()}
     return {}
 
 
-def _grader_of(line: Record) -> str:
-    """The model that graded a record's reply, if one did."""
-    return str(line.grade.get("by", "")) if line.grade else ""
-
-
-def graders_of(line: Record) -> list[str]:
+def graders_of(record: Record) -> list[str]:
     """Any grader's name, as it stands among those who served."""
-    return [f"{by.partition(' via ')[0]}{GRADER_MARK}"] if (by := _grader_of(line)) else []
+    by = record.grade and record.grade.get("by")
+    return [f"{str(by).partition(' via ')[0]}{GRADER_MARK}"] if by else []
 
 
 def battery_hash(frame: Frame) -> str:
@@ -152,12 +148,10 @@ class RecordsReader:
         lines = chain.from_iterable(self._batches())
         for self.number, self.text in enumerate(lines, 1):
             try:
-                line = _decode(self.text)
+                yield _decode(self.text)
             except (msgspec.DecodeError, ValueError, RecursionError):
-                if (mended := self._second_look(lines)) is None:
-                    continue
-                line = mended
-            yield line
+                if record := self._second_look(lines):
+                    yield record
 
     def located(self, error: RecordsError) -> RecordsError:
         """The error, with the file and line of the record in hand."""

@@ -22,7 +22,6 @@ OUTPUT_TOKENS, PATIENCE = 64, 120.0
 REPLY_TOKENS, CALL_TIMEOUT = 8192, 600.0
 # Bytes up to which no server cuts a prompt, and the cap of a recount: the least every wire takes.
 RECOUNT_FROM, RECOUNT_TOKENS = 1_024, 16
-_NO_USAGE: dict[str, int] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +108,7 @@ def prompt_parts(prompt: str) -> tuple[str, str]:
     return body, case
 
 
-@dataclass(frozen=True, init=False)
+@dataclass
 class Observation:
     """One reading of one prompt: a `label`, or an `opening` that says why there is none.
 
@@ -123,22 +122,6 @@ class Observation:
     served: str = ""
     probabilities: dict[str, float] | None = None
     reply: Completion | None = None
-
-    def __init__(
-        self,
-        label: str | None = None,
-        opening: str | None = None,
-        raw: str = "",
-        usage: dict[str, int] = _NO_USAGE,
-        served: str = "",
-        probabilities: dict[str, float] | None = None,
-        reply: Completion | None = None,
-    ) -> None:
-        # Each call makes two, and a frozen dataclass's own method takes three times as long.
-        own = self.__dict__
-        own["label"], own["opening"], own["raw"] = label, opening, raw
-        own["usage"], own["served"] = {} if usage is _NO_USAGE else usage, served
-        own["probabilities"], own["reply"] = probabilities, reply
 
 
 # A job is a number, a frame's hash, a body, an input's text, and any request as JSON.

@@ -44,14 +44,10 @@ def _is_frame_file(path: Path) -> bool:
 
 def read_capped(stream: BinaryIO, name: str, refusal: type[GadflyError]) -> bytes:
     """All of a frame's or a document's bytes, or a refusal if there are too many."""
-    chunks, size = [], 0
-    while chunk := stream.read(limits.MIB // 16):
-        chunks.append(chunk)
-        size += len(chunk)
-        if size > limits.FILE_BYTES:
-            limit = limits.FILE_BYTES // limits.MIB
-            raise refusal(f"{name} is over the limit of {limit} MiB", "Split it into parts.")
-    return b"".join(chunks)
+    if len(data := stream.read(limits.FILE_BYTES + 1)) > limits.FILE_BYTES:
+        limit = limits.FILE_BYTES // limits.MIB
+        raise refusal(f"{name} is over the limit of {limit} MiB", "Split it into parts.")
+    return data
 
 
 def parse_json(data: bytes | str, name: str, refusal: type[GadflyError], line: int = 1) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -16,12 +17,13 @@ from gadfly_core._support.validation import checked
 from gadfly_core.errors import FrameError, brief, place, suggestion
 from gadfly_core.frame.body import Body
 from gadfly_core.frame.fields import BodyShape, FrameShape
-from gadfly_core.frame.renaming import Renamer
+from gadfly_core.frame.renaming import Renamer, renamer
 
 if TYPE_CHECKING:
     from gadfly_core.frame.model import Frame
 
 _CHECKED_BODY = {"spans": [{"id": "-", "text": "-"}]}
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _WRITABLE_BITS = 14_000  # Python will not write a number of more than 4,300 digits
 
 
@@ -87,13 +89,14 @@ def _check_json(value: object, path: tuple[str | int, ...]) -> None:
     if isinstance(value, dict | list):
         if len(path) >= limits.NESTING:
             _refuse(place(path[:3]), f"is nested past the limit of {limits.NESTING}", "Flatten it.")
-        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            if isinstance(value, dict) and not (isinstance(key, str) and _is_unicode(key)):
+        for key in value if isinstance(value, dict) else ():
+            if not (isinstance(key, str) and (key.isascii() or not _SURROGATE.search(key))):
                 _refuse(place(path), f"has the key {brief(key)}", "Keys must be whole text.")
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
             if not (type(member) is str and member.isascii()):
                 _check_json(member, (*path, key))
     elif isinstance(value, str):
-        if not _is_unicode(value):
+        if _SURROGATE.search(value):
             _refuse(place(path), "holds a lone surrogate", "Write the whole character.")
     elif isinstance(value, float):
         if not math.isfinite(value):
@@ -103,14 +106,6 @@ def _check_json(value: object, path: tuple[str | int, ...]) -> None:
             _refuse(place(path), "has too many digits", "Write it as a string.")
     elif value is not None:
         _refuse(place(path), f"is a {type(value).__name__}", "Use dict, list, str, int or float.")
-
-
-def _is_unicode(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
 
 
 def _check_distinct(ids: Sequence[str], where: str) -> None:
@@ -193,7 +188,7 @@ def _check_placement(frame: Frame, placement: dict[str, str] | None) -> None:
 def _check_presentation(frame: Frame, renames: dict[str, str] | None) -> None:
     if renames is None:
         return
-    rename = Renamer(renames)
+    rename = renamer(renames)
     if any(rename(span.text) != span.text for span in frame.spans):
         return
     for name, text in zip(frame.input_ids, frame.input_texts, strict=True):
@@ -222,7 +217,7 @@ def _check_inversions(frame: Frame, declared: dict[str, Any]) -> None:
 
 
 def _check_turns(renames: dict[str, str], texts: Sequence[str], where: str, what: str) -> Renamer:
-    rename = Renamer(renames)
+    rename = renamer(renames)
     if absent := _absent(renames, texts):
         _refuse(
             where,
@@ -238,7 +233,7 @@ def _absent(renames: dict[str, str], texts: Sequence[str]) -> set[str]:
     """A phrase that is found may hide one that lies within it, so the rest are sought again."""
     phrases = set(renames)
     while True:
-        finder, sought = Renamer(dict.fromkeys(phrases, "")), len(phrases)
+        finder, sought = renamer(dict.fromkeys(phrases, "")), len(phrases)
         for text in texts:
             phrases.difference_update(finder.keys_in(text))
             if not phrases:

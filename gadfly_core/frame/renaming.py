@@ -15,7 +15,9 @@ class Renamer:
 
     def __init__(self, mapping: Mapping[str, str]) -> None:
         self._mapping = dict(mapping)
-        self._pattern = _pattern(tuple(self._mapping))
+        longest_first = sorted(filter(None, mapping), key=len, reverse=True)
+        choices = _choices(longest_first, 0) if longest_first else "(?!)"
+        self._pattern = re.compile(rf"(?<!\w){choices}(?!\w)", re.IGNORECASE)
         self._keys_by_fold: dict[str, list[str]] = defaultdict(list)
         for key in self._mapping:
             self._keys_by_fold[_fold(key)].append(key)
@@ -47,11 +49,22 @@ def _fold(text: str) -> str:
     return text.replace("İ", "i").lower().upper()
 
 
+def renamer(mapping: Mapping[str, str]) -> Renamer:
+    """A function that applies `mapping` as `rename` does, for use on many texts."""
+    return _renamer(tuple(mapping.items()))
+
+
+def rename(text: str, mapping: Mapping[str, str]) -> str:
+    """Replace whole words and phrases, ignoring case and keeping capitals.
+
+    The longest key wins, and replaced text is not read again, so two words can be swapped.
+    """
+    return renamer(mapping)(text)
+
+
 @lru_cache(maxsize=64)
-def _pattern(keys: tuple[str, ...]) -> re.Pattern[str]:
-    longest_first = sorted(filter(None, keys), key=len, reverse=True)
-    choices = _choices(longest_first, 0) if longest_first else "(?!)"
-    return re.compile(rf"(?<!\w){choices}(?!\w)", re.IGNORECASE)
+def _renamer(pairs: tuple[tuple[str, str], ...]) -> Renamer:
+    return Renamer(dict(pairs))
 
 
 def _choices(keys: list[str], at: int) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from gadfly_core._support.hashing import PromptHasher
 from gadfly_core.frame import Body, Frame, Span
-from gadfly_core.frame.renaming import Renamer
+from gadfly_core.frame.renaming import Renamer, renamer
 from gadfly_core.interventions.shams import sham_draws, sham_options
 
 _text_without = lru_cache(maxsize=8)(Body.text_without)
@@ -64,13 +64,14 @@ class Trial:
     def _uncut(self) -> Body:
         if self.moved:
             return self.source.moved(*self.moved)
-        if rename := self.rename_body:
-            renamed = (
-                span if (text := rename(span.text)) == span.text else replace(span, text=text)
-                for span in self.source
-            )
-            return Body(renamed, self.source.end)
-        return self.source
+        return _renamed(self.source, self.rename_body) if self.rename_body else self.source
+
+
+@lru_cache(maxsize=8)  # a suite's frames are often of one document
+def _renamed(body: Body, rename: Renamer) -> Body:
+    texts = ((span, rename(span.text)) for span in body)
+    spans = (span if text == span.text else replace(span, text=text) for span, text in texts)
+    return Body(spans, body.end)
 
 
 def without(spans: Iterable[Span], removed: Collection[str]) -> tuple[Span, ...]:
@@ -114,14 +115,14 @@ def _trials(frame: Frame) -> Iterator[Trial]:
         yield Trial("cumulative", "cumulative", spans, cut)
     yield from _shams(frame)
     if renames := declared.get("presentation"):
-        rename = Renamer(renames)
+        rename = renamer(renames)
         yield Trial("presentation", "presentation", spans, rename_body=rename, rename_input=rename)
     if move := declared.get("placement"):
         yield Trial("placement", "placement", spans, moved=(move["span"], move["after"]))
     if renames := declared.get("inversion"):
-        yield Trial("inversion", "inversion", spans, rename_body=Renamer(renames))
+        yield Trial("inversion", "inversion", spans, rename_body=renamer(renames))
     if renames := declared.get("inputInversion"):
-        yield Trial("input-inversion", "input-inversion", spans, rename_input=Renamer(renames))
+        yield Trial("input-inversion", "input-inversion", spans, rename_input=renamer(renames))
     for name in ("bypass", "control"):
         if name in declared:
             yield Trial(name, name, spans, frame.cut_by(name))

@@ -6,8 +6,8 @@ from gadfly_core.schedule.errands import Errand
 from gadfly_core.schedule.frame_calls import Cell
 from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.ledger import Ledger
-from gadfly_core.schedule.lines import Slots
 from gadfly_core.schedule.queue import Queue
+from gadfly_core.schedule.recording import Slots
 from gadfly_core.types import Job, Observation, Prompt
 
 # A job but for its number, the hash of its prompt, and its bytes, or 0 where size costs nothing.

@@ -21,7 +21,7 @@ class _Reply:
     """One that has no label yet. `owed` is the grader's calls that are set aside for it."""
 
     cell: Cell
-    line: Record
+    record: Record
     owed: int
     answers: dict[Question, Completion] = field(default_factory=dict)
     keys: list[str] = field(default_factory=list)
@@ -30,7 +30,7 @@ class _Reply:
 class Labelling:
     """The replies that await an answer. One question is asked once, however many await it.
 
-    `send` takes an errand. `store` takes a reply's line: pending before each errand, then final.
+    `send` takes an errand. `store` takes a reply's record: pending before each errand, then final.
     """
 
     def __init__(
@@ -43,8 +43,8 @@ class Labelling:
         self._ledger, self._grades, self._send, self._store = ledger, grades, send, store
         self._waiting: dict[str, list[_Reply]] = {}
 
-    def label(self, cell: Cell, line: Record, is_stored: bool = False) -> None:
-        reply = _Reply(cell, line, grades_for(cell))
+    def label(self, cell: Cell, record: Record, is_stored: bool = False) -> None:
+        reply = _Reply(cell, record, grades_for(cell))
         self._ledger.set_aside += reply.owed
         self._advance(reply, is_stored)
 
@@ -57,7 +57,7 @@ class Labelling:
                 self._take(reply, step, key, known)
                 continue
             if not is_stored:
-                self._store(reply.cell, self._line(reply, Label(), pending=True))
+                self._store(reply.cell, self._record(reply, Label(), pending=True))
             if key not in self._waiting:
                 self._send(Errand(step.to, helper, step.request, partial(self._heard, step, key)))
             self._waiting.setdefault(key, []).append(reply)
@@ -65,7 +65,7 @@ class Labelling:
         self._finish(reply, step)
 
     def _next_step(self, reply: _Reply) -> Label | Question:
-        (work, case, _), said = reply.cell, reply_of(reply.line)
+        (work, case, _), said = reply.cell, reply_of(reply.record)
         assert said is not None
         try:
             return labeller_for(work.frame, case).label(said, reply.answers)
@@ -94,9 +94,9 @@ class Labelling:
         if label.opening and isinstance(self._next_step(reply), Label) and reply.keys:
             # The last answer could not be read, so it is no grade: another try may give one.
             self._grades.pop(reply.keys.pop(), None)
-        self._store(reply.cell, self._line(reply, label, pending=False))
+        self._store(reply.cell, self._record(reply, label, pending=False))
 
-    def _line(self, reply: _Reply, label: Label, pending: bool) -> Record:
+    def _record(self, reply: _Reply, label: Label, pending: bool) -> Record:
         # A function may be edited between runs, so only a grader's answers are kept for later.
         pairs = zip(reply.keys, reply.answers.items(), strict=False)
         graded = {key: answer for key, (question, answer) in pairs if question.to == GRADER}
@@ -107,7 +107,7 @@ class Labelling:
             "answers": texts if sum(map(len, texts.values())) <= limits.GRADE_CHARACTERS else {},
         }
         return replace(
-            reply.line,
+            reply.record,
             observation=label.label,
             opening=label.opening,
             grade={key: value for key, value in grade.items() if value} or None,

@@ -15,8 +15,8 @@ from gadfly_core.schedule.jobs import JobsOut, asking_of
 from gadfly_core.schedule.labelling import Labelling, grades_for
 from gadfly_core.schedule.lane import Lane
 from gadfly_core.schedule.ledger import Ledger
-from gadfly_core.schedule.lines import Slots, as_asked, line_for_offer, line_of
 from gadfly_core.schedule.queue import Queue, text_of
+from gadfly_core.schedule.recording import Slots, as_asked, record_for_offer, record_of
 from gadfly_core.schedule.sharing import Extras
 from gadfly_core.types import Answer, Job, Observation, Service
 from gadfly_core.verdict.tally import Tally
@@ -48,7 +48,7 @@ class Schedule:
         self._lanes: dict[FrameCalls, Lane] = {}
         self._dependants: dict[Lane, set[Lane]] = defaultdict(set)
         self._short_of_budget: set[Lane] = set()
-        self._lines: list[Record] = []
+        self._records: list[Record] = []
         self._asking = lru_cache(maxsize=8)(asking_of)
         for tally in tallies:
             self._add(FrameCalls(tally, options))
@@ -89,13 +89,13 @@ class Schedule:
                     other.halted = other.halted or f"its replies cannot be judged by {service}"
 
     def start(self) -> list[Record]:
-        """Label the kept replies that the tallies offer. Gives the lines that need no call."""
+        """Label the kept replies that the tallies offer. Gives the records that need no call."""
         for work, lane in () if self.ending else self._lanes.items():
             for (case, at, run), kept in list(work.tally.offered.items()):
                 if at in work.asked:
                     lane.claim(cell := (work, case, at), run)
-                    line = line_for_offer(cell, run, kept)
-                    self._labelling.label(cell, line, is_stored=kept.frame == line.frame)
+                    record = record_for_offer(cell, run, kept)
+                    self._labelling.label(cell, record, is_stored=kept.frame == record.frame)
         return self.answer(())
 
     def add_errand(self, errand: Errand) -> None:
@@ -123,7 +123,7 @@ class Schedule:
         return jobs
 
     def answer(self, answers: Iterable[Answer]) -> list[Record]:
-        """The lines for these answers. A job that is handed back will be handed out again."""
+        """The records for these answers. A job that is handed back will be handed out again."""
         self._short_of_budget.clear()
         for number, seen in answers:
             queue, lane, prompt_hash, purpose = self._out.end(number, seen)
@@ -131,8 +131,8 @@ class Schedule:
                 self._errand_ended(queue, lane, purpose, seen)
             else:
                 self._call_ended(queue, lane, prompt_hash, purpose, seen)
-        lines, self._lines = self._lines, []
-        return lines
+        records, self._records = self._records, []
+        return records
 
     @property
     def finished(self) -> bool:
@@ -269,7 +269,7 @@ class Schedule:
         self.account.shared += len(slots) - 1
         settle = self._labelling.label if seen.reply else self._store
         for at, (cell, run) in enumerate(slots):
-            settle(cell, line_of(cell, run, prompt_hash, seen, is_shared=at > 0))
+            settle(cell, record_of(cell, run, prompt_hash, seen, is_shared=at > 0))
 
     def _note_crash(self, queue: Queue, lane: Lane, text: str, seen: Observation) -> None:
         if type(seen) is not Lost:
@@ -283,15 +283,15 @@ class Schedule:
         if reason := lane.first.given_up:
             self.halt(lane.service.name, lane.service.model, reason)
 
-    def _store(self, cell: Cell, line: Record) -> None:
-        self._lines.append(line)
-        if not line.pending:
+    def _store(self, cell: Cell, record: Record) -> None:
+        self._records.append(record)
+        if not record.pending:
             work, case, at = cell
-            work.tally.put(case, at, line)
-            (lane := self._lanes[work]).release(cell, line.run, answered=True)
+            work.tally.put(case, at, record)
+            (lane := self._lanes[work]).release(cell, record.run, answered=True)
             if not lane.first.is_trusted:
-                self._note_result(lane, line.opening, 1 + bool(line.reply and grades_for(cell)))
-            if line.opening is None:
+                self._note_result(lane, record.opening, 1 + bool(record.reply and grades_for(cell)))
+            if record.opening is None:
                 self.account.labelled += 1
-            elif not line.shared or line.reply:
-                self.account.openings[line.opening] += 1
+            elif not record.shared or record.reply:
+                self.account.openings[record.opening] += 1

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 from gadfly_core.errors import RecordsError, UsageError, brief, notes_of
 from gadfly_core.frame import Frame
@@ -29,7 +29,7 @@ class Tally:
 
     Inputs and trials are named by their place in the frame and its plan. `planned` is the most
     calls that the frame may take. If `examples` is made a dict, it gets the first record of each
-    label, by input and trial.
+    label, by input and trial. `bodies` has the hashes by trial id, if they are known already.
     """
 
     def __init__(self, frame: Frame, bodies: Mapping[str, str] | None = None) -> None:
@@ -51,8 +51,8 @@ class Tally:
         self._most = frame.quorum
         self._labels = {label: label for label in frame.labels}
         self._trial_at = {trial.id: at for at, trial in enumerate(self.trials)}
-        self._input_at: dict[str, int] = {}  # filled when a record is read: a new run reads none
-        self._bodies = bodies or {}
+        self._input_at = {name: at for at, name in enumerate(frame.input_ids)}
+        self._bodies = dict(bodies or {})
 
     @classmethod
     def of(cls, frame: Frame, records: Iterable[Record | Mapping[str, Any]]) -> "Tally":
@@ -67,94 +67,100 @@ class Tally:
             except RecordsError as error:
                 raise RecordsError(f"records[{number}]: {error}", *notes_of(error)) from None
 
-    def add(self, line: Record) -> None:
+    def add(self, record: Record) -> None:
         """Count a record, or refuse one that a run of this frame could not have made."""
-        frame = self.frame
-        try:
-            case, trial = self._input_at[line.input], self._trial_at[line.trial]
-        except KeyError:
-            case, trial = self._place_of(line) or self._refuse(line)
-        if not (
-            line.frame == frame.hash
-            and line.battery == frame.battery_kind
-            and line.body == self._body_hash(trial, line.run)
-            and 0 <= line.run < self._most
-            and (
-                line.observation in self._labels
-                if line.opening is None
-                else line.opening and line.observation is None
-            )
+        frame, remedy = self.frame, _SAME_FRAME
+        case, trial = self._input_at.get(record.input), self._trial_at.get(record.trial)
+        if record.frame != frame.hash:
+            fault = f"is of the frame {brief(record.frame[:12])}, not of {frame.hash[:12]!r}"
+        elif record.battery != frame.battery_kind:
+            fault = f"is of the battery {brief(record.battery)}, not {brief(frame.battery_kind)}"
+        elif case is None:
+            fault = "names an input that the frame does not have"
+        elif trial is None:
+            fault = "names a trial that the frame does not plan"
+        elif record.body != (self._bodies.get(record.trial) or self._body_hash(trial, record.run)):
+            fault = "has another body than is planned"
+        elif not 0 <= record.run < self._most:
+            fault = f"is outside the quorum of {frame.quorum}"
+        elif (
+            record.observation in self._labels
+            if record.opening is None
+            else record.opening and record.observation is None
         ):
-            is_pending = line.pending and not (line.observation or line.opening)
-            if is_pending and line.frame == frame.hash and self.offer(case, trial, line.run, line):
-                return
-            self._refuse(line)
-        self.put(case, trial, line)
+            return self.put(case, trial, record)
+        else:
+            is_pending = record.pending and not (record.observation or record.opening)
+            if is_pending and self.offer(case, trial, record.run, record):
+                return None
+            fault = "needs either one of the frame's labels as `observation`, or an `opening`"
+            remedy = "Remove the record, and make its call again."
+        raise RecordsError(f"{_call(record)} {fault}", remedy)
 
-    def add_kept(self, line: Record) -> None:
+    def add_kept(self, record: Record) -> None:
         """As `add`, for a record that stands in for a call: its prompt must be the planned one."""
-        self.add(line)
-        self.grades |= grades_in(line) if line.grade else {}
-        trial = self.trials[self._trial_at[line.trial]].for_run(line.run)
-        if line.prompt != prompt_hash(self.frame, trial, self._input_at[line.input]):
-            raise RecordsError(f"{_call(line)} has another prompt than is planned", _SAME_FRAME)
+        self.add(record)
+        self.grades |= grades_in(record)
+        trial = self.trials[self._trial_at[record.trial]].for_run(record.run)
+        if record.prompt != prompt_hash(self.frame, trial, self._input_at[record.input]):
+            raise RecordsError(f"{_call(record)} has another prompt than is planned", _SAME_FRAME)
 
-    def offer(self, case: int, trial: int, run: int, line: Record) -> bool:
+    def offer(self, case: int, trial: int, run: int, record: Record) -> bool:
         """Have a kept reply, of any frame, labelled in place of this run's call.
 
         False if it is not a reply of this frame's model to this run's request.
         """
-        if not (0 <= run < self._most and line.battery_hash == battery_hash(self.frame)):
+        if not (0 <= run < self._most and record.battery_hash == battery_hash(self.frame)):
             return False
         asked = self.trials[trial].for_run(run)
-        if not reply_of(line) or line.prompt != prompt_hash(self.frame, asked, case):
+        if not reply_of(record) or record.prompt != prompt_hash(self.frame, asked, case):
             return False
-        self.grades |= grades_in(line)
+        self.grades |= grades_in(record)
         if not self.answered(case, trial, run):
-            self.offered[case, trial, run] = line
+            self.offered[case, trial, run] = record
         return True
 
-    def offer_alike(self, line: Record) -> bool:
+    def offer_alike(self, record: Record) -> bool:
         """`offer` another frame's record for the run that has the same input, trial and number."""
-        place = self._place_of(line)
-        if place and (*place, line.run) not in self.offered:
-            return self.offer(*place, line.run, line)
+        place = self._place_of(record)
+        if place and (*place, record.run) not in self.offered:
+            return self.offer(*place, record.run, record)
         return False
 
-    def put(self, case: int, trial: int, line: Record) -> None:
+    def put(self, case: int, trial: int, record: Record) -> None:
         """Count a record that is known to fit the frame."""
         row = self._rows[case]
         if row is None:
             row = self._rows[case] = self._unasked.copy()
-        slot = trial * self._most + line.run
+        slot = trial * self._most + record.run
         if row[slot] is not MISSING:
-            raise RecordsError(f"{_call(line)} has a second record", "Keep one of the two.")
-        if line.observation is None:
+            raise RecordsError(f"{_call(record)} has a second record", "Keep one of the two.")
+        if record.observation is None:
             row[slot] = OPENING
-            self.openings[line.opening or ""] += 1
+            self.openings[record.opening or ""] += 1
         else:
-            row[slot] = self._labels[line.observation]
-            self.served.add(line.served)
-            if line.grade:
-                self.served.update(graders_of(line))
+            row[slot] = self._labels[record.observation]
+            self.served.add(record.served)
+            if record.grade:
+                self.served.update(graders_of(record))
         self.records += 1
         if self.examples is not None:
             kept = self.examples.setdefault((case, trial), {})
-            if line.run <= kept.get(line.observation, line).run:
-                kept[line.observation] = line
+            if record.run <= kept.get(record.observation, record).run:
+                kept[record.observation] = record
         if self.offered:
-            self.offered.pop((case, trial, line.run), None)
-        if line.shared:
+            self.offered.pop((case, trial, record.run), None)
+        if record.shared:
             self.shared += 1
-        if spent := line.usage:
+        if spent := record.usage:
             usage = self.usage
             for name in spent:
                 usage[name] = usage.get(name, 0) + spent[name]
 
-    def has(self, line: Record) -> bool:
+    def has(self, record: Record) -> bool:
         """Whether the call that this record is of has been counted."""
-        place = self._place_of(line)
-        return bool(place and 0 <= line.run < self._most and self.answered(*place, line.run))
+        place = self._place_of(record)
+        return bool(place and 0 <= record.run < self._most and self.answered(*place, record.run))
 
     def answered(self, case: int, trial: int, run: int) -> bool:
         row = self._rows[case]
@@ -210,33 +216,14 @@ class Tally:
 
     def _body_hash(self, at: int, run: int) -> str:
         trial = self.trials[at]
-        return self._bodies.get(trial.id) or trial.for_run(run).body_hash
+        if not trial.draws:  # else it has a body for each run
+            self._bodies[trial.id] = trial.body_hash
+        return trial.for_run(run).body_hash
 
-    def _place_of(self, line: Record) -> tuple[int, int] | None:
-        if not self._input_at:
-            self._input_at = {name: at for at, name in enumerate(self.frame.input_ids)}
-        case, trial = self._input_at.get(line.input), self._trial_at.get(line.trial)
+    def _place_of(self, record: Record) -> tuple[int, int] | None:
+        case, trial = self._input_at.get(record.input), self._trial_at.get(record.trial)
         return None if case is None or trial is None else (case, trial)
 
-    def _refuse(self, line: Record) -> NoReturn:
-        frame, remedy = self.frame, _SAME_FRAME
-        if line.frame != frame.hash:
-            fault = f"is of the frame {brief(line.frame[:12])}, not of {frame.hash[:12]!r}"
-        elif line.battery != frame.battery_kind:
-            fault = f"is of the battery {brief(line.battery)}, not {brief(frame.battery_kind)}"
-        elif line.input not in self._input_at:
-            fault = "names an input that the frame does not have"
-        elif line.trial not in self._trial_at:
-            fault = "names a trial that the frame does not plan"
-        elif line.body != self._body_hash(self._trial_at[line.trial], line.run):
-            fault = "has another body than is planned"
-        elif not 0 <= line.run < frame.quorum:
-            fault = f"is outside the quorum of {frame.quorum}"
-        else:
-            fault = "needs either one of the frame's labels as `observation`, or an `opening`"
-            remedy = "Remove the record, and make its call again."
-        raise RecordsError(f"{_call(line)} {fault}", remedy)
 
-
-def _call(line: Record) -> str:
-    return f"input {brief(line.input)}, trial {brief(line.trial)}, run {line.run}"
+def _call(record: Record) -> str:
+    return f"input {brief(record.input)}, trial {brief(record.trial)}, run {record.run}"

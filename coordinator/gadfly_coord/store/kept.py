@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,15 +35,15 @@ def count_kept(
         _count(file.existing, suite, Tally.add_kept, relabels=True)
     lines = tempfile.TemporaryFile()  # noqa: SIM115
 
-    def add(tally: Tally, line: Record) -> None:
+    def add(tally: Tally, record: Record) -> None:
         text = reader.text.rstrip()
-        if retry_openings and line.opening:
-            if not reply_of(line):
+        if retry_openings and record.opening:
+            if not reply_of(record):
                 return
             # Only its grade failed, so the reply is not bought again.
-            text = encode(line := replace(line, opening=None, pending=True))
-        if not (file.resumes and tally.has(line)):
-            tally.add_kept(line)
+            text = encode(record := replace(record, opening=None, pending=True))
+        if not (file.resumes and tally.has(record)):
+            tally.add_kept(record)
             lines.write(text + b"\n")
 
     for path in dict.fromkeys(paths):
@@ -59,19 +61,21 @@ def _count(
 ) -> None:
     """With `relabels`, the replies of other frames are offered to those that ask the same."""
     others, any_ours = 0, not suite.frames
-    for line in reader:
-        if (tally := suite.tally_of(line.frame)) is None:
-            alike = suite.tallies if relabels and line.battery_hash else ()
-            if sum(one.offer_alike(line) for one in alike):
+    for frame_hash, records in groupby(reader, attrgetter("frame")):
+        if tally := suite.tally_of(frame_hash):
+            any_ours = True
+            for record in records:
+                try:
+                    add(tally, record)
+                except RecordsError as error:
+                    raise reader.located(error) from None
+            continue
+        for record in records:
+            alike = suite.tallies if relabels and record.battery_hash else ()
+            if sum(one.offer_alike(record) for one in alike):
                 any_ours = True
             else:
-                others += not line.pending
-            continue
-        any_ours = True
-        try:
-            add(tally, line)
-        except RecordsError as error:
-            raise reader.located(error) from None
+                others += not record.pending
     if others and not any_ours:
         raise RecordsError(
             f"{reader.name}: none of its {counted(others, 'record')} is of a frame named here",

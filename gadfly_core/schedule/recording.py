@@ -1,4 +1,4 @@
-"""From a call's answer to the lines of the records that it gives."""
+"""From a call's answer to the records that it gives."""
 
 from msgspec.structs import replace
 
@@ -11,8 +11,8 @@ from gadfly_core.types import Observation
 Slots = list[tuple[Cell, int]]
 
 
-def line_of(cell: Cell, run: int, prompt_hash: str, seen: Observation, is_shared: bool) -> Record:
-    """A reply's line has neither a label nor an opening yet. A shared one spends nothing."""
+def record_of(cell: Cell, run: int, prompt_hash: str, seen: Observation, is_shared: bool) -> Record:
+    """A reply's record has neither a label nor an opening yet. A shared one spends nothing."""
     work, case, at = cell
     frame, trial = work.frame, work.tally.trials[at].for_run(run)
     return Record(
@@ -35,15 +35,15 @@ def line_of(cell: Cell, run: int, prompt_hash: str, seen: Observation, is_shared
     )
 
 
-def line_for_offer(cell: Cell, run: int, kept: Record) -> Record:
+def record_for_offer(cell: Cell, run: int, kept: Record) -> Record:
     """A kept reply as this run's. One from another frame is shared, and spends nothing."""
     work, case, at = cell
     frame, trial = work.frame, work.tally.trials[at].for_run(run)
-    line = replace(kept, observation=None, opening=None, grade=None, pending=False)
+    record = replace(kept, observation=None, opening=None, grade=None, pending=False)
     place = {"frame": frame.hash, "input": frame.input_ids[case], "trial": trial.id, "run": run}
     if all(getattr(kept, key) == value for key, value in place.items()):
-        return line
-    return replace(line, **place, body=trial.body_hash, usage={}, shared=True)
+        return record
+    return replace(record, **place, body=trial.body_hash, usage={}, shared=True)
 
 
 def as_asked(seen: Observation, wants_reply: bool) -> Observation:
