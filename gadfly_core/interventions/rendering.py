@@ -25,8 +25,8 @@ def render(frame: Frame, trial: Trial, case_index: int) -> Request:
         document = document_for(app, trial.text, case, passages)
     except ValueError as error:
         raise FrameError(
-            f"the input {brief(case.id)} cannot fill the document: {error}",
-            "Give it that variable, or give the kind `fixed` to spans that others depend on.",
+            f"the case {brief(case.id)} cannot fill the document: {error}",
+            "Give it that variable, or give the kind `fixed` to lines that others depend on.",
         ) from None
     tools = _tools(app["tools"], trial) if "tools" in app else ()
     if app.get("role") == "user" or not case.messages:

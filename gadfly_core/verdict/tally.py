@@ -51,7 +51,7 @@ class Tally:
         self._most = frame.quorum
         self._labels = {label: label for label in frame.labels}
         self._trial_at = {trial.id: at for at, trial in enumerate(self.trials)}
-        self._input_at = {name: at for at, name in enumerate(frame.input_ids)}
+        self._input_at = frame.input_places
         self._bodies = dict(bodies or {})
 
     @classmethod
