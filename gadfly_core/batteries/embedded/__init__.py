@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
@@ -121,6 +122,8 @@ def _as_text(message: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _load(name: str, revision: str | None) -> Model:
+    # OpenMP reads this as it loads. Threads that spin take the cores from those that they wait for.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     try:
         from gadfly_core.batteries.embedded.loading import load
     except ImportError as error:
