@@ -38,10 +38,12 @@ class Backoff:
         seconds = _FIRST_SECONDS * (1 << min(failures - 1, 10))
         return min(seconds, _MOST_SECONDS) * self._random.uniform(0.5, 1)
 
-    def started(self, now: float) -> None:
+    def started(self, now: float, least_gap: float) -> None:
         self.starts += 1
         self._sent.append(now)
-        self.next_start = self._minute.started(self.starts, now) if self._minute else 0
+        self.next_start = now + least_gap
+        if self._minute:
+            self.next_start = max(self.next_start, self._minute.started(self.starts, now))
         if gap := self._gap:
             self.next_start = max(self.next_start, now + max(gap, self._probe_seconds))
             self._probe_seconds = 0

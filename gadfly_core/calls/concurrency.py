@@ -7,6 +7,7 @@ MOST_AUTO = 64
 _GAIN = 4
 _QUICK_SECONDS = 0.005
 _TURNS_TO_QUEUE = 15
+_LEAST_STAGGER, _MOST_STAGGER = 0.0002, 0.0005
 _OWN_SECONDS_A_CALL = 0.00003  # what each call in flight adds to the others' time, on our side
 # A lost call adds 1 to the trouble, and one that will be tried again less. Each answer fades it.
 _TROUBLE_TO_NARROW, _RETRIED_TROUBLE, _FADING, _TRIES_TO_NARROW = 2.2, 0.5, 0.85, 3
@@ -24,13 +25,16 @@ class Concurrency:
 
     With a timeout of only a few calls' time, no second call could ever be risked. So one that may
     have to queue gets at least `queued_timeout`.
+
+    Calls that start together end together, and then wait their turn to be read and replaced while
+    their slots stand idle. So HTTP calls start `stagger` seconds apart.
     """
 
     def __init__(self, fixed: int | None) -> None:
         self.limit = self._wanted = fixed or 1
         self.auto = fixed is None
         self.ceiling = Ceiling()
-        self.queued_timeout = 0.0
+        self.queued_timeout = self.stagger = 0.0
         self._unqueued: deque[float] = deque(maxlen=9)  # seconds, of calls that had a slot at once
         self._sure_width, self._measured_since = 1, 0.0
         self._late_widths: list[float] = []
@@ -43,6 +47,7 @@ class Concurrency:
         seconds, self._trouble = now - start, self._trouble * _FADING
         theirs = max(seconds - (place - 1) * _OWN_SECONDS_A_CALL, 1e-9)
         if theirs < _QUICK_SECONDS and self.limit == MOST_AUTO:
+            self.stagger = 0
             return  # no queue to speak of, and at such rates the sums below would slow the run
         if len(self._spacings) == 1 and self._spacings[0] > 2 * seconds:
             # A first call may have had to load the model.
@@ -83,6 +88,8 @@ class Concurrency:
             self._unqueued.append(seconds)
         lone = _median(self._unqueued)
         width, self.queued_timeout = place * min(lone / seconds, 1), _TURNS_TO_QUEUE * lone
+        stagger = lone / MOST_AUTO / 2
+        self.stagger = min(stagger, _MOST_STAGGER) if stagger > _LEAST_STAGGER else 0
         if _GAIN * width >= place:
             self._late_widths.clear()
             self._wanted = max(self._wanted, min(round(_GAIN * width), MOST_AUTO))

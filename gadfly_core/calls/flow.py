@@ -101,7 +101,7 @@ class Flow:
                 probes.append(call)
                 wakes.append(hold.next_probe)
             elif now >= backoff.next_start and (stamp := self.pace.start(now)):
-                backoff.started(now)
+                backoff.started(now, self.concurrency.stagger if call.route.wire else 0)
                 running[call.number] = call
                 call.stamp, call.serial, call.place = stamp, backoff.starts, len(running)
                 call.is_probe, call.timeout = hold.held, call.route.timeout
