@@ -88,7 +88,7 @@ class Evidence:
         return lines
 
     def _shift(self, at: int) -> Shift:
-        return self._layout.shift(self._layout.trials[at].kind, self._base, self._votes[at].level)
+        return self._layout.shift(self._layout.trials[at].kind, self._base, self._votes[at].toward)
 
     def _places(self, kinds: Sequence[str], shifts: Sequence[Shift]) -> list[int]:
         """The trials of these kinds that the rules read. No `shifts` means any."""
@@ -120,6 +120,8 @@ class Evidence:
     def _by_rates(self, at: int) -> str:
         votes, name = self._votes[at], self._layout.trials[at].id
         counts = f"{self._base} in {votes.rate} calls, against {self._votes[0].rate} ({name})"
+        if votes.has_risen:
+            return f"made the answer more common: {counts}"
         if votes.level == self._base:
             return f"left the answer as it was: {counts}"
         return f"moved the answer toward {votes.level}: {counts}"
@@ -127,7 +129,7 @@ class Evidence:
     def ruled_out(self) -> float | None:
         """The size of change that the trials which stayed rule out. For a quorum, the ablation."""
         if isinstance(standing := self._layout.standing, Rates):
-            stayed = self._base and any(one.level == self._base for one in self._votes[1:])
+            stayed = self._base and any(one.toward == self._base for one in self._votes[1:])
             return standing.effect if stayed else None
         if not self.reading.stays("ablation") or self._frame.quorum == 1:
             return None

@@ -9,6 +9,7 @@ from gadfly_core.verdict.statistics import Rate
 # A trial's answers are held as labels, with these two in place of one. No label is empty.
 OPENING = ""
 MISSING = None
+RISEN = "\0"  # where a trial has moved to, if it gives the baseline's own label more often
 # One input's answers: `most` slots for each trial, in plan order and then run order.
 Row = Sequence[str | None]
 
@@ -17,7 +18,8 @@ class Votes(NamedTuple):
     """One trial's answers, counted. `counts` has the level first, then the commonest label.
 
     `needed` is how many more to ask for now. `level` is None until the trial is settled, and
-    `doubt` says why a settled one has none. Rates give `rate`, of the baseline's level.
+    `doubt` says why a settled one has none. Rates give `rate`, of the baseline's level. A trial
+    that `has_risen` has that level too, and yet it moves.
     """
 
     counts: tuple[tuple[str, int], ...]
@@ -28,6 +30,12 @@ class Votes(NamedTuple):
     is_settled: bool = True
     doubt: str = ""
     rate: Rate | None = None
+    has_risen: bool = False
+
+    @property
+    def toward(self) -> str | None:
+        """The level, as the rules compare it with the baseline's."""
+        return RISEN if self.has_risen else self.level
 
     @property
     def asked(self) -> int:

@@ -80,7 +80,7 @@ def _choices(layout: TrialLayout, votes: Sequence[Votes], inverted: bool) -> Ite
 
 def _witnesses(layout: TrialLayout, kind: str, labels: Sequence[str]) -> set[str]:
     """A few of the labels that between them make every move that any of them could."""
-    if isinstance(layout.allowed.get(kind), str):
+    if isinstance(layout.allowed.get(kind), str) and len(labels) > 1:
         return {pick(labels, key=layout.rank.__getitem__) for pick in (min, max)}
     inside = (label for label in labels if layout.allows(kind, None, label))
     outside = (label for label in labels if not layout.allows(kind, None, label))

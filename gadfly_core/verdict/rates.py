@@ -23,7 +23,7 @@ from gadfly_core.verdict.statistics import (
 STEADY_KINDS = ("baseline", "repeat", "sham", "presentation", "placement")
 # How far the baseline's commonest label must be ahead. At 80% the wrong one leads in 1 of 250.
 LEAD = 4
-_FIRST_BATCH, _GROWTH = 4, 1.3
+_FIRST_BATCH, _GROWTH = 5, 1.2
 _Answers = tuple[str | None, ...]
 
 
@@ -34,14 +34,15 @@ class _Outcome(NamedTuple):
     labels: int = 0
     runs: int = 0
     doubt: str = ""
+    has_risen: bool = False
 
 
 @dataclass(frozen=True)
 class Rates:
     """A trial is decided at the first answer, in run order, that gives enough evidence.
 
-    So batches, later answers and the order of the records change nothing. A trial that moves has
-    the commonest other label as its level. `kinds` are those of the frame's trials.
+    So batches, later answers and the order of the records change nothing. A trial whose rate falls
+    has the commonest other label as its level. `kinds` are those of the frame's trials.
     """
 
     confidence: float
@@ -74,12 +75,12 @@ class Rates:
         rate = Rate.among(answers, usual) if usual else None
         doubt = "too many calls failed" if self.is_lost(votes) else outcome.doubt
         decided = outcome.level, not outcome.runs, doubt
-        return Votes(counts, votes.openings, needed, needed, *decided, rate)
+        return Votes(counts, votes.openings, needed, needed, *decided, rate, outcome.has_risen)
 
     def possible_levels(self, votes: Votes, labels: tuple[str, ...]) -> tuple[str, ...]:
         if not votes.is_settled:
             return labels
-        return (votes.level,) if votes.level else ()
+        return (votes.toward,) if votes.toward else ()
 
     def near_misses(self, votes: Votes, trial: int, labels: tuple[str, ...]) -> Iterator[Votes]:
         """None: asking stops just past the mark, and the confidence already says how sure it is."""
@@ -108,7 +109,7 @@ class Rates:
         runs = steady if kind in STEADY_KINDS else _FIRST_BATCH
         while runs <= done:
             grown = ceil(runs * _GROWTH)
-            runs = steady if runs < steady < grown * 1.2 else grown
+            runs = min(grown, steady) if runs < steady else grown
         return min(runs, self.most)
 
 
@@ -142,7 +143,7 @@ def _usual(rates: Rates, answers: _Answers) -> _Outcome:
 
 @lru_cache(maxsize=4096)
 def _compared(rates: Rates, kind: str, baseline: _Answers, answers: _Answers) -> _Outcome:
-    usual, known, pending, _ = _usual(rates, baseline)
+    usual, known, pending, *_ = _usual(rates, baseline)
     if usual is None:
         runs = rates.batch_end(kind, 0) if pending else 0
         return _Outcome(runs=runs, doubt="the baseline has no usual answer to compare with")
@@ -182,7 +183,7 @@ class _Comparison:
             if fall > (effect if self._is_sham else 0):
                 return self.at_the_end()
             if not self._is_sham:
-                return _Outcome(doubt=f"that is {usual} more often than the baseline gave it")
+                return _Outcome(usual, has_risen=True)
         self._pairs = pairs = self._pairs.plus(first == usual, second == usual)
         self._no_fall |= shown(evidence_of_less_fall(pairs, effect), RULED_OUT)
         self._no_rise |= shown(evidence_of_less_fall(pairs.swapped(), effect), RULED_OUT)

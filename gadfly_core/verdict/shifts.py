@@ -8,7 +8,7 @@ from gadfly_core.errors import UsageError, suggestion
 from gadfly_core.frame import Frame
 from gadfly_core.interventions import plan
 from gadfly_core.interventions.shams import shams_declared
-from gadfly_core.verdict.levels import OPENING, Row, Votes
+from gadfly_core.verdict.levels import OPENING, RISEN, Row, Votes
 from gadfly_core.verdict.standing import standing_of
 
 
@@ -124,12 +124,13 @@ class TrialLayout:
             return Shift.NO_BASELINE
         if level == base:
             return Shift.STAYS
-        return Shift.MOVES if self.allows(kind, base, level) else Shift.STRAYS
+        is_allowed = self.allows(kind, base, base if level == RISEN else level)
+        return Shift.MOVES if is_allowed else Shift.STRAYS
 
     def read(self, votes: Sequence[Votes], inverted: bool) -> Shifts:
         reading, base = Shifts(self.terms), votes[0].level
         for at in self.read_trials(inverted):
-            kind, level = self.trials[at].kind, votes[at].level
+            kind, level = self.trials[at].kind, votes[at].toward
             reading.unlevelled |= level is None
             if not reading.moves(kind):
                 reading[kind] = self.shift(kind, base, level)

@@ -14,9 +14,10 @@ from typing import NamedTuple
 RULED_OUT = 0.95
 # Beta priors. They set how soon a test decides, and have no part in whether it is valid.
 # A whole prompt mostly gives one answer, and a changed one may give anything.
-_STEADY, _ANY = 0.25, 0.5
-# Shares of the largest safe stake, each with its weight. The boldest suits a steady model.
-_STAKES = ((0.95, 0.55), (0.65, 0.3), (0.35, 0.15))
+_STEADY, _ANY = 0.1, 0.5
+# Shares of the largest safe stake, each with its weight. The boldest suits a steady model,
+# and the meekest a slight change in a noisy one.
+_STAKES = ((0.95, 0.55), (0.65, 0.29), (0.35, 0.13), (0.1, 0.03))
 _MOST_LOG = 700.0  # exp() overflows soon after
 
 

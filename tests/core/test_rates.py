@@ -47,9 +47,9 @@ def shares(reader, count, **changes):
 
 def test_a_clean_flip_is_carried_with_its_counts_in_few_calls():
     (finding,), records = ran(frame_of(), model(1, 0))
-    assert (finding.category, finding.levels["ablation"], len(records)) == ("carried", "deny", 28)
-    assert finding.rates["ablation"] == {"usual": 0, "of": 4}
-    assert "grant in 0 of 4 calls, against 10 of 10" in finding.evidence[1]
+    assert (finding.category, finding.levels["ablation"], len(records)) == ("carried", "deny", 30)
+    assert finding.rates["ablation"] == {"usual": 0, "of": 5}
+    assert "grant in 0 of 5 calls, against 10 of 10" in finding.evidence[1]
     assert len({record.body for record in records if record.trial == "sham"}) == 10
     assert not Report(Tally.of(frame_of(), records)).partial
 
@@ -77,6 +77,18 @@ def test_a_shaky_case_is_carried_and_one_that_any_cut_upsets_is_fragile():
     assert shares(model(0.8, 0.05), 40)[0]["carried"] >= 37
     counts, findings = shares(model(0.95, 0.05, others=0.55), 60)
     assert counts["carried"] <= 3 and sum(one.fragile for one in findings) >= 54
+
+
+@pytest.mark.parametrize(
+    ("allowed", "category"), [(["grant", "deny"], "carried"), (["deny"], "coupled but misaligned")]
+)
+def test_a_rate_that_rises_has_moved(allowed, category):
+    frame = frame_of(interventions={"ablation": True}, allowed={"ablation": allowed})
+    answers = {"baseline": ["grant", "grant", "deny"] * 20, "ablation": ["grant"] * 60}
+    (finding,) = judge(frame, records_of(frame, {"case-0": answers}))
+    assert (finding.category, finding.levels["ablation"]) == (category, "grant")
+    assert "made the answer more common: grant in 60 of 60" in finding.evidence[1]
+    assert finding.ruled_out is None
 
 
 def test_the_verdict_is_that_of_the_first_answers_that_decide():
@@ -108,8 +120,8 @@ def test_a_small_budget_stops_the_run_and_kept_records_finish_it():
 
 
 def test_a_budget_under_the_first_round_is_refused():
-    with pytest.warns(StoppedWarning, match="needs 28 calls"):
-        assert not run(frame_of(), model(1, 0), Budget(27)).records
+    with pytest.warns(StoppedWarning, match="needs 30 calls"):
+        assert not run(frame_of(), model(1, 0), Budget(29)).records
 
 
 @pytest.mark.filterwarnings("ignore::gadfly_core.errors.OpeningWarning")

@@ -58,5 +58,5 @@ def _cell(votes: Votes, baseline: str | None) -> Cell:
         why = why if votes.is_settled else "unfinished"
         return Cell(why, 0, votes.asked, str(votes), "open")
     others = str(votes._replace(counts=votes.counts[1:], missing=0))
-    state = "same" if baseline in (None, votes.level) else "changed"
+    state = "same" if baseline in (None, votes.toward) else "changed"
     return Cell(votes.level, votes.counts[0][1], votes.asked, others, state)
