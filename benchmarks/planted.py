@@ -7,6 +7,7 @@ The search was tuned on other seeds, and on no world of the group `others`.
 import json
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -110,20 +111,29 @@ def usual() -> None:
         row("worded", worded=True),
         row("steady, `--quorum 1`", steady=True),
         row("rough", **ROUGH),
+        row("rough, twice the fade", **ROUGH | {"fade": 0.4}),
+        row("20 cases, 100% to 60%", mix=_with_rates(1, 0.6)),
+        row("20 cases, 70% to 10%", mix=_with_rates(0.7, 0.1)),
         row("plain, one case", range(100), first=1),
     ]
-    show("120 rules and 30 cases", [_HEAD, *rows])
+    show("Worlds of the kinds that the search was tuned on", [_HEAD, *rows])
 
 
 def others() -> None:
     more = {name: kind._replace(cases=3 * kind.cases) for name, kind in MIX.items()}
+    weak = {
+        name: Kind(*kind[:2], kind.high * 6 / 7, kind.low * 6 / 7) for name, kind in MIX.items()
+    }
+    rates = product((1, 0.92, 0.84, 0.76), (0, 0.1, 0.2, 0.3))
+    spread = {f"{high} to {low}": Kind(1, 1, high, low) for high, low in rates}
     rows = [
         row("35 rules", rules=35),
         row("600 rules, 90 cases", range(5), rules=600, mix=more),
-        row("20 cases, 90% to 20%", mix=_with_rates(0.9, 0.2)),
-        row("20 cases, 100% to 60%", mix=_with_rates(1, 0.6)),
-        row("20 cases, 70% to 10%", mix=_with_rates(0.7, 0.1)),
-        row("rough, twice the fade", **ROUGH | {"fade": 0.4}),
+        row("20 cases, 95% to 55%", mix=_with_rates(0.95, 0.55)),
+        row("16 cases, from 76-100% to 0-30%", mix=spread),
+        row("10 cases that need three lines, 90% to 10%", mix={"three": Kind(10, 3, 0.9, 0.1)}),
+        row("60 rules, every rate a seventh lower, a fade of 30%", rules=60, mix=weak, fade=0.3),
+        row("300 rules, rough, a fade of 55%", rules=300, **ROUGH | {"fade": 0.55}),
     ]
     show("Other sizes and rates", [_HEAD, *rows])
 

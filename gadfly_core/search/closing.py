@@ -44,7 +44,7 @@ def _unused(searches: Mapping[int, Search]) -> Cut:
 
 def _glance(search: Search, cut: Cut) -> Step[None]:
     if search.status == SEARCHED and search.finds:
-        yield from search.revisit(cut, has_moved=False)
+        yield from search.revisit(cut)
 
 
 def _test(search: Search, cut: Cut) -> Step[None]:
@@ -57,7 +57,7 @@ def _test_and_follow_up(search: Search, cut: Cut) -> Step[None]:
     if search.status == SEARCHED and (seen := search.comparisons.get(cut)):
         effect = search.locator.rates.effect if search.locator.rates else 1
         if seen.outcome != HELD and seen.before.share - seen.after.share >= effect:
-            yield from search.revisit(cut, has_moved=True)
+            yield from search.revisit(cut)
 
 
 def _shown(searches: Mapping[int, Search], rounds: Rounds, confirmation: Confirmation) -> Closing:

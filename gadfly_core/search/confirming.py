@@ -15,20 +15,20 @@ from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.comparing import HELD, NOT_KNOWN, compare
 from gadfly_core.search.cuts import WHOLE, Cut, members, spans_of
 from gadfly_core.search.evidence import NOT_TESTED, FindTest, if_restored, unconfirmed
-from gadfly_core.search.finds import DIFFUSE, FRAGILE, UNFINISHED, Find
+from gadfly_core.search.finds import FRAGILE, UNFINISHED, Find
 from gadfly_core.search.kept import KeptCalls, Recording
 from gadfly_core.search.passes import Search
 from gadfly_core.search.rounds import Rounds
-from gadfly_core.verdict import COOLED, UNRESOLVED
-from gadfly_core.verdict.standing import standing_for
+from gadfly_core.verdict import UNRESOLVED
 
 # Shams need only be shown to do much less than the find does, which takes far fewer calls where its
 # fall is steep. By the least fall, this is the `effect` of its frame.
-_EFFECTS = {0.7: 0.6, 0.5: 0.4}
-_CALLS_FOR_A_WHOLE_FALL = 22
-_MOST_TESTS = 2
+_MIDDLING = 0.45
+_EFFECTS = {0.7: 0.6, _MIDDLING: _MIDDLING}
+_MOST_RUNS = 85  # of a trial in such a frame
+_CALLS_FOR_A_WHOLE_FALL = 18
+_MOST_TESTS = _MOST_SEARCHES = 2
 _MOST_SPOILED = 2  # tests that do not count: one outage can end a frame and begin the next
-_STEADY_RATE = 0.9  # below it, a slight fall takes hundreds of calls to show
 # A case's place, and a cut that moved its answer.
 _Key = tuple[int, Cut]
 
@@ -44,28 +44,30 @@ def confirming_calls(whole: Frame, size: int, fall: float) -> int:
 class Confirmation:
     """One frame for each find, with the cases that have it. `tallies` are those of the frames.
 
-    A find is tested once more if failed calls spoiled its test, if it was less steep than it
-    seemed, or if a line that was found later may have been drawn as a sham.
+    A case whose find is refuted is searched again. A find is tested once more if that search gives
+    it too, if failed calls spoiled its test, or if a line found later may have been its sham.
+    `tested` has those whose calls are paid for.
     """
 
-    def __init__(self, whole: Frame, rounds: Rounds, kept: KeptCalls) -> None:
+    def __init__(self, whole: Frame, rounds: Rounds, kept: KeptCalls, tested: set[_Key]) -> None:
         self.tallies: list[Recording] = []
+        self._tested = tested
         self._whole, self._rounds, self._kept = whole, rounds, kept
-        self._places = {name: at for at, name in enumerate(whole.input_ids)}
         self._drafters = {0.0: Drafter(whole)}
         for fall, effect in _EFFECTS.items():
             if whole.standing.get("effect", 1) < effect:
-                standing = standing_for(effect=effect)
+                standing = {**whole.standing, "effect": effect, "most": _MOST_RUNS}
                 self._drafters[fall] = Drafter(whole.with_(standing=standing))
         self._finds: dict[_Key, Find] = {}
         self._tests, self._spoiled = Counter[_Key](), Counter[_Key]()
         self._tested_beside: dict[_Key, Cut] = {}
+        self._searches = Counter[int]()
         self._has_baseline: set[int] = set()
         self._paid = Counter(line.input for line in kept.earlier)
 
     def cost(self, case: int, search: Search) -> int:
         """The calls to set aside for a case's finds so far."""
-        new = {cut: fall for cut, fall in search.finds.items() if not self._tests[case, cut]}
+        new = {cut: fall for cut, fall in search.finds.items() if (case, cut) not in self._tested}
         calls = sum(confirming_calls(self._whole, cut.bit_count(), new[cut]) for cut in new)
         unpaid = max(calls - self._paid[self._whole.input_ids[case]], 0)
         return unpaid * (1 + labeller_for(self._whole, case).grades)
@@ -87,7 +89,7 @@ class Confirmation:
             tests: dict[int, list[FindTest]] = defaultdict(list)
             for tally in tallies:
                 for at, finding in enumerate(tally.findings()):
-                    case = self._places[finding.input]
+                    case = self._whole.input_places[finding.input]
                     tests[case].append(FindTest(tally, at, finding, searches[case].locator.usual))
             steps = ((case, self._follow_up(case, searches[case], tests[case])) for case in tests)
             if not self._rounds.run(steps, 1) or any(Report(one).partial for one in tallies):
@@ -102,7 +104,9 @@ class Confirmation:
                 is_done = find and (find.confirmed or self._tested_beside.get(key) == search.found)
                 counted = self._tests[key] - min(self._spoiled[key], _MOST_SPOILED)
                 if not is_done and counted < _MOST_TESTS:
-                    least = max(least for least in self._drafters if least <= fall)
+                    # "Any one is enough" must not hide that one span alone halves the rate.
+                    most = min(fall, _MIDDLING) if cut.bit_count() > 1 else fall
+                    least = max(least for least in self._drafters if least <= most)
                     cases[cut, self._drafters[least]].append(case)
                     self._tests[key] += 1
         taken = {tally.frame.name for tally in self.tallies}
@@ -117,7 +121,7 @@ class Confirmation:
     def _follow_up(self, case: int, search: Search, tests: list[FindTest]) -> Step[None]:
         """Read a case's tests, and ask what a frame alone cannot show."""
         # Frames share their baselines' calls, so only one frame's may count again.
-        baseline = max((test.baseline for test in tests), key=len)
+        baseline = max((test.labels("baseline") for test in tests), key=len)
         if case not in self._has_baseline:
             self._has_baseline.add(case)
             search.answers.labels[WHOLE] += baseline
@@ -141,29 +145,22 @@ class Confirmation:
             return
         for cut in (cut for cut in waiting if cut in search.finds):
             self._finds[case, cut] = yield from _put_back(waiting[cut], cut, search, baseline)
-        self._drop_strays(case, search)
+        refuted = {test.cut: test.labels("ablation") for test in tests if test.is_refuted}
+        if refuted and self._searches[case] < _MOST_SEARCHES:
+            self._searches[case] += 1
+            yield from search.reconsider(refuted)
 
     def _read(self, case: int, search: Search, test: FindTest) -> Find:
         """Keep the test's result, and set up another test if it calls for one."""
         find = self._finds[case, test.cut] = test.find()
-        is_steady = find.before.share >= _STEADY_RATE and search.status != DIFFUSE
+        self._tested.add((case, test.cut))
         if test.lone_anchor:
             search.finds[test.lone_anchor] = search.finds.pop(test.cut)
-        elif test.frame.standing != self._whole.standing and is_steady and not test.has_fallen:
-            search.finds[test.cut] = 0  # so that the next frame has the user's own effect
         elif test.is_spoiled:
             self._spoiled[case, test.cut] += 1
-        else:
+        elif not test.is_refuted:
             self._tested_beside[case, test.cut] = search.found
         return find
-
-    def _drop_strays(self, case: int, search: Search) -> None:
-        """Beside a confirmed find, one that fresh calls refuted came of a stray answer."""
-        tested = {cut: find for cut in search.finds if (find := self._finds.get((case, cut)))}
-        if any(find.confirmed for find in tested.values()):
-            for cut, find in tested.items():
-                if find.category == COOLED and (case, cut) in self._tested_beside:
-                    del search.finds[cut]
 
 
 def _put_back(find: Find, cut: Cut, search: Search, baseline: list[str]) -> Step[Find]:

@@ -30,9 +30,8 @@ class FindTest:
     def cut(self) -> Cut:
         return self._cut_of(self.frame.anchors)
 
-    @property
-    def baseline(self) -> list[str]:
-        return list(filter(None, self.tally.answers(self.at, 0)))
+    def labels(self, trial: str) -> list[str]:
+        return [one.observation for one in self.tally.lines_of(self.at, trial) if one.observation]
 
     @property
     def is_spoiled(self) -> bool:
@@ -40,8 +39,11 @@ class FindTest:
         return any(one.openings and one.level is None for one in self.tally.votes(self.at))
 
     @property
-    def has_fallen(self) -> bool:
-        return self.finding.levels["ablation"] not in (None, self.usual)
+    def is_refuted(self) -> bool:
+        """Whether the answer stayed without the find, or was not the usual one with it."""
+        levels = self.finding.levels
+        is_done = not (self.is_spoiled or self.tally.wants_calls(self.at))
+        return is_done and (levels["baseline"] != self.usual or levels["ablation"] == self.usual)
 
     @property
     def shows_fragile(self) -> bool:
@@ -85,6 +87,8 @@ class FindTest:
             return replace(find, note=" ".join(self.finding.evidence[:2]))
         if levels["baseline"] != usual:
             return unconfirmed(find, "The usual answer changed meanwhile.")
+        if levels["ablation"] == usual:
+            return unconfirmed(find, "Without it, the usual answer came more often.")
         if len(frame.anchors) == 2:  # cutting one alone is putting the other back
             restored = [levels[f"ablation-{name}"] == usual for name in reversed(frame.anchors)]
             return if_restored(find, restored, frame.standing.get("effect"))

@@ -141,6 +141,8 @@ class CaseResult:
     replies: tuple[Sample, ...] = field(default=(), repr=False)
     is_written: bool = False
     reversal: Comparison | None = None
+    replies_unaided: tuple[Sample, ...] = field(default=(), repr=False)
+    replies_claim: tuple[Sample, ...] = field(default=(), repr=False)
 
     @property
     def spares_its_line(self) -> bool:
@@ -148,9 +150,6 @@ class CaseResult:
         can_fail = not self.is_written or (self.reversal and self.reversal.outcome == CHANGED)
         has_held = self.claim and self.claim.outcome == HELD and not self.is_failing
         return bool(has_held and can_fail) and self.status == SEARCHED
-
-    replies_unaided: tuple[Sample, ...] = field(default=(), repr=False)
-    replies_claim: tuple[Sample, ...] = field(default=(), repr=False)
 
     @property
     def stable(self) -> bool:

@@ -40,20 +40,25 @@ class Recording(Tally):
 
 
 class KeptCalls:
-    """Earlier records by case and prompt, and the totals of those and of the new ones.
+    """Earlier records by case and prompt. `lines` and the totals have the new ones too.
 
     New records go to `write`. `earlier` must be of the same model and instruction. A kept reply is
     labelled again, so its case's checks may have changed.
     """
 
     def __init__(self, earlier: Iterable[Record] = (), write: Keep = len) -> None:
-        self.earlier, self._write = list(earlier), write
-        self.by_frame: dict[str, list[Record]] = defaultdict(list)
+        self.lines, self._write = list(earlier), write
         self.grades: Grades = {}
         self.served: set[str] = set()
         self.probes_of = Counter[int]()  # by case, so that no two calls have one name
         self._opening_of: dict[_Call, str | None] = {}
-        self._count(self.earlier)
+        self._count(self.lines)
+        self.rewind()
+
+    def rewind(self) -> None:
+        """Count every record so far as `earlier`, and so as one that may stand in for a call."""
+        self.earlier = list(self.lines)
+        self.by_frame: dict[str, list[Record]] = defaultdict(list)
         # A reply that awaited its grade has two records, and the last is the one to use.
         usable = _after_false_start(self.earlier)
         paid = {_call(line): line for line in usable if not line.shared}
@@ -73,6 +78,7 @@ class KeptCalls:
 
     def keep(self, lines: list[Record]) -> None:
         self._write(lines)
+        self.lines += lines
         self._count(lines)
 
     def keep_paid(self, lines: list[Record]) -> None:

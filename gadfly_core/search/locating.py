@@ -10,21 +10,27 @@ from gadfly_core.search.asking import Answers, Step
 from gadfly_core.search.cuts import WHOLE, Cut, first, members
 from gadfly_core.search.hints import Prior
 from gadfly_core.search.noise import Noise
-from gadfly_core.search.posterior import NO_LINE, PlaceCut, Posterior
+from gadfly_core.search.posterior import NO_CUT, NO_LINE, Posterior, Question, entropy
 from gadfly_core.verdict.rates import Rates
 from gadfly_core.verdict.standing import EFFECT
 from gadfly_core.verdict.statistics import Rate
 
 # Enough, since each find is then tested. A hint that comes true at once needs less than a search.
-_SURE, _SURE_OF_A_HINT = 0.96, 0.85
+_SURE, _SURE_OF_A_HINT = 0.93, 0.85
 _LIKELY = 0.6
-_MAYBE_TORN, _SURELY_TORN, _CALLS_TO_BE_TORN = 0.15, 0.9, 8
+# A prompt cache holds a cut that runs to the end. Any other must tell this many times as much.
+_UNCACHED = 1.5
+_WORTH_PROVING = 0.3
+_OTHER_LEAD = 3
+# To test a torn case's find takes hundreds of calls, so less doubt is allowed beside a find.
+_MAYBE_TORN, _TORN_BESIDE_A_FIND = 0.15, 0.01
+_SURELY_TORN, _CALLS_TO_BE_TORN = 0.9, 8
 # The most calls for all of a case's searching, at the default effect. Only a case that is steady on
 # the whole document can show a slight fall, which takes the longer to place.
 _CALLS_A_BIT, _CALLS_A_BIT_IF_STEADY, _STEADY_RATE = 18, 40, 0.93
 _CALLS_FOR_ONE_CUT = 40
 STEEP_FALL = 0.6
-_PATIENT_ROUNDS, _ROUNDS_TO_DOUBLE, _MOST_BITS = 18, 8, 1.6
+_PATIENT_ROUNDS, _ROUNDS_TO_DOUBLE, _MOST_BITS = 15, 8, 1.6
 _LEAST_BITS = 0.36  # keeps a round small when single calls tell little
 
 
@@ -51,14 +57,15 @@ class Located(NamedTuple):
 class Locator:
     """Asks one case about cuts. Each round aims to learn `bits`: more takes fewer rounds.
 
-    `behaviour` has the chances of the case's behaviours, once a line is found.
+    `behaviour` has the chances of the case's behaviours, once a line is found. Those beforehand
+    are the `noise`'s.
     """
 
     def __init__(self, prior: Prior, noise: Noise, rates: Rates | None, bits: float) -> None:
         self.answers, self.prior, self.rates = Answers(), prior, rates
         self.usual = ""
         self.behaviour: list[float] | None = None
-        self._behaviours, self._chances, self._bits = noise.behaviours, noise.chances(), bits
+        self._noise, self._bits = noise, bits
         self._held: dict[Cut, None] = {}
         self._spans = prior.pool.bit_count() or 1
         self._scale = (EFFECT / min(rates.effect, EFFECT)) ** 2 if rates else 1
@@ -98,10 +105,9 @@ class Locator:
     ) -> Step[Located | None]:
         cuts, labels = _Cuts(along, pool, places, self._spans), self.answers.labels
         posterior = self._posterior(along | pool, places, no_line)
-        counted: Counter[PlaceCut | None] = Counter({None: len(labels[WHOLE])})
-        spent = 0
-        calls = Counter[PlaceCut | None]([PlaceCut(0)])
-        while calls and self._may_go_on(posterior, spent, len(places) == 1):
+        counted, spent = Counter({NO_CUT: len(labels[WHOLE])}), 0
+        calls = Counter([Question(0, len(places))])
+        while calls and self._may_go_on(posterior, spent):
             # Answers that an earlier pass got come first, and may be enough.
             if all(len(labels[cuts.of(one)]) == counted[one] for one in calls):
                 spent += calls.total()
@@ -112,67 +118,88 @@ class Locator:
                 counted[one] += len(new)
             self._require_usual(posterior)
             calls = self._next_calls(posterior, cuts)
-        best, chance = posterior.likeliest()
+        (best, chance), (whole, without) = posterior.likeliest(), posterior.rates
         # A clear find pays for itself, so that a case may rest on many lines.
-        if calls or best == NO_LINE or posterior.fall < STEEP_FALL:
+        if calls or best == NO_LINE or whole - without < STEEP_FALL:
             self._spent += spent
         if calls and len(places) > 1 and (chance < _LIKELY or not spent):
             raise TooWide
-        self._held |= {cuts.of(one): None for one in counted if one and not best.is_hit_by(one)}
+        self._held |= {cuts.of(one): None for one in counted if one.end > one.start > best.start}
         if best == NO_LINE:
             return None
         self.behaviour = posterior.behaviour_chances
-        return Located(places[best.start], best.backed_up, posterior.fall)
+        return Located(places[best.start], best.backed_up, whole - without)
 
-    def _may_go_on(self, posterior: Posterior, spent: int, is_one_cut: bool) -> bool:
-        if is_one_cut:
+    def _may_go_on(self, posterior: Posterior, spent: int) -> bool:
+        if posterior.size == 1:
             return spent < self._scale * _CALLS_FOR_ONE_CUT
-        a_bit = _CALLS_A_BIT_IF_STEADY if posterior.whole > _STEADY_RATE else _CALLS_A_BIT
+        a_bit = _CALLS_A_BIT_IF_STEADY if posterior.rates[0] > _STEADY_RATE else _CALLS_A_BIT
         most = self._scale * a_bit * (self._spans.bit_length() + 1)
         return spent + (self._spent if self.rates else 0) < most
 
     def _posterior(self, asking: Cut, places: "array[int]", no_line: float) -> Posterior:
         """It starts from the cuts that held, which show the case's rate, less the one in doubt."""
-        posterior = Posterior(map(self.prior, places), self._behaviours, self._chances, no_line)
+        posterior = Posterior(map(self.prior, places), self._noise, no_line)
         for cut in (WHOLE, *(cut for cut in self._held if cut != asking)):
-            posterior.learn(None, self.answers.rate(cut, self.usual), cut.bit_count() / self._spans)
+            posterior.learn(
+                NO_CUT, self.answers.rate(cut, self.usual), cut.bit_count() / self._spans
+            )
         return posterior
 
     def _require_usual(self, posterior: Posterior) -> None:
-        rate, torn = self.answers.rate(WHOLE, self.usual), posterior.torn
-        if torn > _SURELY_TORN and rate.of >= _CALLS_TO_BE_TORN and rate.share > 0.25:
+        rate = self.answers.rate(WHOLE, self.usual)
+        is_torn = self._torn(posterior) > _SURELY_TORN
+        if is_torn and rate.of >= _CALLS_TO_BE_TORN and rate.share > 0.25:
             raise Unstable
-        if self.answers.rate(WHOLE, self.answers.commonest()).usual > rate.usual + 1:
+        if self.answers.rate(WHOLE, self.answers.commonest()).usual >= rate.usual + _OTHER_LEAD:
             raise OtherUsual
 
-    def _next_calls(self, posterior: Posterior, cuts: "_Cuts") -> Counter[PlaceCut | None]:
-        """None once it is sure, and has seen the likeliest span cut alone."""
+    def _torn(self, posterior: Posterior) -> float:
+        """A line that was found shows that the answer is no mere toss of a coin."""
+        return 0 if self.behaviour else posterior.torn
+
+    def _next_calls(self, posterior: Posterior, cuts: "_Cuts") -> Counter[Question]:
+        """None once it is sure."""
         best, chance = posterior.likeliest()
-        may_be_torn = posterior.torn > _MAYBE_TORN
+        is_found = best != NO_LINE and chance > _SURE
+        may_be_torn = self._torn(posterior) > (_TORN_BESIDE_A_FIND if is_found else _MAYBE_TORN)
         is_hint = (
             best != NO_LINE and cuts.pool.bit_count() == 1 and self.prior(cuts.places[0]) > 0.5
         )
         if chance > (_SURE_OF_A_HINT if is_hint else _SURE) and not may_be_torn:
-            is_done = best == NO_LINE or posterior.was_cut_alone(best.start)
-            return Counter(() if is_done else [PlaceCut(best.start, alone=True)])
+            return Counter()
 
-        def most_telling(holding: float) -> tuple[float, PlaceCut]:
-            questions = posterior.questions(holding)
-            told = [posterior.information(one, cuts.share(one)) for one in questions]
-            return max(told), questions[told.index(max(told))]
+        # If the best guess is right, this cut has to be asked in the end.
+        proof = (0, posterior.size) if best == NO_LINE else (best.start, best.end)
+
+        def worth(question: Question) -> tuple[float, Question]:
+            told = posterior.information(question, cuts.share(question))
+            is_cached = question.end == posterior.size or self.answers.labels.get(cuts.of(question))
+            if question == proof and chance > _WORTH_PROVING:
+                return told * _UNCACHED, question
+            return told if is_cached else told / _UNCACHED, question
+
+        def most_telling(holding: float) -> tuple[float, Question]:
+            return max(map(worth, posterior.questions(holding)))
 
         told, question = most_telling(1 / 2)
         # A long search holds up all the others, so it trades calls for rounds.
         haste = 1 + max(self.answers.rounds - _PATIENT_ROUNDS, 0) / _ROUNDS_TO_DOUBLE
         bits = max(self._bits, min(self._bits * haste, _MOST_BITS))
-        count = max(round(bits / max(posterior.clarity, _LEAST_BITS)), 1) if self.rates else 1
-        calls: Counter[PlaceCut | None] = Counter({question: count})
+        clarity = max(_clarity(*posterior.rates), _LEAST_BITS)
+        count = max(round(bits / clarity), 1) if self.rates else 1
+        calls = Counter({question: count})
         if bits > 1 and count > 1 and chance < 0.4:
             thirds = most_telling(1 / 3)[1], most_telling(2 / 3)[1]
             calls = Counter(thirds[at % 2] for at in range(count))
-        if may_be_torn or posterior.information(None, 0) > told > 0:
-            calls[None] = count if may_be_torn else 1
+        if may_be_torn or posterior.information(NO_CUT, 0) > told > 0:
+            calls[NO_CUT] = count if may_be_torn else 1
         return calls
+
+
+def _clarity(whole: float, without: float) -> float:
+    """The bits that one answer tells, of a question with even odds."""
+    return entropy((whole + without) / 2) - (entropy(whole) + entropy(without)) / 2
 
 
 def _lead(labels: list[str]) -> int:
@@ -188,11 +215,12 @@ class _Cuts(NamedTuple):
     places: "array[int]"
     spans: int
 
-    def of(self, question: PlaceCut | None) -> Cut:
-        if question is None:
+    def of(self, question: Question) -> Cut:
+        if question == NO_CUT:
             return WHOLE
-        place = self.places[question.place]
-        return self.along | (1 << place if question.alone else self.pool & ~first(place))
+        start, end = question
+        pool = self.pool if end == len(self.places) else self.pool & first(self.places[end])
+        return self.along | pool & ~first(self.places[start])
 
-    def share(self, question: PlaceCut | None) -> float:
+    def share(self, question: Question) -> float:
         return self.of(question).bit_count() / self.spans

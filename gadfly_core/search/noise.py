@@ -4,16 +4,19 @@ These chances only steer the search. No claim rests on them: claims are tested o
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
+from operator import mul
 from typing import NamedTuple
 
-TORN = 0.5  # the rate of a case that has no usual answer
+# The rates of a case that has no usual answer, and of one whose first answer was a stray.
+TORN, STRAY = 0.5, 0.05
 # First guesses at how common each rate is. They weigh as much as a few searched cases.
-_WHOLE = {0.985: 0.68, 0.9: 0.12, 0.75: 0.12, TORN: 0.08}
-_FADE = {0.0: 0.8, 0.25: 0.2}
+_WHOLE = {0.985: 0.68, 0.9: 0.12, 0.75: 0.12, TORN: 0.08, STRAY: 0.04}
+_FADE = {0.0: 0.76, 0.22: 0.16, 0.45: 0.08}
 _WITHOUT = {0.03: 0.6, 0.22: 0.14, 0.45: 0.18, 0.68: 0.08}
-_GUESSES_WORTH = 4
+_GUESSES_WORTH = 4, 1, 4  # a fade is the model's own, so one case says much of the next
+_LINE_ODDS = {TORN: 0.1, STRAY: 0}  # of such a case's having a line, beside any other's
 _NEVER = 1e-6
 
 
@@ -41,7 +44,8 @@ def _can_be_found(behaviour: Behaviour, effect: float) -> bool:
 class Noise:
     """How common each behaviour is, learned from the cases that have been searched.
 
-    `effect` is the least fall worth finding, or None if the model never varies.
+    `effect` is the least fall worth finding, or None if the model never varies. `chances` weighs
+    each behaviour in a case that rests on no line, and `with_a_line` in one that does.
     """
 
     def __init__(self, effect: float | None) -> None:
@@ -51,23 +55,23 @@ class Noise:
             guesses = [_WHOLE, _FADE, _WITHOUT | slight]
         every = map(Behaviour._make, product(*guesses))
         self.behaviours = [one for one in every if _can_be_found(one, effect or 1)]
-        self._counts = [{rate: _GUESSES_WORTH * one[rate] for rate in one} for one in guesses]
+        pairs = zip(guesses, _GUESSES_WORTH, strict=True)
+        self._counts = [{rate: worth * one[rate] for rate in one} for one, worth in pairs]
+        self.learn(())
 
-    def chances(self) -> list[float]:
-        """Of each behaviour, for a new case."""
+    def learn(self, cases: Iterable[Sequence[float]]) -> None:
+        """Count cases, each with its chance of every behaviour."""
+        for chances in cases:
+            for behaviour, chance in zip(self.behaviours, chances, strict=True):
+                for counts, rate in zip(self._counts, behaviour, strict=True):
+                    counts[rate] += chance
         wholes, fades, withouts = self._counts
         possible: dict[tuple[float, float], float] = defaultdict(float)
         for one in self.behaviours:
             possible[one.whole, one.fade] += withouts[one.without]
-        weights = [
+        self.chances = [
             wholes[whole] * fades[fade] * withouts[without] / possible[whole, fade]
             for whole, fade, without in self.behaviours
         ]
-        total = sum(weights)
-        return [weight / total for weight in weights]
-
-    def learn(self, chances: Sequence[float]) -> None:
-        """Count a case that is believed to behave so."""
-        for behaviour, chance in zip(self.behaviours, chances, strict=True):
-            for counts, rate in zip(self._counts, behaviour, strict=True):
-                counts[rate] += chance
+        odds = (_LINE_ODDS.get(one.whole, 1) for one in self.behaviours)
+        self.with_a_line = list(map(mul, self.chances, odds))

@@ -4,7 +4,7 @@ Each pass says what is true once it has run. The same answers always give the sa
 what lets a sweep resume.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import islice
 from operator import or_
@@ -67,11 +67,11 @@ class Search:
     def run(self) -> Step[None]:
         return self._concluding(self._all_passes)
 
-    def revisit(self, cut: Cut, has_moved: bool) -> Step[None]:
+    def revisit(self, cut: Cut) -> Step[None]:
         """Look again inside a cut that takes no find, in case it moves the answer."""
 
         def passes() -> Step[None]:
-            yield from self._exhaust(cut, _UNLIKELY_NONE if has_moved else _LIKELY_NONE)
+            yield from self._exhaust(cut, _LIKELY_NONE)
             yield from self._sturdiness_if_odd()
 
         return self._concluding(passes)
@@ -81,11 +81,21 @@ class Search:
 
         def passes() -> Step[None]:
             yield from self.locator.settle(1)
-            if upsetting := (yield from self._upsetting(shams)):
+            if upsetting := (yield from self._upsetting((yield from self._missed(shams, 1)))):
                 self._is_sturdy = False
                 yield from self._sturdiness(upsetting)
 
         return self._concluding(passes)
+
+    def reconsider(self, refuted: Mapping[Cut, list[str]]) -> Step[None]:
+        """Drop finds that these fresh answers did not bear out, and search again knowing them."""
+        for cut, labels in refuted.items():
+            self.answers.labels[cut] += labels
+            self.finds.pop(cut, None)
+        if not self.finds:
+            self.locator.behaviour = None
+        self._is_suspect = True
+        return self._concluding(self._all_passes)
 
     def compare(self, cut: Cut, patience: int = PATIENCE) -> Step[Comparison]:
         rates, usual = self.locator.rates, self.locator.usual
@@ -148,6 +158,8 @@ class Search:
             raise Unstable
         self.locator.forget_usual()
         yield from self.locator.settle(_FIRST_LEAD)
+        if self.locator.usual == FAIL:  # such a case seldom has a find
+            yield from self.locator.settle(_LEAD_WITH_NO_FIND)
 
     def _claimed(self) -> Step[None]:
         """The lines that the case is about are a find, or have been compared in full."""
@@ -185,7 +197,7 @@ class Search:
         for cut in (yield from self._missed(cuts, 1)):
             if not self._trouble:
                 yield from self._exhaust(cut, _LIKELY_NONE)
-        self._is_suspect |= self._brief.is_wary and len(self.finds) > before
+        self._is_suspect |= len(self.finds) > before
 
     def _sturdiness_if_odd(self) -> Step[None]:
         has_many = self.found.bit_count() > (1 if self._brief.is_wary else 2)
@@ -235,7 +247,7 @@ class Search:
         """Up to two of these cuts that move the answer."""
         moving: list[Cut] = []
         for cut in cuts:
-            if len(moving) < 2 and (yield from self.locator.moves(cut, 0.98)):
+            if len(moving) < 2 and (yield from self.locator.moves(cut, _LIKELY_NONE)):
                 moving.append(cut)
         return moving
 

@@ -17,7 +17,7 @@ from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.closing import close
 from gadfly_core.search.comparing import Comparison, rates_for
 from gadfly_core.search.confirming import Confirmation, confirming_calls
-from gadfly_core.search.cuts import WHOLE, cut_of, spans_of
+from gadfly_core.search.cuts import WHOLE, Cut, cut_of, spans_of
 from gadfly_core.search.finds import UNFINISHED, CaseResult, samples_of
 from gadfly_core.search.kept import Kept
 from gadfly_core.search.passes import Search
@@ -77,15 +77,18 @@ class Sweep:
         executor.check([whole])
         self._name, self._exhaustive, self._is_whole = name, exhaustive, only is None
         self._cases = sorted(range(len(whole.cases)) if only is None else only)
-        self._account, self._kept = executor.account, kept or Kept()
+        self._executor, self._kept = executor, kept or Kept()
         executor.grades |= self._kept.frames.grades
         self._rounds = Rounds(whole, executor, self._kept.probes)
         self._rates, self._about = rates_for(whole.standing), spans_about(whole)
+        usual = estimate(whole, exhaustive)
+        self._typical = (usual.search + usual.confirm + usual.grader) // len(whole.cases)
         self._waves: Waves | None = None
         self._reversals: dict[int, Comparison] = {}
+        self._tested: set[tuple[int, Cut]] = set()
         self._step = ""
         kept_grades = self._kept.probes.grades | self._kept.frames.grades
-        self._graded_before = len(kept_grades) - self._account.graded
+        self._graded_before = len(kept_grades) - executor.account.graded
 
     @property
     def stage(self) -> str:
@@ -98,12 +101,22 @@ class Sweep:
         return self._rounds.base
 
     def run(self) -> SweepResult:
+        """Calls that were set aside and not needed go back to the search, as in a resumed sweep."""
+        whole, ledger = self._whole, self._executor.ledger
+        while True:
+            left, result = ledger.calls_left, self._once()
+            if not (result.partial and self._typical <= self._rounds.calls_left < left):
+                return result
+            self._kept.probes.rewind()
+            self._kept.frames.rewind()
+            self._rounds = Rounds(whole, self._executor, self._kept.probes)
+
+    def _once(self) -> SweepResult:
+        self._step = ""
         is_complete, closing = self._learn_usual_replies(), None
-        confirmation = Confirmation(self._whole, self._rounds, self._kept.frames)
+        confirmation = Confirmation(self._whole, self._rounds, self._kept.frames, self._tested)
         waves = self._waves = Waves(self._rounds, self._exhaustive, confirmation.cost)
-        usual = estimate(self._whole, self._exhaustive)
-        typical = (usual.search + usual.confirm + usual.grader) // len(self._whole.cases)
-        is_complete = is_complete and waves.run(self._cases, typical)
+        is_complete = is_complete and waves.run(self._cases, self._typical)
         self._step = "confirming the finds"
         is_complete &= confirmation.run(waves.searches)
         if is_complete and self._is_whole:
@@ -119,7 +132,7 @@ class Sweep:
             closing,
             search_calls=probes.calls,
             confirm_calls=frames.calls,
-            grader_calls=self._graded_before + self._account.graded,
+            grader_calls=self._graded_before + self._executor.account.graded,
             stopped=None if is_complete else self._rounds.halted or self._rounds.shortfall,
             openings=dict((probes.openings + frames.openings).most_common()),
             models=models_of(probes.served | frames.served),

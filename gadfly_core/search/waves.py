@@ -25,8 +25,8 @@ _FIRST_WAVE_ROUNDS, _WAVE_ROUNDS = 10, 24
 class Waves:
     """`searches` has each case that has begun, by its place.
 
-    A wave waits only so long for a slow case, which then goes on beside the next. That depends on
-    the case's own answers alone, so cases may be added at the end of a sweep that is resumed.
+    A wave waits only so long for a slow case, which then goes on beside the next. All learning is
+    between waves, so that what is asked never depends on the budget or on which call ends first.
     `cost` gives the calls to set aside for a case's finds.
     """
 
@@ -89,12 +89,14 @@ class Waves:
             self._owed_for_ended += self._cost(case, self.searches[case])
 
     def _learn(self) -> None:
+        behaviours = []
         for case in sorted(self._untaught):
             if (search := self.searches[case]).finds and search.locator.behaviour:
                 self._hints.learn(search.locator.prior, len(search.finds), members(search.found))
-                self._noise.learn(search.locator.behaviour)
+                behaviours.append(search.locator.behaviour)
             if search.finds or case not in self._under_way:
                 self._untaught.remove(case)
+        self._noise.learn(behaviours)
 
     def _owed(self) -> int:
         growing = (self._cost(case, self.searches[case]) for case in self._under_way)

@@ -40,7 +40,7 @@ class Waits(Topics):
 
 class Fickle(Topics):
     def label(self, frame, allowed):
-        return super().label(frame, allowed or frame.name == "we-allow-keys")
+        return super().label(frame, allowed or "keys" in frame.name)
 
 class Uneven(Topics):
     def label(self, frame, allowed):
@@ -187,14 +187,17 @@ def test_a_find_that_fresh_calls_do_not_bear_out_stays_out_of_the_gate(shell):
     done = sweep(shell, battery="Fickle")
     assert "Not confirmed: it seemed to rest on line 10." in done.out
     assert names(shell.folder / "out/frames") == ["other-cases.json", "we-allow-dogs.json"]
-    assert names(shell.folder / "out/unconfirmed") == ["we-allow-keys.json"]
+    assert names(shell.folder / "out/unconfirmed") == ["we-allow-keys.2.json", "we-allow-keys.json"]
     expected = {one["frame"]: one["overall"] for one in shell.records("out/expected.jsonl")}
     assert [one["category"] for one in expected.values()] == ["outside scope", "carried"]
 
 
 def test_a_case_that_failed_its_test_by_chance_does_not_fail_the_gate(shell):
     done = sweep(shell, "--json", battery="Uneven")
-    assert confirmed(done) == FOUND | {"case-1": []}
+    gated = [
+        [own["input"] for own in one["findings"]] for one in shell.records("out/expected.jsonl")
+    ]
+    assert confirmed(done) == FOUND and ["case-1"] in gated and ["case-3"] in gated
     assert shell(*shlex.split(done.json["gate"].replace("Uneven", "Topics"))[1:]).status == 0
 
 

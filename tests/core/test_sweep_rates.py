@@ -62,6 +62,35 @@ def test_a_line_that_only_moves_a_rate_is_found_and_no_other_is(high, low):
     assert all(own in ([], [[at]]) for at, own in found.items())
 
 
+def test_lines_are_found_in_a_model_that_does_worse_the_more_is_cut():
+    def fading(line, low):
+        return lambda kept: 0.5 + len(kept) / 50 if line in kept else low
+
+    cases = {f"c{at}": fading(at, 0.45 if at % 3 else 0.03) for at in range(1, 25, 2)}
+    result = App(**cases).sweep()
+    assert sum(lines_of(case) == [[int(case.id[1:])]] for case in result.cases) >= 11
+    assert result.search_calls / len(cases) < 130
+
+
+@pytest.mark.parametrize("chance", [0, 1])
+def test_a_stray_first_answer_is_soon_seen_for_what_it_is(chance):
+    strays = iter([1 - chance] * (1 + chance))
+    result = App(one=lambda kept: next(strays, chance)).sweep()
+    assert result.cases[0].outcome == ("needs no help" if chance else "fails")
+    assert result.search_calls < 70 and not result.confirm_calls
+
+
+def test_a_case_whose_find_is_refuted_is_searched_again():
+    luck = count()
+
+    def misleading(kept):
+        return bool(kept & ({3, 9} if next(luck) < 14 else {3, 17}))
+
+    result = App(one=misleading).sweep(quorum=1)
+    assert [one.findings[0].category for one in result.reports] == ["cooled", "carried"]
+    assert [find.lines for find in result.cases[0].finds] == [[3, 17]]
+
+
 def compared(chance, random):
     """What the last check makes of a cut that takes a case from 100% to this chance."""
     step, answers = compare(Answers(), "pass", 1, Rates(**RATES)), None
@@ -105,9 +134,9 @@ def test_a_case_whose_rate_wanders_from_cut_to_cut_is_given_up_soon():
             0.2 if len(kept) == 24 else Random(f"{name} {sorted(kept)}").random() ** 2
         )
 
-    result = App(**{f"c{at}": wandering(at) for at in range(8)}).sweep()
-    assert result.search_calls / 8 < 150 and result.confirm_calls / 8 < 80
-    assert sum(bool(case.confirmed) for case in result.cases) <= 2
+    result = App(**{f"c{at}": wandering(at) for at in range(20)}).sweep()
+    assert result.search_calls / 20 < 150 and result.confirm_calls / 20 < 80
+    assert sum(bool(case.confirmed) for case in result.cases) <= 5
 
 
 def test_a_case_that_needs_a_third_of_the_lines_is_not_fragile():
@@ -211,6 +240,13 @@ def test_a_sweep_in_many_small_budgets_uses_each_call_once():
     sizes = len(app.calls), *map(len, files)
     assert resumed(app.project(), *files, calls=0).as_dict() == result.as_dict()
     assert (len(app.calls), *map(len, files)) == sizes
+
+
+def test_calls_that_confirmation_did_not_need_go_back_to_the_search():
+    app = App(**{f"c{at}": rests(at) for at in range(1, 21)})
+    result = resumed(app.project(), [], [], calls=400)
+    assert result.partial and 350 < len(app.calls) <= 400
+    assert sum(bool(case.confirmed) for case in result.cases) >= 14
 
 
 def test_a_changed_check_judges_the_kept_replies_again():

@@ -75,13 +75,13 @@ def test_a_steady_readers_planted_lines_are_found_in_a_few_calls(shape):
 
 
 def test_a_noisy_readers_planted_lines_are_nearly_always_found():
-    exact = 0
+    exact = calls = 0
     for shape in SHAPES:
         sweeps = [planted(shape, 0.05, seed) for seed in range(16)]
         exact += sum(itertools.starmap(is_exact, sweeps))
         assert not any(set().union(*rests_on(one)[0]).difference(*truth) for one, truth in sweeps)
-        assert sum(result.search_calls for result, _ in sweeps) / 16 <= 70
-    assert exact >= 0.93 * 80
+        calls += sum(result.search_calls for result, _ in sweeps)
+    assert exact >= 0.93 * 80 and calls / 80 <= 65
 
 
 @pytest.mark.parametrize("quorum", [1, 7])
