@@ -1,23 +1,24 @@
 """`gadfly-worker`. It reads its few flags with argparse, since every run waits for it to start."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
 from gadfly_core.batteries.loading import load_battery
 from gadfly_core.errors import GadflyError, UsageError, notes_of
-from gadfly_worker import lifeline, sockets
+from gadfly_worker import lifeline
 from gadfly_worker.job_loop import JobLoop
-from gadfly_worker.messages import Codec, Failed, Hello, Message, OtherProtocol
-from gadfly_worker.socket_folder import COORDINATOR, SocketFolder
+from gadfly_worker.messages import Failed, Hello, OtherProtocol
+from gadfly_worker.socket_folder import SocketFolder
+from gadfly_worker.sockets import Link
 
 _LOOK_SECONDS = 0.05
-_LINGER_MS = 200
 
 
 def main() -> None:
@@ -68,38 +69,24 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _work(flags: argparse.Namespace) -> None:
+    if not flags.battery:
+        import_module("gadfly_core.batteries.http")  # while the coordinator reads its frames
+    gc.freeze()  # the run waits for our exit, which would scan all that is imported
     # By hand, a battery is loaded first, so that its faults show with no run listening.
     own = load_battery(flags.battery) if flags.battery and flags.connect else None
-    socket_folder = SocketFolder(flags.join) if flags.join else _await_run(flags.connect.absolute())
-    name, codec = (
-        flags.name or f"gadfly-worker-{os.urandom(4).hex()}",
-        Codec(socket_folder.invocation),
-    )
-    with ExitStack() as stack:
-        stack.callback(sockets.flush)
-        socket_folder.announce(name)
-        outbox = stack.enter_context(
-            closing(sockets.Outbox(socket_folder.address(COORDINATOR), _LINGER_MS))
-        )
-        inbox = stack.enter_context(closing(sockets.Inbox(socket_folder.address(name))))
-        lifeline.follow_coordinator(socket_folder, is_parent=bool(flags.join))
-
-        def send(message: Message) -> None:
-            outbox.send(codec.encode(name, message))
-
-        def receive() -> list[Message]:
-            return [found[1] for data in inbox.drain() if (found := codec.decode(data))]
-
+    folder = SocketFolder(flags.join) if flags.join else _await_run(flags.connect.absolute())
+    name = flags.name or f"gadfly-worker-{os.urandom(4).hex()}"
+    folder.announce(name)
+    with closing(Link(folder, name)) as link:
+        lifeline.follow_coordinator(folder, is_parent=bool(flags.join))
         try:
             if flags.battery and flags.join:
                 sys.path.insert(0, os.path.abspath(flags.project))  # tried after the current folder
                 own = load_battery(flags.battery)
-            send(Hello(own.name if own else None, flags.service))
-            if not own:
-                import_module("gadfly_core.batteries.base")  # while the frames are being read
-            JobLoop(send, own, flags.config).serve(receive, inbox.descriptor)
+            link.send(Hello(own.name if own else None, flags.service))
+            JobLoop(link, own, flags.config).serve()
         except GadflyError as error:
-            send(Failed(str(error), notes_of(error)))
+            link.send(Failed(str(error), notes_of(error)))
             raise
         except OtherProtocol as other:
             raise UsageError(f"the run speaks {other}", "Install one version in both.") from None

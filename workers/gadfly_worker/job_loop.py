@@ -3,7 +3,7 @@
 import os
 import select
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -27,6 +27,7 @@ from gadfly_worker.messages import (
     Stop,
     WorkerStatus,
 )
+from gadfly_worker.sockets import Link
 
 HEARTBEAT_SECONDS = 0.5
 
@@ -37,10 +38,8 @@ class JobLoop:
     `config` is a settings file to use in place of the coordinator's.
     """
 
-    def __init__(
-        self, send: Callable[[Message], None], own: Battery | None, config: str | None
-    ) -> None:
-        self._send, self._own, self._config = send, own, config
+    def __init__(self, link: Link, own: Battery | None, config: str | None) -> None:
+        self._link, self._own, self._config = link, own, config
         self._router: Router
         self._terms: Serve
         self._caller: Caller | None = None
@@ -49,15 +48,16 @@ class JobLoop:
         self._status: WorkerStatus | None = None
         self._next_heartbeat = 0.0
 
-    def serve(self, receive: Callable[[], list[Message]], wake: int) -> None:
+    def serve(self) -> None:
         """Until told to stop. Messages are read before each call, so a cancel is never late."""
+        wake = self._link.inbox.descriptor
         while True:
-            for message in receive():
+            for message in self._link.receive():
                 if type(message) is Stop:
                     return
                 self._obey(message)
             if not (caller := self._caller):
-                self._send(Answered((), None))
+                self._link.send(Answered((), None))
                 select.select([wake], [], [], HEARTBEAT_SECONDS)
                 continue
             if not self._in_process:
@@ -78,7 +78,7 @@ class JobLoop:
                 if self._own:
                     self._router.add(self._own, self._own.name)
             case Frames(packed):
-                self._send(self._check(unpack_frames(packed)))
+                self._link.send(self._check(unpack_frames(packed)))
 
     def _filled_in(self, rows: Iterable[Sequence[Any]]) -> Iterator[Job]:
         frame, body, case, request = self._last
@@ -137,7 +137,7 @@ class JobLoop:
         changed, self._status = status != self._status, status
         if answers or changed or now >= self._next_heartbeat:
             self._next_heartbeat = now + HEARTBEAT_SECONDS
-            self._send(Answered(list(map(_row, answers)), status if changed else None))
+            self._link.send(Answered(list(map(_row, answers)), status if changed else None))
 
 
 def _row(answer: Answer) -> tuple[Any, ...]:

@@ -8,8 +8,11 @@ from functools import cache
 
 import zmq
 
+from gadfly_worker.messages import Codec, Message
+from gadfly_worker.socket_folder import COORDINATOR, SocketFolder
+
 _EVENTS = int(zmq.EVENTS)
-_RECONNECT_MS = 5
+_RECONNECT_MS, _LINGER_MS = 5, 200
 
 
 @cache
@@ -45,9 +48,9 @@ class Inbox:
 class Outbox:
     """Sending never blocks: credit is what bounds the queue."""
 
-    def __init__(self, address: str, linger_ms: int = 0) -> None:
+    def __init__(self, address: str) -> None:
         self._socket: zmq.Socket[bytes] = _context().socket(zmq.PUSH)
-        self._socket.set(zmq.LINGER, linger_ms)
+        self._socket.set(zmq.LINGER, _LINGER_MS)
         self._socket.set(zmq.SNDHWM, 0)
         self._socket.set(zmq.RECONNECT_IVL, _RECONNECT_MS)
         self._socket.connect(address)
@@ -59,6 +62,21 @@ class Outbox:
         self._socket.close()
 
 
-def flush() -> None:
-    """Wait, for as long as they linger, until closed outboxes have sent all."""
-    _context().term()
+class Link:
+    """A worker's two pipes, to and from its coordinator."""
+
+    def __init__(self, folder: SocketFolder, name: str) -> None:
+        self._name, self._codec = name, Codec(folder.invocation)
+        self._outbox, self.inbox = Outbox(folder.address(COORDINATOR)), Inbox(folder.address(name))
+
+    def send(self, message: Message) -> None:
+        self._outbox.send(self._codec.encode(self._name, message))
+
+    def receive(self) -> list[Message]:
+        return [found[1] for data in self.inbox.drain() if (found := self._codec.decode(data))]
+
+    def close(self) -> None:
+        """Waits a moment, until all is sent."""
+        self.inbox.close()
+        self._outbox.close()
+        _context().term()

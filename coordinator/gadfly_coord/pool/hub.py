@@ -13,7 +13,6 @@ from gadfly_worker.messages import Codec, Hello, OtherProtocol, Stop
 from gadfly_worker.socket_folder import COORDINATOR
 
 _LAST_WORDS_SECONDS = 0.02
-_STOP_LINGER_MS = 100
 
 
 class Hub:
@@ -101,7 +100,7 @@ class Hub:
             worker = self._workers.get(name)
             if type(message) is Hello and name not in self._retired:
                 worker = worker or self._add(name, None)
-                worker.outbox = sockets.Outbox(self._socket_folder.address(name), _STOP_LINGER_MS)
+                worker.outbox = sockets.Outbox(self._socket_folder.address(name))
             if worker and message is not None:
                 worker.hear(message, now)
 
