@@ -10,9 +10,9 @@ from gadfly_coord.console import terminal
 from gadfly_coord.console.flags import flag
 from gadfly_coord.render.layout import Layout
 from gadfly_coord.session import Session
-from gadfly_coord.store.frame_files import write_whole
 from gadfly_coord.store.paid_folder import PaidFolder
 from gadfly_coord.store.records_file import latest_path, new_path
+from gadfly_core._support.files import write_whole
 from gadfly_core.errors import UsageError
 from gadfly_core.project import Project
 from gadfly_core.search.covering.result import CoverResult

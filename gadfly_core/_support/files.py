@@ -1,6 +1,7 @@
 """Finding and reading JSON files, however an editor or a shell saved them."""
 
 import json
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -95,3 +96,11 @@ def _paths_to(wanted: object, value: object) -> Iterator[tuple[str | int, ...]]:
         for step, member in value.items() if isinstance(value, dict) else enumerate(value):
             for path in _paths_to(wanted, member):
                 yield (step, *path)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A crash leaves the old file or the new one, and never half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{path.name}.{os.getpid()}")
+    part.write_bytes(data)
+    part.replace(path)

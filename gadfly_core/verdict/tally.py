@@ -28,8 +28,9 @@ class Tally:
     """It keeps a pointer for each call and a few totals, and only the records `offered` to it.
 
     Inputs and trials are named by their place in the frame and its plan. `planned` is the most
-    calls that the frame may take. If `examples` is made a dict, it gets the first record of each
-    label, by input and trial. `bodies` has the hashes by trial id, if they are known already.
+    calls that the frame may take. If `examples` is made a dict, it gets each input's first record
+    of each trial and label. Those with one run and answer are kept once, whatever their place.
+    `bodies` has the hashes by trial id, if they are known already.
     """
 
     def __init__(self, frame: Frame, bodies: Mapping[str, str] | None = None) -> None:
@@ -46,7 +47,8 @@ class Tally:
         self.served: set[str] = set()
         self.offered: dict[tuple[int, int, int], Record] = {}
         self.grades: Grades = {}
-        self.examples: dict[tuple[int, int], dict[str | None, Record]] | None = None
+        self.examples: dict[int, dict[tuple[int, str | None], Record]] | None = None
+        self._answers: dict[object, Record] = {}
         self._rows: list[list[str | None] | None] = [None] * len(frame.input_ids)
         self._most = frame.quorum
         self._labels = {label: label for label in frame.labels}
@@ -145,9 +147,10 @@ class Tally:
                 self.served.update(graders_of(record))
         self.records += 1
         if self.examples is not None:
-            kept = self.examples.setdefault((case, trial), {})
-            if record.run <= kept.get(record.observation, record).run:
-                kept[record.observation] = record
+            kept, key = self.examples.setdefault(case, {}), (trial, record.observation)
+            if record.run <= kept.get(key, record).run:
+                answer = record.run, record.observation, record.opening, record.raw
+                kept[key] = record if record.reply else self._answers.setdefault(answer, record)
         if self.offered:
             self.offered.pop((case, trial, record.run), None)
         if record.shared:

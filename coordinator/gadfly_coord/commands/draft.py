@@ -14,7 +14,8 @@ from gadfly_coord.options import PoolOptions
 from gadfly_coord.project_options import ProjectOptions, run_flags, say_notes
 from gadfly_coord.render.draft_text import draft_text
 from gadfly_coord.render.layout import Layout
-from gadfly_coord.store.frame_files import frame_bytes, frame_path, write_whole
+from gadfly_coord.store.frame_files import frame_bytes, frame_path
+from gadfly_core._support.files import write_whole
 from gadfly_core.batteries import SHIPPED
 from gadfly_core.documents.drafting import Drafter, Drafts
 from gadfly_core.documents.places import Place

@@ -26,11 +26,3 @@ def frame_bytes(frame: Frame, body_file: str | None = None) -> bytes:
     )
     ordered = {key: raw[key] for key in keys if key in raw}
     return msgspec.json.format(msgspec.json.encode(ordered), indent=2) + b"\n"
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """A crash leaves the old file or the new one, and never half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".{path.name}.part")
-    part.write_bytes(data)
-    part.replace(path)

@@ -4,9 +4,9 @@ import errno
 from contextlib import suppress
 from pathlib import Path
 
-from gadfly_coord.store.frame_files import write_whole
 from gadfly_coord.store.outputs import require_writable
 from gadfly_coord.store.records_file import RecordsFile
+from gadfly_core._support.files import write_whole
 from gadfly_core.errors import UsageError, noted
 from gadfly_core.records import Record, RecordsReader
 from gadfly_core.search.paid import CONFIRM, POOLS, SEARCH, WRITER, Paid

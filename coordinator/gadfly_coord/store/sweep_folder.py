@@ -7,8 +7,9 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from gadfly_coord.store.frame_files import frame_bytes, frame_path, write_whole
+from gadfly_coord.store.frame_files import frame_bytes, frame_path
 from gadfly_coord.store.records_file import RecordsFile, new_path
+from gadfly_core._support.files import write_whole
 from gadfly_core.errors import RecordsError, UsageError, noted
 from gadfly_core.frame import Frame, load
 from gadfly_core.records import Record, RecordsReader

@@ -1,8 +1,7 @@
 """The page of a run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from operator import attrgetter
 
 from gadfly_coord.render import grid, summary
 from gadfly_coord.render.comparison import compare
@@ -19,8 +18,6 @@ from gadfly_core.records import Record
 from gadfly_core.report import Report
 from gadfly_core.search.finds import Sample, samples_of
 
-_told = attrgetter("run", "observation", "opening", "raw")
-
 
 class Calls:
     """For each answer of a grid, a sheet with a reply of each label and its request."""
@@ -29,32 +26,31 @@ class Calls:
         self.sheets = Sheets()
         self._alike: dict[object, str] = {}
         kept = (one for report in reports for one in (report.tally.examples or {}).values())
-        lines = (line for one in kept for line in one.values())
-        distinct = {id(line) if line.reply else line.raw: line for line in lines}
+        distinct = {id(line): line for one in kept for line in one.values()}
         self._room = Room.for_([_reply(line)] for line in distinct.values())
 
     def of(self, report: Report, case: int) -> str:
         """The input's sheets, in the order of the trials."""
-        frame, tally = report.frame, report.tally
-        kept = [(tally.examples or {}).get((case, at), {}) for at in range(len(tally.trials))]
+        frame, trials = report.frame, report.tally.trials
+        kept = (report.tally.examples or {}).get(case, {})
         # With labels, a sheet need not hold its input, so those that fared alike have the same.
         key: object = report, case
         if frame.app is None and not has_passages(frame):
             text = frame.input_texts[case]
-            renamed = (trial.input_text(text) for trial in tally.trials if trial.rename_input)
-            replies = ((*map(_told, lines.values()),) for lines in kept)
-            key = report, *replies, *(one if one != text else None for one in renamed)
+            renamed = [trial.input_text(text) for trial in trials if trial.rename_input]
+            key = report, *kept, *map(id, kept.values()), *[one != text and one for one in renamed]
         if key not in self._alike:
-            parts = map(partial(self._parts, frame, case), tally.trials, kept)
+            lines: list[list[Record]] = [[] for _ in trials]
+            for (at, _), line in kept.items():
+                lines[at].append(line)
+            parts = map(partial(self._parts, frame, case), trials, lines)
             self._alike[key] = " ".join(str(self.sheets.add(one)) for one in parts)
         return self._alike[key]
 
-    def _parts(
-        self, frame: Frame, case: int, trial: Trial, kept: Mapping[str | None, Record]
-    ) -> Iterator[Part]:
-        by_request: dict[str, list[Record]] = {}  # a pooled trial has one for each run
-        for line in sorted(kept.values(), key=lambda line: line.run):
-            by_request.setdefault(line.prompt, []).append(line)
+    def _parts(self, frame: Frame, case: int, trial: Trial, kept: list[Record]) -> Iterator[Part]:
+        by_request: dict[object, list[Record]] = {}  # a pooled trial has one for each cut
+        for line in sorted(kept, key=lambda line: line.run):
+            by_request.setdefault(trial.for_run(line.run).removed, []).append(line)
         fitted, own_case = self._room.fitted, ("case", frame.input_texts[case])
         for lines in by_request.values() or [[]]:
             for line in lines:
