@@ -1,9 +1,10 @@
 """What `cover` and `trim` have paid for so far, so that they can go on from it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
 
 from gadfly_core.errors import UsageError
 from gadfly_core.execution.executor import Executor
@@ -15,6 +16,7 @@ from gadfly_core.search.kept import Kept, KeptCalls
 from gadfly_core.search.result import SweepResult
 from gadfly_core.search.resuming import require_same
 from gadfly_core.search.sweeping import Sweep
+from gadfly_core.search.telling import Trouble
 
 # The first two are a sweep's. The shorter text's calls are apart, so that they are always fresh.
 SEARCH, CONFIRM, WRITER, SHORTER = POOLS = "search", "records", "writer", "shorter"
@@ -22,7 +24,7 @@ Records = Mapping[str, Iterable[Record]]
 
 
 class Paid:
-    """`records` has every record by its pool, the `earlier` ones first. New ones go to `write`.
+    """The records of each pool, the `earlier` ones first. New ones go to `write`.
 
     `swept` is a finished sweep of the project, if there is one to start from.
     """
@@ -30,26 +32,22 @@ class Paid:
     def __init__(
         self,
         earlier: Records | None = None,
-        write: Callable[[str, list[Record]], object] | None = None,
+        write: Callable[[str, list[Record]], object] = lambda pool, lines: None,
         swept: SweepResult | None = None,
     ) -> None:
-        self.records = {pool: list((earlier or {}).get(pool, ())) for pool in POOLS}
-        self.swept, self._write = swept, write
-        self.kept = Kept(self._calls(SEARCH), self._calls(CONFIRM))
-        self.shorter = self._calls(SHORTER)
+        self._pools = {
+            pool: KeptCalls((earlier or {}).get(pool, ()), partial(write, pool)) for pool in POOLS
+        }
+        probes, frames, self.writer, self.shorter = self._pools.values()
+        self.kept, self.swept = Kept(probes, frames), swept
 
     def again(self) -> "Paid":
         """For another run, which asks anew only what this one did not."""
-        return Paid(self.records, swept=self.swept)
-
-    def keep(self, pool: str, lines: list[Record]) -> None:
-        if self._write:
-            self._write(pool, lines)
-        self.records[pool] += lines
+        return Paid({pool: own.lines for pool, own in self._pools.items()}, swept=self.swept)
 
     def require_of(self, whole: Frame) -> None:
         """Refuse records of another document or model, before anything is written."""
-        for line in self.records[SEARCH][:1]:
+        for line in self.kept.probes.lines[:1]:
             require_same(whole, line)
 
     def sweep(self, whole: Frame, executor: Executor, name: str) -> SweepResult:
@@ -79,8 +77,32 @@ class Paid:
             models=sorted({*given.models, *served}),
         )
 
-    def _calls(self, pool: str) -> KeptCalls:
-        return KeptCalls(self.records[pool], partial(self.keep, pool))
+
+@dataclass(frozen=True)
+class AfterSweep:
+    """What a cover's result and a trim's have alike. `sweep` gives every line its status."""
+
+    sweep: SweepResult
+    paid: Paid = field(repr=False)
+
+    @property
+    def stopped(self) -> str | None:
+        return self.sweep.stopped
+
+    @property
+    def partial(self) -> bool:
+        return self.sweep.partial
+
+    @cached_property
+    def troubles(self) -> list[Trouble]:
+        """What a reader must know before trusting the rest, the worst first."""
+        return [*self.sweep.troubles, *self._own_troubles()]
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.sweep.as_dict() | {"troubles": [one._asdict() for one in self.troubles]}
+
+    def _own_troubles(self) -> Iterator[Trouble]:
+        raise NotImplementedError
 
 
 def _unlearned(whole: Frame) -> object:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,8 +14,7 @@ from gadfly_core.frame import Span
 from gadfly_core.search.covering.form import Row, asked_in
 from gadfly_core.search.finds import CaseResult, place_of
 from gadfly_core.search.lines import TESTED
-from gadfly_core.search.paid import WRITER, Paid
-from gadfly_core.search.result import SweepResult
+from gadfly_core.search.paid import AfterSweep
 from gadfly_core.search.telling import Trouble
 
 KEPT = "kept"
@@ -105,25 +104,15 @@ class CoveredLine(NamedTuple):
 
 
 @dataclass(frozen=True)
-class CoverResult:
+class CoverResult(AfterSweep):
     """`sweep` has the project's cases and the kept ones, so it gives every line's status now.
 
     `lines` are those that were untested or undecided, and `tested_before` counts the rest.
     """
 
-    sweep: SweepResult
     lines: tuple[CoveredLine, ...]
     tested_before: int
     writer: str
-    paid: Paid = field(repr=False)
-
-    @property
-    def stopped(self) -> str | None:
-        return self.sweep.stopped
-
-    @property
-    def partial(self) -> bool:
-        return self.sweep.partial
 
     @property
     def cases(self) -> list[Row]:
@@ -156,18 +145,13 @@ class CoverResult:
 
     @property
     def writer_calls(self) -> int:
-        return len(self.paid.records[WRITER])
+        return len(self.paid.writer.lines)
 
     @cached_property
     def outcomes(self) -> dict[str, int]:
         """How many attempts came to each."""
         counts = Counter(one.outcome for line in self.lines for one in line.attempts)
         return {outcome: counts[outcome] for outcome in OUTCOME_MEANINGS if counts[outcome]}
-
-    @cached_property
-    def troubles(self) -> list[Trouble]:
-        """What a reader must know before trusting the rest, the worst first."""
-        return [*self.sweep.troubles, *self._of_the_writer()]
 
     @property
     def headline(self) -> str:
@@ -177,9 +161,8 @@ class CoverResult:
 
     def as_dict(self) -> dict[str, Any]:
         """What `cover --json` prints: a sweep's keys, and these."""
-        swept = self.sweep.as_dict()
+        swept = super().as_dict()
         return swept | {
-            "troubles": [trouble._asdict() for trouble in self.troubles],
             "calls": swept["calls"] | {"writer": self.writer_calls},
             "tested": swept["tested"] | {"before": self.tested_before},
             "writer": self.writer,
@@ -188,7 +171,7 @@ class CoverResult:
             "tried": [line.as_dict() for line in self.lines],
         }
 
-    def _of_the_writer(self) -> Iterator[Trouble]:
+    def _own_troubles(self) -> Iterator[Trouble]:
         attempts = [one for line in self.lines for one in line.attempts]
         for outcome, least in ((NO_REPLY, 0), (UNUSABLE, _MANY_UNUSABLE)):
             details = Counter(one.detail for one in attempts if one.outcome == outcome)

@@ -112,7 +112,7 @@ class Covering:
         executor.check([subject.whole, errand_frame(subject.writer)])
         self.stage = "sweeping the cases"
         self._subject, self._executor, self._paid = subject, executor, paid
-        self._writer = Writer(subject.writer, subject.form, subject.whole, paid)
+        self._writer = Writer(subject.writer, subject.form, subject.whole, paid.writer)
         self._attempts: dict[str, list[Attempt]] = defaultdict(list)
         self._kept: dict[str, CaseResult] = {}
         self._ids = set(subject.whole.input_ids)
@@ -255,4 +255,4 @@ class Covering:
             CoveredLine(one.span, one.status, tuple(self._attempts[one.span.id]))
             for one in line_results(wanting, swept.cases)
         )
-        return CoverResult(swept, lines, first.tested[0], self._writer.name, self._paid)
+        return CoverResult(swept, self._paid, lines, first.tested[0], self._writer.name)

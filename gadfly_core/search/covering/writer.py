@@ -11,7 +11,8 @@ from gadfly_core.frame.messages import transcript
 from gadfly_core.records import Record, reply_as_data
 from gadfly_core.search.covering.form import CaseForm
 from gadfly_core.search.covering.result import Attempt
-from gadfly_core.search.paid import WRITER, Paid
+from gadfly_core.search.kept import KeptCalls
+from gadfly_core.search.paid import WRITER
 from gadfly_core.types import Observation, Request
 
 _MOST_SHOWN, _MOST_SAMPLE = 24_000, 600  # characters of the prompt, and of a sample's value
@@ -56,13 +57,13 @@ class Writer:
     """A request that `paid` has a reply to is not sent again."""
 
     def __init__(
-        self, battery: Mapping[str, Any], form: CaseForm, whole: Frame, paid: Paid
+        self, battery: Mapping[str, Any], form: CaseForm, whole: Frame, paid: KeptCalls
     ) -> None:
         self.name = "/".join(battery[key] for key in ("server", "model") if key in battery)
         self.name = self.name or battery["kind"]
         self._battery, self._form, self._whole, self._paid = battery, form, whole, paid
         self._mark, self._text = digest(battery), whole.body.text_without(())
-        self._kept = {one.prompt: one for one in paid.records[WRITER] if one.frame == self._mark}
+        self._kept = {one.prompt: one for one in paid.lines if one.frame == self._mark}
         if not self.has_replied:  # what was wrong may have been mended since
             self._kept = {}
 
@@ -86,12 +87,12 @@ class Writer:
         new = list({one.hash: one for one in requests if one.hash not in self._kept}.values())
 
         def keep(at: int, seen: Observation) -> None:
-            call = self._mark, "request", WRITER, len(self._paid.records[WRITER]), "", new[at].hash
+            call = self._mark, "request", WRITER, len(self._paid.lines), "", new[at].hash
             answer = None, seen.opening, seen.raw, seen.usage, seen.served
             reply = reply_as_data(seen.reply) if seen.reply else None
             line = Record(*call, self._battery["kind"], *answer, reply=reply)
             self._kept[new[at].hash] = line
-            self._paid.keep(WRITER, [line])
+            self._paid.keep([line])
 
         if new:
             executor.complete(self._battery, new, keep)

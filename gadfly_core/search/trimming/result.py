@@ -11,8 +11,7 @@ from gadfly_core.frame import Span
 from gadfly_core.search.comparing import Comparison
 from gadfly_core.search.finds import place_of
 from gadfly_core.search.lines import UNTESTED
-from gadfly_core.search.paid import Paid
-from gadfly_core.search.result import SweepResult
+from gadfly_core.search.paid import AfterSweep
 from gadfly_core.search.telling import Trouble
 
 PUT_BACK = "put back"
@@ -46,29 +45,19 @@ class Tokens(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TrimResult:
+class TrimResult(AfterSweep):
     """`text` is the shorter document, or None if the run stopped before every case held on one.
 
-    `sweep` gave the lines their statuses. `comparisons` has, by case, its passes on the whole text
-    and on the shorter one, all on fresh calls. `attempts` counts the shorter texts that were tried.
+    `comparisons` has, by case, its passes on the whole text and on the shorter one, all on fresh
+    calls. `attempts` counts the shorter texts that were tried.
     """
 
-    sweep: SweepResult
-    text: str | None
-    removed: tuple[Span, ...]
-    spared: tuple[Spared, ...]
-    comparisons: dict[str, Comparison]
-    tokens: Tokens
     attempts: int
-    paid: Paid = field(repr=False)
-
-    @property
-    def stopped(self) -> str | None:
-        return self.sweep.stopped
-
-    @property
-    def partial(self) -> bool:
-        return self.sweep.partial
+    text: str | None = None
+    removed: tuple[Span, ...] = ()
+    spared: tuple[Spared, ...] = ()
+    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    tokens: Tokens = field(default=Tokens())
 
     @cached_property
     def original(self) -> str:
@@ -94,11 +83,6 @@ class TrimResult:
         lines = unified_diff(old, new, self.sweep.name, "trimmed", n=1, lineterm="")
         return list(lines) if self.removed else []
 
-    @cached_property
-    def troubles(self) -> list[Trouble]:
-        """What a reader must know before trusting the rest, the worst first."""
-        return [*self.sweep.troubles, *self._own_troubles()]
-
     @property
     def headline(self) -> str:
         unit = self.sweep.teller.unit
@@ -123,8 +107,7 @@ class TrimResult:
         spared = [
             place_of(one.span) | {"reason": one.reason, "cases": one.cases} for one in self.spared
         ]
-        return self.sweep.as_dict() | {
-            "troubles": [trouble._asdict() for trouble in self.troubles],
+        return super().as_dict() | {
             "text": self.text,
             "diff": "".join(f"{line}\n" for line in self.diff),
             "removed": list(map(place_of, self.removed)),

@@ -17,7 +17,7 @@ from gadfly_core.search.comparing import CHANGED, HELD, NOT_KNOWN, Comparison, c
 from gadfly_core.search.cuts import WHOLE
 from gadfly_core.search.finds import SEARCHED
 from gadfly_core.search.lines import NOT_NEEDED, UNTESTED
-from gadfly_core.search.paid import SHORTER, Paid
+from gadfly_core.search.paid import Paid
 from gadfly_core.search.result import UNREAD, SweepResult
 from gadfly_core.search.rewording import REWORDED, reworded, with_text
 from gadfly_core.search.rounds import Rounds
@@ -86,18 +86,17 @@ class Trimming:
             self._choose(swept)
             comparisons = self._shorten(swept)
         except _Stopped as stop:
-            stopped = self._paid.totalled(swept, stop.args[0])
-            return TrimResult(stopped, None, (), (), {}, Tokens(), self._attempts, self._paid)
+            return TrimResult(self._paid.totalled(swept, stop.args[0]), self._paid, self._attempts)
         places = self._whole.body.places
         return TrimResult(
             self._paid.totalled(swept, None),
+            self._paid,
+            self._attempts,
             self._text,
             tuple(sorted(self._cut.values(), key=lambda span: places[span.id])),
             tuple(sorted(self._spared, key=lambda one: places[one.span.id])),
             comparisons,
             self._tokens(),
-            self._attempts,
-            self._paid,
         )
 
     @property
@@ -139,13 +138,10 @@ class Trimming:
         return {}
 
     def _spare(self, ids: Iterable[str], reason: str, cases: Sequence[str] = ()) -> None:
-        def spare(ids: Iterable[str], why: str, by: tuple[str, ...] = ()) -> None:
-            self._spared += [
-                Spared(self._cut.pop(name), why, by) for name in ids if name in self._cut
-            ]
-
-        spare(ids, reason, tuple(cases))
-        spare(supporting(self._whole.spans, self._cut), SUPPORTING)
+        cut, by = self._cut, tuple(cases)
+        self._spared += [Spared(cut.pop(name), reason, by) for name in ids if name in cut]
+        over = supporting(self._whole.spans, cut)
+        self._spared += [Spared(cut.pop(name), SUPPORTING) for name in over]
 
     def _put_back(self, cases: Sequence[int]) -> bool:
         """Search these cases within the cut, and spare all that is suspected. True if any is."""
@@ -210,7 +206,7 @@ class Trimming:
 
     def _tokens(self) -> Tokens:
         """The difference that the service counted between a case's two requests."""
-        lines = self._paid.records[SHORTER]
+        lines = self._paid.shorter.lines
         counts = {
             one.prompt: one.usage["input_tokens"] for one in lines if one.usage.get("input_tokens")
         }
