@@ -39,7 +39,9 @@ class Request:
 
     @classmethod
     def from_json(cls, text: str) -> Request:
-        return cls(*json.loads(text))
+        request = cls(*json.loads(text))
+        vars(request)["json"] = text  # so that it is not written again
+        return request
 
     @cached_property
     def json(self) -> str:

@@ -1,6 +1,7 @@
 """Batteries that call a Python function of the user's: an app, or a check."""
 
 from collections.abc import Callable, Collection, Mapping
+from copy import deepcopy
 from inspect import iscoroutinefunction
 from typing import Any
 
@@ -32,7 +33,7 @@ class CodeBattery:
     def observe(self, frame: Frame, prompt: str, max_output_tokens: int) -> Observation:
         assert isinstance(prompt, Prompt) and prompt.request
         # A copy, since the code may change what it is given.
-        reply = self.reply(Request.from_json(prompt.request.json))
+        reply = self.reply(deepcopy(prompt.request))
         if isinstance(reply, Observation):
             return reply
         seen = Observation(usage={"output_tokens": 0}, reply=reply)

@@ -29,6 +29,8 @@ def without_keys(said: str) -> str:
 
 def without_secrets(outcome: _Outcome, secrets: Sequence[str]) -> _Outcome:
     """The outcome with each key blanked in its text, even where cut short or JSON-escaped."""
+    if not secrets:
+        return outcome
     seen: Observation = outcome if isinstance(outcome, Observation) else outcome.opening
     whole = "\n".join([seen.opening or "", seen.raw, seen.served, *seen.usage])
     if not seen.reply and _blanked(whole, secrets) == whole:

@@ -287,6 +287,6 @@ def _check_app(frame: Frame) -> None:
         if not (case.get("assert") or case.get("expected") or "outcome" in frame.app):
             _refuse(f"inputs[{at}].case", "has no check", "Give it an `assert` or an `expected`.")
     tools = json.loads(frame.app.get("tools", "[]"))
-    for part in {span.part for span in frame.spans if span.part.startswith("/")}:
-        if not isinstance(resolve_pointer(tools, part, None), str):
+    for part in frame.body.part_names:
+        if part.startswith("/") and not isinstance(resolve_pointer(tools, part, None), str):
             _refuse("body.spans", f"{brief(part)} is no text in app.tools", "Correct its `part`.")

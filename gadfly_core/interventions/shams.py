@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from random import Random
 from typing import Any
@@ -49,36 +51,43 @@ def sham_draws(frame: Frame, count: int) -> list[tuple[str, ...]]:
     barred = anchor_ids.union(frame.cut_by("bypass"), frame.cut_by("cumulative"))
     barred.update(options.get("except", ()))
 
-    generator = Random(int(options.get("seed", frame.hash[:16]), 16))
-    # Frames with one seed pool the same spans, which a provider's prompt cache then holds.
-    is_pooled, spans = options.get("pooled"), frame.spans
-    candidates = defaultdict(list)
-    for span in generator.sample(spans, len(spans)) if is_pooled else spans:
-        if span.id not in barred and span.input in inputs:
-            candidates[span.kind].append(span)
-    anchors = [span for span in spans if span.id in anchor_ids]
-    if is_pooled:
-        free = {kind: (span.id for span in own) for kind, own in candidates.items()}
-        turns = (free.get(kinds.get(span.id, span.kind), ()) for span in anchors)
-        return list(islice(zip(*turns, strict=False), count))
+    seed, spans = int(options.get("seed", frame.hash[:16]), 16), frame.spans
+    anchors = [spans[at] for at in sorted(map(frame.body.places.__getitem__, anchor_ids))]
+    like = [kinds.get(span.id, span.kind) for span in anchors]
 
-    pools = {kind: _Pool(own) for kind, own in candidates.items()}
-    wanted = [(pools.get(kinds.get(span.id, span.kind)), len(span.text)) for span in anchors]
+    def free(kind: str, order: Iterable[int]) -> Iterator[Span]:
+        alike = (spans[at] for at in order if spans[at].kind == kind)
+        return (span for span in alike if span.id not in barred and span.input in inputs)
+
+    if options.get("pooled"):
+        # Frames with one seed pool the same spans, which a provider's prompt cache then holds.
+        shuffled = {kind: free(kind, _shuffled(seed, len(spans))) for kind in like}
+        turns = zip(*map(shuffled.__getitem__, like), strict=False)
+        return [tuple(span.id for span in turn) for turn in islice(turns, count)]
+
+    generator = Random(seed)
+    pools = {kind: _Pool(free(kind, range(len(spans)))) for kind in set(like)}
+    wanted = [(pools[kind], len(span.text)) for kind, span in zip(like, anchors, strict=True)]
     draws: list[tuple[str, ...]] = []
     for _ in range(count):
         draw = []
         for pool, length in wanted:
-            if pool is None or not pool.lengths:
+            if not pool.lengths:
                 return draws
             draw.append(pool.take_nearest(length, generator))
         draws.append(tuple(draw))
     return draws
 
 
+@lru_cache(maxsize=4)
+def _shuffled(seed: int, size: int) -> list[int]:
+    return Random(seed).sample(range(size), size)
+
+
 class _Pool:
     """The spans of one kind that are still free, by length."""
 
-    def __init__(self, spans: list[Span]) -> None:
+    def __init__(self, spans: Iterable[Span]) -> None:
         self._ids: dict[int, list[str]] = defaultdict(list)
         for span in spans:
             self._ids[len(span.text)].append(span.id)

@@ -3,8 +3,10 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from operator import add
 
 from gadfly_core.frame import Frame
 from gadfly_core.frame.body import FIXED
@@ -34,6 +36,11 @@ class Prior:
 
     def __call__(self, place: int) -> float:
         return self._anywhere * self._plain[place] + self.pointed.get(place, 0)
+
+    def of(self, places: Sequence[int]) -> Iterator[float]:
+        """As calling it for each, which would be slow in a long document."""
+        plain = map(self._anywhere.__mul__, map(self._plain.__getitem__, places))
+        return map(add, plain, map(self.pointed.get, places, repeat(0)))
 
     def credit(self, place: int) -> dict[str, float]:
         """Each hint's part in pointing to this span."""

@@ -139,7 +139,7 @@ class Locator:
 
     def _posterior(self, asking: Cut, places: "array[int]", no_line: float) -> Posterior:
         """It starts from the cuts that held, which show the case's rate, less the one in doubt."""
-        posterior = Posterior(map(self.prior, places), self._noise, no_line)
+        posterior = Posterior(self.prior.of(places), self._noise, no_line)
         for cut in (WHOLE, *(cut for cut in self._held if cut != asking)):
             posterior.learn(
                 NO_CUT, self.answers.rate(cut, self.usual), cut.bit_count() / self._spans
