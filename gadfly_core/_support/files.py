@@ -1,4 +1,4 @@
-"""Finding and reading JSON files, however an editor or a shell saved them."""
+"""Finding and reading JSON files, however they were saved, and writing a file whole."""
 
 import json
 import os

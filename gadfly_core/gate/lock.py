@@ -1,7 +1,6 @@
 """`gadfly.lock`: what each case answered, how often, and the lines that it rested on."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from gadfly_core._support.files import parse_json, read_capped
+from gadfly_core._support.files import parse_json, read_capped, write_whole
 from gadfly_core._support.hashing import canonical, digest
 from gadfly_core._support.phrases import points
 from gadfly_core._support.text import decoded
@@ -75,9 +74,7 @@ class Lock(_Locked, frozen=True):
         """Whole or not at all, with a line for each thing that may change alone."""
         text = json.dumps(msgspec.to_builtins(self), indent=2, ensure_ascii=False)
         text = _COUNTS.sub(r"{\1, \2}", text) + "\n"
-        beside = path.with_name(f".{path.name}.{os.getpid()}")
-        beside.write_text(text, "utf-8", errors="backslashreplace", newline="\n")
-        beside.replace(path)
+        write_whole(path, text.encode(errors="backslashreplace"))
 
 
 class Gating(NamedTuple):

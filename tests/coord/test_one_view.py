@@ -79,7 +79,7 @@ def test_a_sweep_a_trim_and_a_cover(trouble):
 
 def test_a_cover_leads_with_its_cases_and_only_lists_the_lines_that_are_no_rule():
     _, cases, others = cover_text(covered(), PLAIN).split("\n\n")
-    assert cases.startswith("line 3, needed") and others.endswith("no rule in 3 lines: 1, 4, 5.\n")
+    assert cases.startswith("line 3, needed") and others.endswith("no rule: 1, 4, 5.\n")
 
 
 def test_a_case_that_a_passage_misleads_is_not_counted_as_resting_on_one():

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from gadfly_coord.render.layout import DIM, Layout, Styled, blocks
 from gadfly_coord.render.sweep_text import heading, style_of
-from gadfly_core._support.phrases import counted
 from gadfly_core.search.covering.form import Row
 from gadfly_core.search.covering.result import NO_RULE, CoveredLine, CoverResult
 from gadfly_core.search.lines import UNTESTED
@@ -18,7 +17,7 @@ def cover_text(result: CoverResult, out: Layout) -> str:
     tried = [row for line in lines if not _is_no_rule(line) for row in _line(result, line, out)]
     teller = result.sweep.teller
     names = [teller.names[one.span.id] for one in lines if _is_no_rule(one)]
-    left = f"The writer sees no rule in {counted(len(names), teller.unit)}: {', '.join(names)}."
+    left = f"Untested {teller.unit}s in which the writer sees no rule: {', '.join(names)}."
     return blocks(
         out.warnings(one.text for one in result.troubles),
         heading(result.sweep, result.headline, "", out),
