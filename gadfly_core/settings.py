@@ -78,7 +78,10 @@ class KeySource(Shape):
         if self.key_file:
             return key_in_file(self.key_file)
         if self.key_env:
-            return usable_key(os.environ.get(self.key_env, ""), "the variable that key_env names")
+            # What is not plainly a name may be the key itself, pasted in the wrong place.
+            is_name = self.key_env.isupper() and "_" in self.key_env
+            where = self.key_env if is_name else "the variable that key_env names"
+            return usable_key(os.environ.get(self.key_env, ""), where)
         return None
 
 
