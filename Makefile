@@ -45,7 +45,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.wide
 	$(BIN)/python -m benchmarks.planted
 	$(BIN)/python -m benchmarks.shorter
-	$(BIN)/python -m benchmarks.known_answers
+	$(BIN)/python -m benchmarks.known_answers $(REPLAY:%=--replay %)
 	$(BIN)/python -m benchmarks.gate
 	$(BIN)/python -m benchmarks.pages
 

@@ -4,9 +4,11 @@ Run `python -m benchmarks.known_answers`. It is seeded, so the counts are the sa
 """
 
 import argparse
+import json
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.tables import show
@@ -66,12 +68,35 @@ def rows(cases: int, quorum: int | None) -> Iterator[list[object]]:
         yield [*(f"{rate:.0%}" for rate in known), *shares, round(len(records) / cases)]
 
 
+def replayed(path: Path, runs: int = 200) -> Iterator[list[object]]:
+    """A real model's chances of each label, by case and by the numbers of the lines that are cut."""
+    real, draw = json.loads(path.read_text()), random.Random(0)
+    lines, labels = real["lines"], real["labels"]
+    yield ["Case", "With all", "Without its line", f"`{CARRIED}`", "Calls"]
+    for name, case in real["cases"].items():
+
+        def answer(body: str, _: str, chances: dict[str, list[float]] = case["chances"]) -> str:
+            cut = ",".join(f"{at}" for at, line in enumerate(lines, 1) if line not in body)
+            return str(draw.choices(labels, chances[cut])[0])
+
+        texts = [f"{case['text']} {number}" for number in range(runs)]
+        (frame,) = draft(lines, texts, labels=labels, anchors=case["rule"])
+        records = run(frame, answer, Budget(calls_needed(frame))).records
+        carried = sum(finding.category == CARRIED for finding in judge(frame, records))
+        whole, without = case["chances"][""], case["chances"][f"{case['rule']}"]
+        rates = max(whole), without[whole.index(max(whole))], carried / runs
+        yield [name, *(f"{rate:.0%}" for rate in rates), round(len(records) / runs)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1000, help="for each model")
-    cases = parser.parse_args().cases
+    parser.add_argument("--replay", type=Path, help="a real model's chances, as JSON")
+    cases, replay = (given := parser.parse_args()).cases, given.replay
     show("A drafted frame, by rates", rows(cases, None))
     show("The same with --quorum 7", rows(cases, 7))
+    if replay:
+        show("A real model, replayed", replayed(replay))
 
 
 if __name__ == "__main__":
