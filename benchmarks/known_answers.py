@@ -69,7 +69,7 @@ def rows(cases: int, quorum: int | None) -> Iterator[list[object]]:
 
 
 def replayed(path: Path, runs: int = 200) -> Iterator[list[object]]:
-    """A real model's chances of each label, by case and by the numbers of the lines that are cut."""
+    """A real model's chances of each label, by case and by the numbers of the cut lines."""
     real, draw = json.loads(path.read_text()), random.Random(0)
     lines, labels = real["lines"], real["labels"]
     yield ["Case", "With all", "Without its line", f"`{CARRIED}`", "Calls"]
