@@ -1,7 +1,6 @@
 """Where the spans of an old text are in the text as it is now."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
@@ -45,8 +44,8 @@ def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -
     """For each old span, in time that grows only with the texts.
 
     Unless `old` `is_whole`, it is any few spans in any order, of which only the `text` is needed.
-    With no neighbours to go by, none has `MOVED`, and one that is `REWORDED` may be another rule
-    much like it: only calls can tell.
+    With no neighbours to go by, one that is `REWORDED` may be another rule much like it: only calls
+    can tell. One that has only moved is the `SAME` here.
     """
     before, after = [_bare(span) for span in old], [_bare(span) for span in new]
     places = match(list(map(_words, before)), list(map(_words, after)), is_whole)
@@ -54,23 +53,23 @@ def follow(old: Sequence[Span], new: Sequence[Span], *, is_whole: bool = True) -
     held = Counter[int]()  # by new span, the length of the old ones that went into it
     for text, own in zip(before, places, strict=True):
         held.update(dict.fromkeys(own, len(text)))
-    in_order, followed, dense = _in_order(places), [], cache(_dense)
-    for at, (span, own) in enumerate(zip(old, places, strict=True)):
+    followed, dense = [], cache(_dense)
+    for span, was, own in zip(old, before, places, strict=True):
         now, text = tuple(new[place] for place in own), "".join([after[place] for place in own])
         # What was one span may be several now, with tags between them.
-        ours, theirs = (dense(TAG.sub("", one) if own[1:] else one) for one in (before[at], text))
+        ours, theirs = (dense(TAG.sub("", one) if own[1:] else one) for one in (was, text))
         is_shared = any(holders[place] > 1 for place in own)
         is_part = ours != theirs and ours in theirs
         is_all_old = is_shared and len(theirs) <= sum(held[place] for place in own)
         is_edited = ours != theirs and not (is_part and is_all_old)
         if len(own) != 1:
             fate = Fate.SPLIT if own else Fate.GONE
-        elif is_shared or (is_part and not is_whole):
+        elif is_shared or is_part:
             fate = Fate.JOINED
-        elif before[at] != text:
+        elif was != text:
             fate = Fate.REWORDED if is_edited else Fate.WRAPPED
         else:
-            fate = Fate.MOVED if is_whole and at not in in_order else Fate.SAME
+            fate = Fate.SAME
         followed.append(Followed(span, fate, now, is_edited))
     return followed
 
@@ -88,20 +87,3 @@ def _dense(text: str) -> str:
 
 def _words(text: str) -> WordRow:
     return tuple(words_of(TAG.sub(" ", text)) or text.split())
-
-
-def _in_order(places: Sequence[Sequence[int]]) -> set[int]:
-    """The most old spans that have kept their order. The others are the ones that moved."""
-    ends: list[int] = []  # for each length, the least place that such a chain ends on
-    lasts: list[int] = []
-    above: dict[int, int] = {}
-    for at, own in enumerate(places):
-        if own:
-            length = bisect_left(ends, own[0])
-            ends[length : length + 1], lasts[length : length + 1] = [own[0]], [at]
-            above[at] = lasts[length - 1] if length else -1
-    chain, at = set(), lasts[-1] if lasts else -1
-    while at >= 0:
-        chain.add(at)
-        at = above[at]
-    return chain

@@ -26,7 +26,7 @@ BULLETS = "".join(f"- {part}\n" for part in PARTS)
     ("new", "fate", "lines", "is_edited"),
     [
         (OLD.replace("- ", "1. "), "same", [4], False),
-        (OLD.replace(RULE, "") + RULE, "moved", [7], False),
+        (OLD.replace(RULE, "") + RULE, "same", [7], False),
         (OLD.replace("name. ", "name.\n  "), "wrapped again", [4], False),
         (OLD.replace("five", "six"), "reworded", [4], True),
         (OLD.replace(RULE, "") + RULE.replace("five", "six"), "reworded", [7], True),
@@ -42,14 +42,8 @@ BULLETS = "".join(f"- {part}\n" for part in PARTS)
 def test_a_rule_is_followed(new, fate, lines, is_edited, is_whole):
     old = split(OLD).spans if is_whole else [Span("", RULE[2:-1])]
     found = follow(old, split(new).spans, is_whole=is_whole)[2 if is_whole else 0]
-    fate = "same" if fate == "moved" and not is_whole else fate
     assert (found.fate, [one.line for one in found.now]) == (fate, lines)
     assert found.is_edited == (is_edited or (fate == "joined" and not is_whole))
-
-
-def test_only_the_line_that_moved_is_said_to():
-    found = follow(split(OLD).spans, split(PAY + OLD.replace(PAY, "")).spans)
-    assert [one.was.shown for one in found if one.fate != "same"] == [PAY.strip()]
 
 
 def test_two_rules_that_were_joined_and_reworded_are_both_found():
