@@ -8,13 +8,14 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
+from gadfly_core._support.phrases import listed
 from gadfly_core.documents.cases.model import NOTES, Case, CaseFormat
-from gadfly_core.documents.placeholders import Placeholders, Slot, TemplateError
+from gadfly_core.documents.placeholders import Placeholders, Slot
 from gadfly_core.documents.spans import Document
 from gadfly_core.documents.tools import Tools
 from gadfly_core.errors import UsageError, brief, quoted, suggestion
 from gadfly_core.frame.app import ANSWERS, PASSAGE
-from gadfly_core.frame.body import FIXED, Span
+from gadfly_core.frame.body import FIXED, Body, Span
 from gadfly_core.frame.messages import Message, content_text, transcript
 from gadfly_core.interventions.rendering import document_for
 from gadfly_core.interventions.templates import BRACES, FIELD, JINJA
@@ -48,10 +49,14 @@ class Deployment:
         self._known = {name for view in self._views for name in view.variables} or {"text"}
         self._known |= {"passages"} if any(case.passages for case in cases) else set()
         # `{id}` is far more often part of an address than a slot for a case's id.
-        self._fields = self._known - {"id"}
-        self._style = placeholders.style(self._fields)
-        self._slots = self._find_slots()
-        self._used = placeholders.used(self._style, self._fields)
+        fields = self._known - {"id"}
+        self._style = placeholders.style(fields)
+        if self._style == JINJA and placeholders.fault:
+            if sender == Sender.MODEL:
+                raise self._not_jinja(*placeholders.fault)
+            self._style = BRACES  # nothing says that it is Jinja
+        self._slots = placeholders.slots(self._style, fields)
+        self._used = placeholders.used(self._style, fields)
         if sender == Sender.LABELS:
             self._refuse_template()
         elif sender == Sender.MODEL:
@@ -60,8 +65,10 @@ class Deployment:
     @cached_property
     def document(self) -> Document:
         """With what differs between cases fixed, and with the tools' and the passages' spans."""
-        fixed = {span.id for slot in self._slots if self._fixes(slot) for span in self._at(slot)}
-        document = self._document.fixing(lambda one: one.id in fixed) if fixed else self._document
+        document = self._document
+        if fixed := {span.id for one in self._slots if self._fixes(one) for span in self._at(one)}:
+            spans = (replace(one, kind=FIXED) if one.id in fixed else one for one in document.spans)
+            document = replace(document, body=Body(spans, document.end))
         described = self._tools.spans(document.grain) if self._tools else ()
         document = document.with_parts([*described, *self._passage_spans()])
         if not document.body.cuttable:
@@ -80,11 +87,21 @@ class Deployment:
             keys |= {"role": "user"} if self._uses_text else {}
         return keys
 
-    @cached_property
-    def unused_keys(self) -> list[str]:
+    def notes(self) -> Iterator[str]:
+        """What in the cases or the template has no effect, or one that may not be meant."""
+        if self._sender != Sender.CODE and (unused := self._unused_keys()):
+            yield f"Nothing uses the cases' {listed(unused)}."
+        if self._sender != Sender.MODEL:
+            return
+        if unfilled := self._placeholders.unfilled(self._style, self._known):
+            yield f"No case fills {listed(unfilled)}, so the model reads it as written."
+        text = self._document.text
+        written = dict.fromkeys(text[slot.start : slot.end] for slot in self._slots)
+        if self._style == JINJA and (mixed := list(filter(FIELD.fullmatch, written))):
+            yield f"Cases fill {listed(mixed)} too. To keep it as text, use {{% raw %}}."
+
+    def _unused_keys(self) -> list[str]:
         """The cases' keys that reach neither the model nor a check."""
-        if self._sender == Sender.CODE:
-            return []
         keys = dict.fromkeys(
             name
             for view in self._views
@@ -95,20 +112,6 @@ class Deployment:
             keys |= dict.fromkeys(key for one in self.cases for key in ANSWERS if key in one.keys)
         used = {*self._used, *NOTES, "about"}.union(*(case.in_checks for case in self.cases))
         return [key for key in keys if key not in used]
-
-    @property
-    def unfilled(self) -> list[str]:
-        """What looks like a placeholder, and is sent to the model as it is written."""
-        is_sent = self._sender == Sender.MODEL
-        return self._placeholders.unfilled(self._style, self._known) if is_sent else []
-
-    @property
-    def filled_beside_jinja(self) -> list[str]:
-        """Each `{name}` that is filled here, and that Jinja alone would leave."""
-        is_mixed = self._sender == Sender.MODEL and self._style == JINJA
-        text = self._document.text if is_mixed else ""
-        written = dict.fromkeys(text[slot.start : slot.end] for slot in self._slots)
-        return list(filter(FIELD.fullmatch, written))
 
     @cached_property
     def _uses_text(self) -> bool:
@@ -130,19 +133,12 @@ class Deployment:
     def _fixes(self, slot: Slot) -> bool:
         return not (slot.names and slot.names <= self._constants)
 
-    def _find_slots(self) -> list[Slot]:
-        try:
-            return self._placeholders.slots(self._style, self._fields)
-        except TemplateError as error:
-            if self._sender != Sender.MODEL:  # nothing says that it is Jinja
-                self._style = BRACES
-                return self._placeholders.slots(BRACES, self._fields)
-            fault, at = error.args
-            raise UsageError(
-                f"{self._place(at)}: this is not Jinja ({fault})",
-                "Put braces that are only text between {% raw %} and {% endraw %}.",
-                _LITERAL,
-            ) from None
+    def _not_jinja(self, fault: str | None, offset: int) -> UsageError:
+        return UsageError(
+            f"{self._place(offset)}: this is not Jinja ({fault})",
+            "Put braces that are only text between {% raw %} and {% endraw %}.",
+            _LITERAL,
+        )
 
     def _refuse_template(self) -> None:
         for slot in self._slots:
@@ -170,7 +166,7 @@ class Deployment:
         if len(self.cases) > len(sent) == 1 and not any(view.messages for view in self._views):
             raise UsageError(
                 f"{self.cases[0].where}: has no 'text', so every case would send the same request",
-                f"Name the cases' words with --column: they have {quoted(self.unused_keys)}.",
+                f"Name the cases' words with --column: they have {quoted(self._unused_keys())}.",
             )
 
     def _unfilled(self, case: Case, variables: Mapping[str, Any], fault: str) -> UsageError:

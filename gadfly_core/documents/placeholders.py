@@ -21,21 +21,20 @@ class Slot(NamedTuple):
     names: frozenset[str] = frozenset()
 
 
-class TemplateError(Exception):
-    """Jinja that does not parse. Its arguments are the fault and its offset in the text."""
-
-
 class Placeholders:
-    """A document's placeholders. Which are meant depends on the variables that cases have."""
+    """A document's placeholders. Which are meant depends on the variables that cases have.
+
+    `possible` has every name that might be a variable, for reading the cases. If the text has
+    Jinja's braces and does not parse, `fault` says why, and at which offset.
+    """
 
     def __init__(self, text: str) -> None:
-        self._text = text
-
-    @cached_property
-    def possible(self) -> set[str]:
-        """Every name that might be a variable, for reading the cases."""
-        fields = {match[1] for match in FIELD.finditer(self._text)}
-        return fields | (self._jinja_names if self._tree else set())
+        self._text, self._has_tags = text, "{{" in text or "{%" in text
+        self.fault: tuple[str | None, int] | None = None
+        self._tree: Any
+        self._tree, self._jinja_names = self._parsed() if self._has_tags else (None, set[str]())
+        self._field_names = {match[1] for match in FIELD.finditer(text)}
+        self.possible = self._field_names | self._jinja_names
 
     @cached_property
     def printed(self) -> set[str]:
@@ -50,15 +49,14 @@ class Placeholders:
         }
 
     def style(self, known: Collection[str]) -> str | None:
-        fields = any(match[1] in known for match in FIELD.finditer(self._text))
-        if "{{" not in self._text and "{%" not in self._text:
+        fields = not self._field_names.isdisjoint(known)
+        if not self._has_tags:
             return BRACES if fields else None
         return FORMAT if fields and self._is_format(known) else JINJA
 
     def slots(self, style: str | None, known: Collection[str]) -> list[Slot]:
-        """In order. Raises TemplateError."""
+        """In order."""
         if style == JINJA:
-            self._parsed()
             return list(self._jinja_slots(known))
         pattern = FIELD_OR_BRACE if style == FORMAT else FIELD
         return list(_fields(pattern, self._text, 0, known))
@@ -83,31 +81,18 @@ class Placeholders:
         names = {re.split(r"[.[]", name)[0] for name in names}
         return names <= set(known) and not _JINJA_TAG.search(self._text)
 
-    def _parsed(self) -> Any:
+    def _parsed(self) -> tuple[Any, set[str]]:
+        """Jinja's tree, and the variables in it."""
         from jinja2 import TemplateSyntaxError, meta
 
         try:
             tree = templates.environment().parse(self._text)
-            meta.find_undeclared_variables(tree)  # this also finds an unknown filter
+            return tree, meta.find_undeclared_variables(tree)  # this also finds an unknown filter
         except TemplateSyntaxError as error:
-            lines = self._text.split("\n")[: error.lineno]
-            raise TemplateError(error.message, len("\n".join(lines))) from None
+            self.fault = error.message, len("\n".join(self._text.split("\n")[: error.lineno]))
         except RecursionError:
-            raise TemplateError("it is nested too deeply", 0) from None
-        return tree
-
-    @cached_property
-    def _tree(self) -> Any:
-        try:
-            return self._parsed() if "{{" in self._text or "{%" in self._text else None
-        except TemplateError:
-            return None
-
-    @cached_property
-    def _jinja_names(self) -> set[str]:
-        from jinja2 import meta
-
-        return set(meta.find_undeclared_variables(self._tree)) if self._tree else set()
+            self.fault = "it is nested too deeply", 0
+        return None, set()
 
     def _jinja_slots(self, known: Collection[str]) -> Iterator[Slot]:
         at = start = 0

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice, repeat
 from os import PathLike
@@ -14,7 +14,7 @@ from gadfly_core._support.text import with_newlines
 from gadfly_core.documents.grains import GRAINS, SpanRun, runs_of
 from gadfly_core.errors import UsageError, brief, suggestion
 from gadfly_core.frame.app import PASSAGE
-from gadfly_core.frame.body import FIXED, Body, Span
+from gadfly_core.frame.body import Body, Span
 
 _ID_WORDS, _ID_CHARACTERS = 5, 40
 _WORD = re.compile(r"[^\W_]+")
@@ -44,11 +44,6 @@ class Document:
     @property
     def text(self) -> str:
         return self.body.text_without(())
-
-    def fixing(self, is_fixed: Callable[[Span], object]) -> "Document":
-        """The same document, in which these spans are never cut."""
-        spans = (replace(span, kind=FIXED) if is_fixed(span) else span for span in self.spans)
-        return replace(self, body=Body(spans, self.end))
 
     def with_parts(self, parts: Sequence[Span]) -> "Document":
         """With the spans of tools and passages after its own. Their ids are made readable."""

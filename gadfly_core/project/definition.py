@@ -173,14 +173,7 @@ class Definition:
 
     def notes(self) -> list[str]:
         """What has no effect, or one that may not be meant. It is most often a slip."""
-        notes = []
-        if unused := self._deployment.unused_keys:
-            notes.append(f"Nothing uses the cases' {listed(unused)}.")
-        if unfilled := self._deployment.unfilled:
-            notes.append(f"No case fills {listed(unfilled)}, so the model reads it as written.")
-        if mixed := self._deployment.filled_beside_jinja:
-            notes.append(f"Cases fill {listed(mixed)} too. To keep it as text, use {{% raw %}}.")
-        found = spans_about(self.frame())
+        notes, found = list(self._deployment.notes()), spans_about(self.frame())
         lost = [
             one.id for at, one in enumerate(self.cases) if "about" in one.keys and at not in found
         ]
