@@ -122,6 +122,11 @@ def test_a_harmless_edit_is_followed_and_told(shop, text, said):
     assert "Its line was" not in str(check(shop, text))
 
 
+def test_a_lock_is_written_in_a_folder_that_is_not_there_yet(shop):
+    assert check(shop, update=True, lock="locks/shop.lock").written
+    assert check(shop, lock="locks/shop.lock")
+
+
 def test_a_deleted_rule_fails_and_is_named(shop):
     result = check(shop, PROMPT.replace(DELIVERY, ""))
     assert failures(result) == {"delivery": "changed"}
