@@ -30,7 +30,7 @@ def suite_of(
     live = Live(flags.documents, flags.encoding, runs) if is_gate or flags.documents else None
     readers = load_readers(flags.readers or (), flags.models or (), flags.model_options or ())
     suite = load_suite(frames, readers, flags.shard, live, flags.quorum)
-    edited = (line for one in suite.whole if one.revision for line in one.revision.edited_lines)
+    edited = (str(edit) for one in suite.whole if one.revision for edit in one.revision.edits())
     gone = (line for one in suite.whole for line in one.why_gone)
     for what, lines in ("edited", [*dict.fromkeys(edited)]), ("gone", [*dict.fromkeys(gone)]):
         terminal.say_lines(lines[:_MOST_NOTICES])

@@ -1,10 +1,9 @@
 """From what a guard saw of a case to how the case stands, and why."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from gadfly_core.documents.following import Fate
-from gadfly_core.frame import Frame, Span
+from gadfly_core.frame import Frame
 from gadfly_core.gate.guarding import Guard
 from gadfly_core.gate.lines import nearest
 from gadfly_core.gate.lock import LockedCase
@@ -102,12 +101,8 @@ def _blamed(case: CaseCheck, guard: Guard) -> CaseCheck:
         edit = next((one for one in own if culprit in one.spans), Edit(NEW_LINE, "", (culprit,)))
         return replace(case, blame=(edit,), is_blame_tested=True)
     topic = " ".join([case.text, *(one.was.text for one in guard.followed)])
-    suspects = _suspects(guard.suspects, topic)
+    likeliest = nearest(guard.suspects, topic, _MOST_SUSPECTS)
+    suspects = tuple(Edit(NEW_LINE, "", (span,)) for span in likeliest)
     # A line that was rewritten past knowing is gone, and the nearest new one may have its place.
     successor = suspects[:1] if all(edit.how == Fate.GONE for edit in own) else ()
     return replace(case, blame=own + successor if own else suspects)
-
-
-def _suspects(spans: Sequence[Span], topic: str) -> tuple[Edit, ...]:
-    chosen = nearest(spans, topic, _MOST_SUSPECTS)
-    return tuple(Edit(NEW_LINE, "", (span,)) for span in chosen)

@@ -1,7 +1,7 @@
 """Naming the lines behind a failure: those that a frame tests, and those that have changed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -43,19 +43,15 @@ class Revision(NamedTuple):
             for one in self.rebuilt.gone[:_MOST]
         ]
 
-    @property
-    def edited_lines(self) -> list[str]:
-        return [str(change) for change in self._edits()]
-
     def changes(self) -> list["Change"]:
         added, removed = self.rebuilt.added, self.rebuilt.removed
         return [
-            *self._edits(),
+            *self.edits(),
             *(Change(one.file or self.document, one.line, "added", one.shown) for one in added),
             *(Change(self._file_of(one), one.line, "removed", one.shown) for one in removed),
         ]
 
-    def _edits(self) -> Iterator["Change"]:
+    def edits(self) -> Iterator["Change"]:
         """In a span of many lines, such as a section, only the stretch that differs."""
         for was, _, now, _ in self.rebuilt.edited:
             old, new = was.shown.split("\n"), "\n".join(one.shown for one in now).split("\n")
@@ -92,12 +88,13 @@ def lines_behind(frame: Frame, revision: Revision | None) -> list[str]:
     """Such as "tests policy.md:5: ..." and "added policy.md:9: ..."."""
     anchors = [frame.spans[at] for at in sorted(map(frame.body.places.__getitem__, frame.anchors))]
     if revision is None:
-        places = (f"`{one.id}`" + (f", line {one.line}" if one.line else "") for one in anchors)
-        return list(_tested(list(zip(places, anchors, strict=True))))
-    now = [(f"{one.file or revision.document}:{one.line}", one) for one in revision.rebuilt.anchors]
-    changes, gone = list(_nearest(revision.changes(), anchors)), revision.gone_lines
-    unchanged = [f"{revision.document} has no edited, added or removed line"]
-    return [*gone, *_tested(now), *(changes if changes or gone else unchanged)]
+        return _tested(anchors, lambda one: f"`{one.id}`" + f", line {one.line}" * bool(one.line))
+    document, gone, changes = revision.document, revision.gone_lines, revision.changes()
+    tested = _tested(revision.rebuilt.anchors, lambda one: f"{one.file or document}:{one.line}")
+    if not (changes or gone):
+        return [*tested, f"{document} has no edited, added or removed line"]
+    likeliest = sorted(nearest(changes, " ".join(span.text for span in anchors), _MOST))
+    return [*gone, *tested, *map(str, likeliest), *_rest(changes, "more edited, added or removed")]
 
 
 def is_drafted(frame: Frame) -> bool:
@@ -106,20 +103,16 @@ def is_drafted(frame: Frame) -> bool:
     return bool(head["relation"] == _DRAFTED and head["grain"] != "passage")
 
 
-def _tested(anchors: Sequence[tuple[str, Span]]) -> Iterator[str]:
-    yield from (f"tests {place}: {short(span.shown)}" for place, span in anchors[:_MOST])
-    if len(anchors) > _MOST:
-        yield f"and {len(anchors) - _MOST:,} more"
+def _tested(anchors: Sequence[Span], place: Callable[[Span], str]) -> list[str]:
+    lines = [f"tests {place(span)}: {short(span.shown)}" for span in anchors[:_MOST]]
+    return lines + _rest(anchors, "more")
+
+
+def _rest(listed: Sized, what: str) -> list[str]:
+    return [f"and {len(listed) - _MOST:,} {what}"] if len(listed) > _MOST else []
 
 
 _Edit = TypeVar("_Edit", Change, Span)
-
-
-def _nearest(changes: Sequence[Change], anchors: Sequence[Span]) -> Iterator[str]:
-    topic = " ".join(span.text for span in anchors)
-    yield from map(str, sorted(nearest(changes, topic, _MOST)))
-    if len(changes) > _MOST:
-        yield f"and {len(changes) - _MOST:,} more edited, added or removed"
 
 
 def nearest(edits: Sequence[_Edit], topic: str, most: int) -> list[_Edit]:

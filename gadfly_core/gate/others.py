@@ -1,13 +1,10 @@
 """The frame by which a sweep's folder guards the cases that got no confirmed line."""
 
-from collections.abc import Iterable
-
 from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame
-from gadfly_core.records import Record
 from gadfly_core.report import Report
 from gadfly_core.schedule import RunOptions
-from gadfly_core.search.kept import KeptCalls, Recording
+from gadfly_core.search.kept import Kept, KeptCalls, Recording
 from gadfly_core.search.result import SweepResult
 from gadfly_core.verdict.standing import RATES
 
@@ -17,16 +14,15 @@ _WHY = "No line was confirmed for these cases, so only their answers are guarded
 _STANDING = RATES | {"effect": 0.45, "most": 10}
 
 
-def others_report(
-    swept: SweepResult, executor: Executor, kept: KeptCalls, searched: Iterable[Record]
-) -> Report | None:
+def others_report(swept: SweepResult, executor: Executor, kept: Kept) -> Report | None:
     """None if there is no such case. It confirms no line, so the search's records may serve it."""
     if swept.partial or not (frame := _frame(swept)):
         return None
-    own, names = kept.by_frame.get(frame.hash, []), set(frame.input_ids)
+    own, names = kept.frames.by_frame.get(frame.hash, []), set(frame.input_ids)
     if not (own or executor.account.made):  # resuming a finished sweep buys nothing
         return None
-    pool = KeptCalls([*own, *(line for line in searched if line.input in names)], kept.keep)
+    searched = (line for line in kept.probes.lines if line.input in names)
+    pool = KeptCalls([*own, *searched], kept.frames.keep)
     executor.run([tally := pool.restore(Recording(frame))], RunOptions(), pool.keep)
     return Report(tally)
 

@@ -21,22 +21,35 @@ _RESTORE_IT = "The gate reads the tools as they are now. Keep one such file, or 
 
 def revisions(frames: Sequence[tuple[Frame, Path | None]], live: Live) -> list[Revision | None]:
     """For each frame, given with its file. None where it has no document but its own text."""
-    if live.documents:
-        wanted = [frame.head["grain"] in GRAINS for frame, _ in frames]
-        if frames and not any(wanted):
-            frame = frames[0][0]
-            raise FrameError(
-                f"{frame.name}: was not drafted from a document "
-                f"(its grain is {brief(frame.head['grain'])})",
-                f"Make it with `draft` or `sweep`, or set its grain to one of {', '.join(GRAINS)}.",
-            )
-    else:
-        wanted = [_has_source(frame, file, live.is_needed) for frame, file in frames]
-    reviser, errors = _Reviser(live), []
-    found: list[Revision | None] = []
-    for (frame, file), is_wanted in zip(frames, wanted, strict=True):
+    named = specs_of(live.documents) if live.documents else ()
+    if named and frames and all(frame.head["grain"] not in GRAINS for frame, _ in frames):
+        frame = frames[0][0]
+        raise FrameError(
+            f"{frame.name}: was not drafted from a document "
+            f"(its grain is {brief(frame.head['grain'])})",
+            f"Make it with `draft` or `sweep`, or set its grain to one of {', '.join(GRAINS)}.",
+        )
+    read = cache(_read)  # each document is split once
+
+    def revision(frame: Frame, file: Path | None) -> Revision | None:
+        head = frame.head
+        if not (head["grain"] in GRAINS if named else _has_source(frame, file, live.is_needed)):
+            return None
+        source = head.get("source", {})
+        specs = named or specs_of(source["document"])
+        folder = Path() if named else _home(frame, specs, file, _NAME_IT)
+        files, tools = [folder / spec.path for spec in specs], None
+        if name := source.get("tools"):
+            files.append(_home(frame, [Spec(Path(name))], file, _RESTORE_IT) / name)
+            tools = files[-1], name
+        encoding = live.encoding or source.get("encoding")
+        document, as_json = read(specs, head["grain"], encoding, folder, tools)
+        return Revision(document.name, rebuild(frame, document, as_json), tuple(files))
+
+    found, errors = [], []
+    for frame, file in frames:
         try:
-            found.append(reviser.revision(frame, file) if is_wanted else None)
+            found.append(revision(frame, file))
         except FrameError as error:
             errors.append(error)
     raise_together(errors)
@@ -54,28 +67,6 @@ def _has_source(frame: Frame, file: Path | None, is_needed: bool) -> bool:
             _NAME_IT,
         )
     return False
-
-
-class _Reviser:
-    """Reads and splits each document once."""
-
-    def __init__(self, live: Live) -> None:
-        self._named = specs_of(live.documents) if live.documents else ()
-        self._encoding = live.encoding
-        self._read = cache(_read)
-
-    def revision(self, frame: Frame, file: Path | None) -> Revision:
-        head = frame.head
-        source = head.get("source", {})
-        specs = self._named or specs_of(source["document"])
-        folder = Path() if self._named else _home(frame, specs, file, _NAME_IT)
-        files, tools = [folder / spec.path for spec in specs], None
-        if name := source.get("tools"):
-            files.append(_home(frame, [Spec(Path(name))], file, _RESTORE_IT) / name)
-            tools = files[-1], name
-        encoding = self._encoding or source.get("encoding")
-        document, as_json = self._read(specs, head["grain"], encoding, folder, tools)
-        return Revision(document.name, rebuild(frame, document, as_json), tuple(files))
 
 
 def _read(

@@ -9,7 +9,7 @@ from gadfly_coord.console.flags import argument
 from gadfly_core._support.files import name_of, opened
 from gadfly_core._support.phrases import counted, listed
 from gadfly_core.errors import RecordsError, notes_of
-from gadfly_core.gate import read_reports
+from gadfly_core.gate.reports import read_reports
 from gadfly_core.portfolio import Entry, entry_from, summarize
 
 

@@ -81,7 +81,7 @@ def _guard(result: SweepResult, session: Session, project: Project, folder: Fold
     """Write what will guard the answers: a project's lock, or the folder's frames. Gives notes."""
     executor, lock, notes, others = session.executor, project.lock_path, [], None
     if not (_is_as_filed(project) and (project.wants_lock or lock.exists())):
-        others = others_report(result, executor, folder.kept.frames, folder.searched())
+        others = others_report(result, executor, folder.kept)
     if others and others.partial:
         notes.append(f"The cases with no line are not guarded yet. {session.how_to_resume()}")
     if project.wants_lock:

@@ -2,7 +2,6 @@
 
 import errno
 import json
-from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -12,7 +11,6 @@ from gadfly_coord.store.records_file import RecordsFile, new_path
 from gadfly_core._support.files import write_whole
 from gadfly_core.errors import RecordsError, UsageError, noted
 from gadfly_core.frame import Frame, load
-from gadfly_core.records import Record, RecordsReader
 from gadfly_core.report import Report
 from gadfly_core.search.finished import finished_in_0_1
 from gadfly_core.search.kept import Kept, KeptCalls
@@ -50,10 +48,6 @@ class Folder:
         self.search.open()
         self.records.open()
 
-    def searched(self) -> Iterator[Record]:
-        with self.search.path.open("rb") as stream:
-            yield from RecordsReader(stream, str(self.search.path))
-
     def finished(self, whole: Frame, name: str, exhaustive: bool) -> SweepResult | None:
         """The result, if Gadfly 0.1 finished this sweep. One of today is replayed instead."""
         return finished_in_0_1(whole, self.kept, self._files.values(), name, exhaustive)
@@ -89,9 +83,9 @@ class Folder:
         self.records.close()
 
     def _expected_before(self) -> dict[Path, str]:
-        lines = (
-            self.expected.read_text(errors="replace").splitlines() if self.expected.exists() else []
-        )
+        if not self.expected.exists():
+            return {}
+        lines = self.expected.read_text(errors="replace").splitlines()
         gated = [path for path in self._files if path.parent == self.frames]
         return {
             path: f"{line}\n" for path in gated for line in lines if self._files[path].hash in line
