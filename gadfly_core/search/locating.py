@@ -23,7 +23,7 @@ _UNCACHED = 1.5
 _WORTH_PROVING = 0.3
 _OTHER_LEAD = 3
 # To test a torn case's find takes hundreds of calls, so less doubt is allowed beside a find.
-_MAYBE_TORN, _TORN_BESIDE_A_FIND = 0.15, 0.01
+_MAYBE_TORN, _TORN_BESIDE_A_FIND = 0.15, 0.05
 _SURELY_TORN, _CALLS_TO_BE_TORN = 0.9, 8
 # The most calls for all of a case's searching, at the default effect. Only a case that is steady on
 # the whole document can show a slight fall, which takes the longer to place.
