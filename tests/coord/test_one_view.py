@@ -73,7 +73,9 @@ def test_a_sweep_a_trim_and_a_cover(trouble):
     assert_troubles_lead(result, words, text, sweep_page(result))
     result = quietly(shop(Shop(**model), cases=CASES[:2]).trim, budget)
     assert_troubles_lead(result, words, trim_text(result, PLAIN), trim_page(result))
-    result = covered(Shop(**model), budget)
+    # One written case takes too few calls to tell that a model is noisy.
+    own = {"cases": [CASES[0] | {"id": name} for name in "abc"]} if trouble == "noise" else {}
+    result = covered(Shop(**model), budget, **own)
     assert_troubles_lead(result, words, cover_text(result, PLAIN), cover_page(result))
 
 

@@ -100,9 +100,10 @@ class Writer:
         return Observation(reply=Completion(json.dumps(case if is_rule else {"rule": False})))
 
 
-def covered(model=None, budget=10_000):
+def covered(model=None, budget=10_000, **keys):
     text = f"Hello.\n\n- {REFUND}\n- Be brief.\n- Be kind.\n"
-    return quietly(Project(text=text, battery=model or Shop(), writer=Writer()).cover, budget)
+    project = Project(text=text, battery=model or Shop(), writer=Writer(), **keys)
+    return quietly(project.cover, budget)
 
 
 def gated():
