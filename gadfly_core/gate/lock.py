@@ -105,7 +105,10 @@ class Gating(NamedTuple):
 
 def _read(path: Path) -> Lock:
     if not path.exists():
-        raise UsageError(f"there is no {path} to check against", f"Make it with `{UPDATE}`.")
+        raise UsageError(
+            f"there is no {path} to check against",
+            f"Make it with `{UPDATE}`, or in Python with `check(update=True)`.",
+        )
     with path.open("rb") as stream:
         text = decoded(read_capped(stream, str(path), RecordsError), str(path), RecordsError)
     if "\n<<<<<<< " in f"\n{text}":

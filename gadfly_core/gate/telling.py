@@ -93,6 +93,9 @@ class GateResult(ABC):
         counts = Counter(self.statuses)
         return ", ".join(f"{counts[status]:,} {status}" for status in Status if status in counts)
 
+    def __str__(self) -> str:
+        return self.text()
+
     def text(self, detail: bool = False) -> str:
         """The end of a log has the conclusion. Without `detail`, a long list is cut short."""
         stories, rest = self._shown(detail)

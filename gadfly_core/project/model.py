@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from gadfly_core._support.members import as_list
 from gadfly_core.documents.drafting import Anchors, Drafter
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gadfly_core.search.trimming.result import TrimResult
 
 LOCK_NAME = "gadfly.lock"
+Calls = Budget | int | Literal["auto"]
 
 
 class Project(Definition):
@@ -62,19 +63,18 @@ class Project(Definition):
         """
         return [make() for make in Drafter(self.frame()).frames(anchors).values()]
 
-    def sweep(
-        self, budget: Budget | int, *, exhaustive: bool = False, **running: Any
-    ) -> "SweepResult":
+    def sweep(self, budget: Calls, *, exhaustive: bool = False, **running: Any) -> "SweepResult":
         """Find the lines that each case's answer rests on, and confirm them on fresh calls.
 
-        `budget` may be a number of calls. The other arguments are those of `executor`. A whole
-        sweep of a project file writes its lock, if there is none.
+        `budget` may be a number of calls, or "auto" as for `--calls`. The other arguments are
+        those of `executor`. A whole sweep of a project file writes its lock, if there is none.
         """
         from gadfly_core.gate.locking import write_first_lock
         from gadfly_core.search.kept import KeptCalls
-        from gadfly_core.search.sweeping import Sweep
+        from gadfly_core.search.sweeping import Sweep, estimate
 
         whole = self.frame()
+        budget = estimate(whole, exhaustive).budget if budget == "auto" else budget
         with self.executor(budget, **running) as executor:
             result = Sweep(whole, executor, name=self.document.name, exhaustive=exhaustive).run()
             if self.wants_lock:
@@ -105,7 +105,7 @@ class Project(Definition):
 
     def cover(
         self,
-        budget: Budget | int,
+        budget: Calls,
         *,
         tries: int | None = None,
         after: "SweepResult | CoverResult | None" = None,
@@ -117,9 +117,10 @@ class Project(Definition):
         those of `executor`.
         """
         from gadfly_core.project.subject import paid_before, subject_of
-        from gadfly_core.search.covering.waves import Covering
+        from gadfly_core.search.covering.waves import Covering, cover_estimate
 
         subject = subject_of(self, tries)
+        budget = cover_estimate(subject).budget if budget == "auto" else budget
         with self.executor(budget, **running) as executor:
             result = Covering(subject, executor, paid_before(after)).run()
         replace(executor.account, stopped=result.stopped).warn()
@@ -127,7 +128,7 @@ class Project(Definition):
 
     def trim(
         self,
-        budget: Budget | int,
+        budget: Calls,
         *,
         untested: bool = False,
         keep: Place | Iterable[Place] = (),
@@ -139,9 +140,10 @@ class Project(Definition):
         `keep` names lines as `draft`'s anchors do. The other arguments are as for `cover`.
         """
         from gadfly_core.project.subject import cutting_of, paid_before
-        from gadfly_core.search.trimming.shortening import Trimming
+        from gadfly_core.search.trimming.shortening import Trimming, trim_estimate
 
         cutting, whole = cutting_of(self, untested, keep), self.frame()
+        budget = trim_estimate(whole).budget if budget == "auto" else budget
         with self.executor(budget, **running) as executor:
             result = Trimming(whole, executor, paid_before(after), cutting).run()
         replace(executor.account, stopped=result.stopped).warn()

@@ -98,6 +98,13 @@ class AfterSweep:
         """What a reader must know before trusting the rest, the worst first."""
         return [*self.sweep.troubles, *self._own_troubles()]
 
+    @property
+    def headline(self) -> str:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return "\n".join([*(one.text for one in self.troubles), self.headline])
+
     def as_dict(self) -> dict[str, Any]:
         return self.sweep.as_dict() | {"troubles": [one._asdict() for one in self.troubles]}
 

@@ -121,6 +121,12 @@ class SweepResult:
         share = f"{tested:,} of {counted(lines, self.teller.unit)} ({tested / lines:.0%})"
         return f"{share} tested by {cases}{so_far}"
 
+    def __str__(self) -> str:
+        said = [*(one.text for one in self.troubles), f"{self.name}: {self.headline}"]
+        for case in self.cases:
+            said.append(f"{case.id}: {' '.join(one.text for one in self.teller.case(case))}")
+        return "\n".join(said)
+
     def prompt(self, case: str, without: Iterable[Span] = ()) -> Prompt:
         """Exactly what was sent for the case with this id. For an app, see its `request`."""
         cut = cut_of(self.whole.body.places[span.id] for span in without)

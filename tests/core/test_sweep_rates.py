@@ -173,6 +173,15 @@ def test_each_line_gets_its_status_and_each_case_its_outcome():
     assert "10 of 10 times, which rules out a fall of 30 points" in said(result, 3)
 
 
+def test_a_budget_may_be_auto_and_a_result_prints_as_a_summary():
+    project = App(plain=rests(2)).project()
+    assert str(project.sweep("auto")).splitlines() == [
+        "the document: 1 of 24 lines (4%) tested by 1 case",
+        "plain: Rests on line 2. Without it, it passed 0 of 5 times, against 5 of 5.",
+    ]
+    assert "23 of 24 lines cut" in str(project.trim("auto", untested=True))
+
+
 def test_a_find_has_its_counts_its_replies_and_its_request():
     result = (app := App(plain=rests(2))).sweep()
     (find,) = result.cases[0].confirmed
