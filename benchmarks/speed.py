@@ -89,6 +89,8 @@ def two_workers(folder: Path) -> Iterator[Row]:
 
 
 def start_up(folder: Path) -> Iterator[Row]:
+    # As pip does. A checkout may have no bytecode, and the four libraries have theirs.
+    timed(sys.executable, "-m", "compileall", "-q", "gadfly_core", "coordinator", "workers")
     with instant(folder) as url:
         small = frame("small", 1, url, interventions=EVERY_CHECK | {"sham": True})
         frames = written(folder / "frames", [small])
