@@ -7,7 +7,7 @@ from typing import Any
 
 from gadfly_core.types import CALL_TIMEOUT, Battery
 
-APP, COMMAND, PYTHON = CODE_KINDS = "app", "command", "python-check"
+APP, COMMAND, PYTHON_CHECK = CODE_KINDS = "app", "command", "python-check"
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Code:
     scratch: str | None = None
 
     def folder_of(self, kind: str) -> Path:
-        return ((self.checks_folder if kind == PYTHON else None) or self.folder).absolute()
+        return ((self.checks_folder if kind == PYTHON_CHECK else None) or self.folder).absolute()
 
     def as_row(self) -> tuple[Any, ...]:
         """For a worker, whose own folder may be another."""
-        folders = (str(self.folder_of(kind)) for kind in (APP, PYTHON))
+        folders = (str(self.folder_of(kind)) for kind in (APP, PYTHON_CHECK))
         return self.app, self.command, [*self.checks], *folders, self.timeout, self.scratch
 
     @classmethod
@@ -51,4 +51,4 @@ class Code:
             return AppFunction(self.app, folder)
         if kind == COMMAND and self.command:
             return Command(self.command, folder, self.timeout, self.scratch)
-        return PythonChecks(self.checks, folder) if kind == PYTHON else None
+        return PythonChecks(self.checks, folder) if kind == PYTHON_CHECK else None

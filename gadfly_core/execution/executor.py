@@ -101,8 +101,8 @@ class Executor(ABC):
         """The second half of `run`."""
         cancelled = False
         self._stop_if_asked(schedule)
-        if lines := schedule.start():
-            keep(lines)
+        if records := schedule.start():
+            keep(records)
         callers = [] if schedule.ending else [(one, self.callers[one]) for one in schedule.queues]
         while True:
             # All answers first, since one service's may give another its next job.

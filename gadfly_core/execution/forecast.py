@@ -86,7 +86,8 @@ def forecast(
             graded = round(calls * sum(helper.questions.values()) / len(frame.input_ids))
         if graded:
             grader = errand_frame((frame.app or {}).get("grader", frame.battery))
-            read = _GRADER_PROMPT_TOKENS + _REPLY_TOKENS + _case_tokens(frame)
+            case_bytes = mean(map(len, frame.input_texts))
+            read = _GRADER_PROMPT_TOKENS + _REPLY_TOKENS + round(case_bytes / _BYTES_A_TOKEN)
             usage = {"input_tokens": read, "output_tokens": _GRADE_TOKENS}
             add(_service(router, grader), graded, usage)
             ahead.graded += graded
@@ -119,10 +120,6 @@ def _usage(frame: Frame, is_uncut: bool) -> dict[str, int]:
     size = mean(sent_bytes(frame, prompt) for prompt in prompts)
     output = _LABEL_TOKENS if frame.app is None else _REPLY_TOKENS
     return {"input_tokens": ceil(size / _BYTES_A_TOKEN), "output_tokens": output}
-
-
-def _case_tokens(frame: Frame) -> int:
-    return round(mean(map(len, frame.input_texts)) / _BYTES_A_TOKEN)
 
 
 def _sample(items: Sequence[Item]) -> Sequence[Item]:

@@ -14,7 +14,7 @@ from gadfly_core._support.awaiting import awaited
 from gadfly_core.batteries.checking import check_frame, require_battery
 from gadfly_core.calls.caller import Caller
 from gadfly_core.errors import UsageError, brief
-from gadfly_core.execution.code import APP, PYTHON, Code
+from gadfly_core.execution.code import APP, PYTHON_CHECK, Code
 from gadfly_core.execution.executor import Executor, Keep
 from gadfly_core.execution.routing import Router, parallel_for
 from gadfly_core.frame import Frame
@@ -147,7 +147,7 @@ class InProcess(Executor):
                     parallel=parallel_for(battery, self.router.parallel(name, *self._parallel)),
                     rates=filter(None, [self.router.settings.service(name).rate]),
                     patience=self._patience,
-                    timeout=self.router.code.timeout if name in (APP, PYTHON) else inf,
+                    timeout=self.router.code.timeout if name in (APP, PYTHON_CHECK) else inf,
                 )
             self.callers[name].admit(frame, battery)
         return services

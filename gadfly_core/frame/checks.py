@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -50,8 +50,7 @@ def checked_body(raw: object) -> Body:
 
 def _laid_out(raw: object) -> Body:
     body = Body.trusted(canonical(raw))
-    if len(body.places) < len(body):
-        _check_distinct([span.id for span in body], "body.spans")
+    _check_distinct([span.id for span in body], body.places, "body.spans")
     parts = [key for key, _ in groupby(body, lambda span: (span.part, span.input))]
     if len(set(parts)) < len(parts):
         _refuse("body.spans", "has one part's spans in two places", "Keep them together.")
@@ -66,7 +65,7 @@ def check_agreement(frame: Frame) -> None:
     _check_placement(frame, declared.get("placement"))
     _check_presentation(frame, declared.get("presentation"))
     _check_inversions(frame, declared)
-    _check_allowed(frame, frame.allowed, declared)
+    _check_allowed(frame, declared)
     _check_standing(frame, declared)
     _check_app(frame)
 
@@ -76,7 +75,7 @@ def _refuse(where: str, fault: str, remedy: str) -> NoReturn:
 
 
 def _check_counts(raw: object) -> None:
-    """First of all, so that a frame past a limit is refused before it is walked."""
+    """Ahead of the shape's own limits, so that a frame past one is refused before it is walked."""
     match raw:
         case {"inputs": list(inputs)} if len(inputs) > limits.INPUTS:
             _refuse("inputs", f"is over the limit of {limits.INPUTS:,}", "Split the frame.")
@@ -108,15 +107,12 @@ def _check_json(value: object, path: tuple[str | int, ...]) -> None:
         _refuse(place(path), f"is a {type(value).__name__}", "Use dict, list, str, int or float.")
 
 
-def _check_distinct(ids: Sequence[str], where: str) -> None:
-    first: dict[str, int] = {}
-    for at, name in enumerate(ids):
-        if first.setdefault(name, at) != at:
-            _refuse(
-                f"{where}[{at}].id",
-                f"{brief(name)} is also the id of {where}[{first[name]}]",
-                "Give each its own id.",
-            )
+def _check_distinct(ids: Sequence[str], places: Mapping[str, int], where: str) -> None:
+    """`places` has the last place of each id."""
+    for at, name in enumerate(ids) if len(places) < len(ids) else ():
+        if places[name] != at:
+            fault = f"{brief(name)} is also the id of {where}[{at}]"
+            _refuse(f"{where}[{places[name]}].id", fault, "Give each its own id.")
 
 
 def _check_known(names: Iterable[str], known: Collection[str], where: str, what: str) -> None:
@@ -126,7 +122,7 @@ def _check_known(names: Iterable[str], known: Collection[str], where: str, what:
 
 
 def _check_ids(frame: Frame, declared: dict[str, Any]) -> None:
-    _check_distinct(frame.input_ids, "inputs")
+    _check_distinct(frame.input_ids, frame.input_places, "inputs")
     known = frame.body.places
     _check_known(frame.anchors, known, "anchors", "a span's id")
     for trial in ("cumulative", "bypass", "control"):
@@ -242,8 +238,8 @@ def _absent(renames: dict[str, str], texts: Sequence[str]) -> set[str]:
             return phrases
 
 
-def _check_allowed(frame: Frame, allowed: dict[str, Any], declared: dict[str, Any]) -> None:
-    labels = dict.fromkeys(frame.labels)
+def _check_allowed(frame: Frame, declared: dict[str, Any]) -> None:
+    labels, allowed = dict.fromkeys(frame.labels), frame.allowed
     if frame.order is not None and set(frame.order) != set(labels):
         _refuse("observe.order", "is not exactly the labels", "List each label, from low to high.")
     for trial in ("inversion", "inputInversion"):

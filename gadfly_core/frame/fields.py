@@ -2,12 +2,7 @@
 
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import (
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    with_config,
-)
+from pydantic import BeforeValidator, ConfigDict, Field, with_config
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 

@@ -32,7 +32,7 @@ def prompt_of(frame: Frame, trial: Trial, case: int) -> Prompt:
 def prompt(frame: Frame, trial: Trial, x: Mapping[str, str]) -> Prompt:
     """The exact text that the scorer gets for one trial of the input `x`."""
     if frame.app is not None or has_passages(frame):
-        return prompt_of(frame, trial, frame.input_ids.index(x["id"]))
+        return prompt_of(frame, trial, frame.input_places[x["id"]])
     return Prompt(trial.text, trial.input_text(x["text"]))
 
 

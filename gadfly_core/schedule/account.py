@@ -34,11 +34,11 @@ class Account:
             self.usage[name] += usage[name]
 
     def add(self, later: "Account") -> None:
-        for name, value in vars(later).items():
-            if isinstance(value, Counter | Spend):
-                getattr(self, name).update(value)
-            elif isinstance(value, int | float):
-                setattr(self, name, getattr(self, name) + value)
+        for name in ("planned", "made", "graded", "labelled", "shared", "skipped"):
+            setattr(self, name, getattr(self, name) + getattr(later, name))
+        self.openings.update(later.openings)
+        self.usage.update(later.usage)
+        self.spend.update(later.spend)
         self.stopped = later.stopped or self.stopped
 
     @property

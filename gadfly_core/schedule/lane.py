@@ -23,14 +23,15 @@ class Lane:
         self.out = 0
         self._options = options
         self._adaptive = options.settle or options.stop_unresolved
-        self._cursor: Iterator[Cell] = iter(())
+        # Cells are taken from these five, in this order.
         self._paused: tuple[Cell, list[int]] | None = None
         self._due: deque[Cell] = deque()
+        self._changed: dict[Cell, None] = {}  # an answer may have moved their rates
+        self._cursor: Iterator[Cell] = iter(())
         self._later: deque[Cell] = deque()
-        self._changed: dict[Cell, None] = {}
         self._latest: Cell | tuple[()] = ()
-        self._awaited: set[Cell] = set()
-        self._runs_out: dict[Cell, int] = {}
+        self._awaited: set[Cell] = set()  # to come back to, once their answers are in
+        self._runs_out: dict[Cell, int] = {}  # as bit masks
 
     def next_cell(self) -> tuple[Cell, list[int]] | None:
         """A cell with runs to ask now. Give it to `pause_at`, `put_back` or `leave` afterwards."""

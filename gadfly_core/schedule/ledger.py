@@ -6,6 +6,7 @@ from math import inf
 
 from gadfly_core._support.phrases import money
 from gadfly_core.schedule.crashes import Lost
+from gadfly_core.schedule.errands import GRADER, Errand
 from gadfly_core.schedule.first_calls import FirstCalls
 from gadfly_core.schedule.spend import most_cost
 from gadfly_core.types import (
@@ -101,6 +102,13 @@ class Ledger:
         self.dearest = max(self.dearest, dollars)
         may_recount = self.most_calls(service, size) > 1
         return dollars + most_cost(service, size, RECOUNT_TOKENS) if may_recount else dollars
+
+    def expect(self, service: Service, errand: Errand) -> None:
+        """Keep money for an errand, from when it begins to wait."""
+        errand.most_dollars = self.foresee(service, errand.size)
+        self.dollars_due += errand.most_dollars
+        if errand.role == GRADER:
+            self.dearest_grade = max(self.dearest_grade, errand.most_dollars)
 
     def most_calls(self, service: Service, size: int) -> int:
         """For a prompt of so many bytes. One longer than any that was read whole may take two."""

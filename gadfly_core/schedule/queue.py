@@ -14,7 +14,10 @@ _MOST_CELLS_PASSED_OVER = 1_000
 
 
 class Queue:
-    """`lanes` are by model. `helped` has the frames it grades for."""
+    """`lanes` are by model. `works` are the frames that it answers, and `helped` those it judges.
+
+    Its calls count in no budget if it `is_free`. It is `solo` while one call must be out alone.
+    """
 
     def __init__(self) -> None:
         self.lanes: dict[str, Lane] = {}

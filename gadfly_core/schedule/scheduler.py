@@ -99,12 +99,9 @@ class Schedule:
         return self.answer(())
 
     def add_errand(self, errand: Errand) -> None:
-        ledger, service = self.ledger, self._service_of(errand.frame)
+        service = self._service_of(errand.frame)
         self._lane_for(service).errands.append(errand)
-        errand.most_dollars = ledger.foresee(service, errand.size)
-        ledger.dollars_due += errand.most_dollars
-        if errand.role == GRADER:
-            ledger.dearest_grade = max(ledger.dearest_grade, errand.most_dollars)
+        self.ledger.expect(service, errand)
 
     def take(self, service: str, room: int, held: Collection[str] = ()) -> list[Job]:
         """Up to `room` jobs, errands first. A model that is `held` has one out at a time."""
@@ -195,6 +192,7 @@ class Schedule:
         return self.ending is not None
 
     def _fill(self, queue: Queue, lane: Lane, jobs: list[Job], most: int) -> None:
+        """Add calls until there are `most` jobs. One that may end its worker goes alone."""
         crashes = queue.crashes
         while len(jobs) < most and not self.ending:
             if queue.out and (queue.solo or crashes.suspects):
@@ -202,12 +200,9 @@ class Schedule:
             if not (found := queue.next_cell(lane)):
                 return
             cell, runs = found
-            room = most - len(jobs)
-            if crashes.suspects or (crashes.feared and text_of(cell) in crashes.feared):
-                room = 0 if queue.out else 1
-                queue.solo = bool(room)
-            else:
-                queue.solo = False
+            is_feared = crashes.suspects or (crashes.feared and text_of(cell) in crashes.feared)
+            queue.solo = bool(is_feared) and not queue.out
+            room = int(queue.solo) if is_feared else most - len(jobs)
             del runs[: self._issue(queue, lane, cell, runs[:room], jobs)]
             if runs:
                 lane.pause_at(cell, runs)
@@ -215,6 +210,7 @@ class Schedule:
             lane.leave(cell)
 
     def _issue(self, queue: Queue, lane: Lane, cell: Cell, runs: list[int], jobs: list[Job]) -> int:
+        """Add a job for each of these runs, as far as the budget goes. Gives how many."""
         work, before, grades = cell[0], len(jobs), grades_for(cell)
         is_pooled, sharing = bool(work.tally.trials[cell[2]].draws), queue.sharing.get(work)
         ledger, service, first, asking = self.ledger, lane.service, lane.first, None
@@ -245,7 +241,7 @@ class Schedule:
     ) -> None:
         if seen is None:
             lane.errands.appendleft(errand)
-            self.ledger.dollars_due += errand.most_dollars
+            self.ledger.expect(lane.service, errand)
             return
         self.account.graded += errand.role == GRADER
         self._note_crash(queue, lane, errand.request.hash, seen)

@@ -93,9 +93,8 @@ def _work(flags: argparse.Namespace) -> None:
 
 
 def _await_run(folder: Path) -> SocketFolder:
-    if not (socket_folder := SocketFolder.find(folder)):
+    if not SocketFolder.find(folder):
         print(f"Waiting for `gadfly-coord run --listen {folder}`.", file=sys.stderr, flush=True)
-    while not socket_folder:
+    while not (found := SocketFolder.find(folder)):
         time.sleep(_LOOK_SECONDS)
-        socket_folder = SocketFolder.find(folder)
-    return socket_folder
+    return found

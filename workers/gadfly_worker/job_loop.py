@@ -108,14 +108,12 @@ class JobLoop:
         if self._caller:
             self._caller.admit(frame, battery)
             return
-        terms = self._terms
-        rates = [RateLimit(*rate) for rate in terms.rates]
-        self._in_process = not has_wire(battery)
+        terms, self._in_process = self._terms, not has_wire(battery)
         self._caller = caller = Caller(
             battery,
             terms.cap,
             parallel=parallel_for(battery, terms.parallel),
-            rates=rates,
+            rates=[RateLimit(*rate) for rate in terms.rates],
             patience=terms.patience,
         )
         caller.admit(frame)

@@ -50,14 +50,7 @@ class SocketFolder:
         parent.mkdir(0o700, parents=True, exist_ok=True)
         if parent.stat().st_uid not in (0, os.geteuid()):
             raise UsageError(f"{parent} belongs to another user", "Use a folder of your own.")
-        return next(
-            (
-                socket_folder
-                for socket_folder in _own_folders(parent)
-                if socket_folder.lives(COORDINATOR)
-            ),
-            None,
-        )
+        return next((one for one in _own_folders(parent) if one.lives(COORDINATOR)), None)
 
     def address(self, name: str) -> str:
         """The socket that the process `name` reads."""

@@ -112,7 +112,7 @@ class Crew:
                 self._refused(worker, worker.checked.refusals)
             elif not worker.silent and (hang := self._hang(worker, now)):
                 self._deal_with_hang(worker, hang)
-        self._wait_for_hands(now)
+        self._await_workers_by_hand(now)
 
     def _send_frames(self, worker: Worker, frames: list[Frame]) -> None:
         worker.send(Frames(pack_frames(frames)))
@@ -140,9 +140,8 @@ class Crew:
             return f"it hung: a call passed --call-timeout of {timeout:g} s"
         else:
             longest = timeout + _LEAST_SILENCE
-        return (
-            f"the worker hung, silent for {longest:g} s" if now - worker.heard > longest else None
-        )
+        is_silent = now - worker.heard > longest
+        return f"the worker hung, silent for {longest:g} s" if is_silent else None
 
     def _deal_with_hang(self, worker: Worker, cause: str) -> None:
         if worker.process:
@@ -185,7 +184,7 @@ class Crew:
         say(f"{safe(self.name)}: {safe(cause)}, with {counted(len(worker.out), 'call')} in hand.")
         worker.out.clear()
 
-    def _wait_for_hands(self, now: float) -> None:
+    def _await_workers_by_hand(self, now: float) -> None:
         if not (self._options.listen and self.services):
             return
         if not all(worker.silent for worker in self.workers):

@@ -10,7 +10,7 @@ from functools import partial
 from gadfly_coord.console import signals
 from gadfly_coord.console.progress import Progress
 from gadfly_coord.console.refusals import battery_errors
-from gadfly_coord.console.terminal import safe, say
+from gadfly_coord.console.terminal import say
 from gadfly_coord.options import PoolOptions
 from gadfly_coord.pool.crew import Crew
 from gadfly_coord.pool.hub import Hub
@@ -43,7 +43,6 @@ class PoolExecutor(Executor):
         self._hub, self._options = hub, options
         self._kinds: dict[str, set[str]] = defaultdict(set)
         self._specs: dict[str, str] = {}
-        self._said: set[str] = set()
         self._next_tick = time.monotonic()
 
     def own_kinds(self) -> list[str]:
@@ -70,7 +69,7 @@ class PoolExecutor(Executor):
         for frame, service in services.items():
             by_service[service.name].append(frame)
             self._kinds[service.name].add(frame.battery_kind)
-            self._say_once(service.notice)
+            self._hub.say_once(service.notice)
         for name, own in by_service.items():
             if name not in self.callers:
                 self.callers[name] = self._new_crew(name, self.cap_for(own))
@@ -80,7 +79,7 @@ class PoolExecutor(Executor):
             # A battery of the user's own may be built on ours, and know its model and price.
             told = self.callers[service.name].services.get(frame.hash, service)
             services[frame] = replace(told, name=service.name)
-            self._say_once(told.notice)
+            self._hub.say_once(told.notice)
         return services
 
     def _wait(self, schedule: Schedule) -> None:
@@ -106,7 +105,7 @@ class PoolExecutor(Executor):
 
     def _batteries_loaded(self) -> bool:
         """Only a worker knows which kind a user's battery serves: no other imports its code."""
-        loading, errors = False, {}
+        loading, errors, longest = False, {}, self._options.start_timeout
         for worker in self._hub.spare:
             if not (spec := worker.process and worker.process.spec):
                 continue
@@ -116,19 +115,14 @@ class PoolExecutor(Executor):
                         f"{self._specs[kind]} and {spec} are both named {brief(kind)}",
                         "Give each battery the name of the battery.kind that it serves.",
                     )
-            elif fault := self._hub.ending(worker) or self._slow_start(worker):
+            elif (ending := self._hub.ending(worker)) or time.monotonic() - worker.heard > longest:
+                fault = ending or f"did not start in {longest:g} s"
                 message, notes = worker.failed or (f"--battery {spec}: its worker {fault}", ())
                 errors[spec] = BatteryError(message, *notes)
             else:
                 loading = True
         raise_together(list(errors.values()))
         return not loading
-
-    def _slow_start(self, worker: Worker) -> str | None:
-        longest = self._options.start_timeout
-        return (
-            f"did not start in {longest:g} s" if time.monotonic() - worker.heard > longest else None
-        )
 
     def _route(self, frames: Sequence[Frame]) -> dict[Frame, Service]:
         services, refusals = {}, []
@@ -146,7 +140,7 @@ class PoolExecutor(Executor):
         self._supervise(now := time.monotonic())
         self._next_tick = now
         if absent := [crew.name for crew in crews if not crew.workers and self._options.listen]:
-            self._say_once(
+            self._hub.say_once(
                 f"Waiting for a worker for {', '.join(absent)}: "
                 f"gadfly-worker --connect {self._options.listen} [--battery module:Class]"
             )
@@ -199,9 +193,5 @@ class PoolExecutor(Executor):
                 self.router.own |= {kind: None} if kind else {}
                 crew.hire(worker)
                 return
-        self._say_once(f"A worker for {kind or wanted or 'a shipped battery'} is not needed now.")
-
-    def _say_once(self, message: str) -> None:
-        if message and message not in self._said:
-            self._said.add(message)
-            say(safe(message))
+        served = kind or wanted or "a shipped battery"
+        self._hub.say_once(f"A worker for {served} is not needed now.")

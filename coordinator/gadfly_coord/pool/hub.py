@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from gadfly_coord.console import signals
-from gadfly_coord.console.terminal import say
+from gadfly_coord.console.terminal import safe, say
 from gadfly_coord.pool.launcher import Launcher, Process
 from gadfly_coord.pool.worker import Worker
 from gadfly_core.calls.waiting import Waiter
@@ -27,7 +27,7 @@ class Hub:
         self._waiter = Waiter()
         self._workers: dict[str, Worker] = {}
         self._retired: set[str] = set()
-        self._refused: set[str] = set()
+        self._said: set[str] = set()
         self.spare: list[Worker] = []
         for process in launcher.processes:
             self._add(process.name, process)
@@ -84,6 +84,11 @@ class Hub:
         self.dismiss()
         self._inbox.close()
 
+    def say_once(self, message: str) -> None:
+        if message and message not in self._said:
+            self._said.add(message)
+            say(safe(message))
+
     def _add(self, name: str, process: Process | None) -> Worker:
         worker = self._workers[name] = Worker(name, self._codec, process)
         self.spare.append(worker)
@@ -95,7 +100,7 @@ class Hub:
             try:
                 name, message = self._codec.decode(data) or ("", None)
             except OtherProtocol as other:
-                self._refuse(f"Refused a worker that speaks {other}. Install one version in both.")
+                self.say_once(f"Refused a worker that speaks {other}. Install one version in both.")
                 continue
             worker = self._workers.get(name)
             if type(message) is Hello and name not in self._retired:
@@ -103,8 +108,3 @@ class Hub:
                 worker.outbox = sockets.Outbox(self._socket_folder.address(name))
             if worker and message is not None:
                 worker.hear(message, now)
-
-    def _refuse(self, reason: str) -> None:
-        if reason not in self._refused:
-            self._refused.add(reason)
-            say(reason)

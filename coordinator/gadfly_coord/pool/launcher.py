@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from gadfly_coord.console import signals
@@ -73,11 +74,10 @@ class Launcher:
         self.socket_folder = SocketFolder.create(listen)
         self.processes: list[Process] = []
         self.asked_to_stop: list[Process] = []
-        self._launched = 0
+        self._numbers = count(1)
 
     def launch(self, spec: str | None) -> Process:
-        self._launched += 1
-        name = f"gadfly-worker-{self._launched}"
+        name = f"gadfly-worker-{next(self._numbers)}"
         self.processes.append(Process(self.socket_folder, name, spec, self._project))
         return self.processes[-1]
 

@@ -71,9 +71,9 @@ class RecordsFile:
         if not self.is_stream:
             self._syncer.start()
 
-    def write(self, lines: list[Record]) -> None:
+    def write(self, records: list[Record]) -> None:
         """They are in the file on return, and on the disk within a second."""
-        self._append(encode_lines(lines))
+        self._append(encode_lines(records))
 
     def close(self) -> None:
         if self._syncer.is_alive():
