@@ -37,17 +37,20 @@ lint: $(DEVELOPING)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: $(INSTALLED)
+bench: $(DEVELOPING)
 	command -v nginx || test -x /usr/sbin/nginx || .ci/apt-install nginx-light
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.pace
 	$(BIN)/python -m benchmarks.batteries
 	$(BIN)/python -m benchmarks.wide
-	$(BIN)/python -m benchmarks.planted
-	$(BIN)/python -m benchmarks.shorter
-	$(BIN)/python -m benchmarks.known_answers $(REPLAY:%=--replay %)
-	$(BIN)/python -m benchmarks.gate
 	$(BIN)/python -m benchmarks.pages
+	$(MAKE) -j 2 bench-shorter bench-planted bench-gate bench-known_answers
+
+# These count calls and time nothing, so they may share the cores.
+bench-%: $(INSTALLED)
+	$(BIN)/python -m benchmarks.$* $(FLAGS)
+
+bench-known_answers: FLAGS = $(REPLAY:%=--replay %)
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
