@@ -57,9 +57,11 @@ class Ledger:
         """For a trial's call. The errands that wait come first, and its own grades must fit.
 
         Grades cost far less than they could, so money for one at a time sees them all through.
+        Until one has been asked, it is taken to be as dear as the call.
         """
-        dollars += self.dollars_due + self.dearest_grade * bool(grades)
-        return self.allowance >= grades + self.most_calls(service, size) and self.can_pay(dollars)
+        grade = (self.dearest_grade or dollars) if grades else 0
+        has_calls = self.allowance >= grades + self.most_calls(service, size)
+        return has_calls and self.can_pay(self.dollars_due + dollars + grade)
 
     @property
     def calls_left(self) -> int:

@@ -92,6 +92,13 @@ def test_model_and_grader_together_keep_within_the_limit_and_use_most_of_it(star
     assert "of $0.60 is spent" in account.stopped and account.labelled == len(model.chats)
 
 
+def test_no_reply_is_bought_if_the_limit_has_no_room_for_a_grade(start):
+    frame, model, _ = graded_app(start)
+    with InProcess(Budget(output_tokens_per_call=1000, dollars=0.03)) as executor:
+        assert "$0.00 of $0.030 is spent" in executor.run([Tally(frame)]).stopped
+    assert not model.chats
+
+
 def test_each_call_is_allowed_for_at_its_own_price_and_waiting_grades_come_first():
     frame = make_frame(**app_changes({"kind": "cheap"}, RUBRIC, grader={"kind": "dear"}, inputs=12))
     prices = {"cheap": Price(0, 1), "dear": Price(0, 100)}
