@@ -12,8 +12,7 @@ from pathlib import Path
 from selenium import webdriver
 
 from benchmarks.frames import EVERY_CHECK, cases, frame
-from gadfly_coord.render.page.run import run_page
-from gadfly_coord.render.page.sweep import sweep_page
+from gadfly_coord.render.page import run_page, sweep_page
 from gadfly_core import Project, situate
 from gadfly_core._support.phrases import counted
 from gadfly_core.frame import Span

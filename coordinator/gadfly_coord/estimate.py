@@ -7,31 +7,42 @@ from gadfly_core._support.phrases import counted
 from gadfly_core.execution.forecast import Forecast, Workload, forecast
 from gadfly_core.execution.routing import Router
 from gadfly_core.frame import Frame
+from gadfly_core.project import Project
 from gadfly_core.schedule.errands import with_helpers
 from gadfly_core.search.covering.waves import Subject, cover_estimate
 from gadfly_core.search.sweeping import estimate
 from gadfly_core.search.trimming.shortening import trim_estimate
+from gadfly_core.verdict.drift import DriftTest
+from gadfly_core.verdict.statistics import Rate
 
 # A search asks about so many times in turn. More cases go in waves, which add to that.
 _ROUNDS, _MOST_ROUNDS, _COVER_OR_TRIM_ROUNDS = 20, 50, 100
 
 
-def show_sweep_estimate(whole: Frame, exhaustive: bool, pool: PoolOptions, as_json: bool) -> None:
+def show_sweep_estimate(
+    project: Project, exhaustive: bool, pool: PoolOptions, as_json: bool
+) -> None:
+    whole = project.frame()
     spans, cases, unit = len(whole.spans), len(whole.input_ids), whole.head["grain"]
-    calls = estimate(whole, exhaustive)
-    work = Workload(whole, calls.search + calls.confirm, calls.grader, is_uncut=True)
+    calls, lock = estimate(whole, exhaustive), _lock_calls(project, whole)
+    answers = calls.search + calls.confirm
+    graded = calls.grader * (answers + lock) // answers
+    work = Workload(whole, answers + lock, graded, is_uncut=True)
     ahead = _forecast([work], pool, min(_ROUNDS + cases, _MOST_ROUNDS))
     passages = sum(bool(span.input) for span in whole.spans)
-    sizes = [counted(*one) for one in ((spans - passages, unit), (passages, "passage")) if one[0]]
+    cuttable = (len(whole.body.cuttable) - passages, unit), (passages, "passage")
+    sizes = [counted(count, noun) for count, noun in cuttable if count]
     model = whole.battery.get("model") or whole.battery_kind
     parts = f"{calls.search:,} to search, {calls.confirm:,} to confirm"
-    parts += f", {calls.grader:,} to grade" * bool(calls.grader)
+    parts += f", {graded:,} to grade" * bool(graded)
+    parts += f", {lock:,} to prepare later checks" * bool(lock)
     said = [
         f"{', '.join(sizes)} and {counted(cases, 'case')}, answered by {model}. No call was made.",
         f"If each case rests on one {unit}, the sweep takes about {ahead.calls:,} calls: {parts}.",
     ]
     if as_json:
-        counts = {name: count for name, count in calls._asdict().items() if count}
+        every = calls._asdict() | {"grader": graded, "lock": lock}
+        counts = {name: count for name, count in every.items() if count}
         terminal.show_json({"estimate": counts, "spans": spans, "cases": cases, **ahead.as_dict()})
     else:
         _show(said, ahead, calls.budget, f"three {unit}s a case")
@@ -58,6 +69,14 @@ def show_trim_estimate(whole: Frame, pool: PoolOptions, as_json: bool) -> None:
     ahead = _forecast([work], pool, _COVER_OR_TRIM_ROUNDS)
     said = f"It takes about {ahead.calls:,} calls. Most are a sweep's, which --from can reuse."
     _give(said, calls._asdict(), ahead, as_json)
+
+
+def _lock_calls(project: Project, whole: Frame) -> int:
+    """For the first lock, if the answers are steady."""
+    if whole.quorum == 1 or not project.wants_lock:
+        return 0
+    cases = len(whole.cases)
+    return cases * DriftTest(cases, project.gating(update=True).effect).calls_to_keep(Rate(1, 1))
 
 
 def _forecast(work: list[Workload], pool: PoolOptions, rounds: int) -> Forecast:

@@ -51,6 +51,9 @@ class Session:
     @contextmanager
     def calling(self, work: Staged) -> Iterator[None]:
         """The block for all the calls. Until it starts, nothing is written."""
+        path = self.folder.path  # said first, since a command that is killed says nothing after
+        kept = "Going on with {}. No call that it has is made again."
+        terminal.say_lines([(kept if any(path.glob("*.jsonl")) else "Records: {}").format(path)])
         self.folder.open()
         self.executor.progress = progress = StagedProgress(work)
         with resumable(self.how_to_resume()), closing(progress):
@@ -72,10 +75,12 @@ class Session:
     def end(self, stopped: str | None) -> int:
         """Say how to go on if it stopped early, and give the exit status."""
         if stopped:
-            ledger = self.executor.ledger  # a limit that allowed no call would allow none again
-            is_stuck = not ledger.made and counted(ledger.budget.calls, "call") in stopped
-            how = self.how_to_resume({"--calls": "auto"} if is_stuck else {})
-            terminal.say_lines([f"Stopped early: {stopped}", how])
+            lines, flags = [f"Stopped early: {stopped}"], {}
+            # The same limit again would get little further, or nowhere.
+            if f"budget of {counted(self.executor.ledger.budget.calls, 'call')}" in stopped:
+                flags["--calls"] = "auto"
+                lines += [] if self.is_auto else ["For --calls, give a larger number, or auto."]
+            terminal.say_lines([*lines, self.how_to_resume(flags)])
         return replace(self.executor.account, stopped=stopped).status
 
 

@@ -62,7 +62,7 @@ class Outputs:
         compared = compare(suite, reports, expectation) if expectation or flags.junit else []
         gate = Differences(compared, expectation) if expectation else None
         if flags.html:
-            from gadfly_coord.render.page.run import run_page
+            from gadfly_coord.render.page import run_page
 
             troubles = [f"Stopped early: {stopped}."] if stopped else []
             troubles += () if gate else (line for one in suite.gone for line in one.why_gone)

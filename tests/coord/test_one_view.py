@@ -10,15 +10,14 @@ from hypothesis import strategies as st
 
 from gadfly_coord.render.cover_text import cover_text
 from gadfly_coord.render.layout import Layout
-from gadfly_coord.render.page.check import check_page
-from gadfly_coord.render.page.run import run_page
+from gadfly_coord.render.page import check_page, cover_page, run_page, sweep_page, trim_page
 from gadfly_coord.render.page.sheets import Sheets
-from gadfly_coord.render.page.sweep import cover_page, sweep_page, trim_page
 from gadfly_coord.render.sweep_text import sweep_text
 from gadfly_coord.render.text import report_text
 from gadfly_coord.render.trim_text import trim_text
 from gadfly_core import Project
 from gadfly_core.report import Report
+from tests.support import desk
 from tests.support.frames import make_frame
 from tests.support.reports import (
     CARRIED,
@@ -81,7 +80,15 @@ def test_a_sweep_a_trim_and_a_cover(trouble):
 
 def test_a_cover_leads_with_its_cases_and_only_lists_the_lines_that_are_no_rule():
     _, cases, others = cover_text(covered(), PLAIN).split("\n\n")
-    assert cases.startswith("line 3, needed") and others.endswith("no rule: 1, 4, 5.\n")
+    no_rule = "No case for line 1, 4 and 5. The writer sees no rule there.\n"
+    assert cases.startswith("line 3, needed") and others == no_rule
+
+
+def test_a_cover_lists_many_lines_that_got_no_case_by_the_reason():
+    rules = "".join(f"- For topic{n}, say word{n}.\n" for n in range(30))
+    project = Project(text=rules, app=desk.app, writer=desk.Writer(*["?"] * 3), quorum=1)
+    text = cover_text(project.cover(5000, tries=1), PLAIN)
+    assert text.count("No case for") == 1 and "6 and 24 more" in text
 
 
 def test_a_case_that_a_passage_misleads_is_not_counted_as_resting_on_one():

@@ -4,9 +4,7 @@ from dataclasses import replace
 import pytest
 from selenium.webdriver import Keys
 
-from gadfly_coord.render.page.check import check_page
-from gadfly_coord.render.page.run import run_page
-from gadfly_coord.render.page.sweep import cover_page, sweep_page, trim_page
+from gadfly_coord.render.page import check_page, cover_page, run_page, sweep_page, trim_page
 from gadfly_core import Project
 from gadfly_core.verdict.rules import REMEDIES
 from gadfly_core.verdict.statistics import interval

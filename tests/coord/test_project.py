@@ -80,9 +80,11 @@ def test_a_refusal_names_the_projects_key_and_no_frame(start, shell):
 
 def test_a_sweep_that_could_make_no_call_goes_on_and_counts_all_its_calls(shell):
     write_project(shell.folder / "shop", 'app = "shop:answer"', 'outcome = "reply"')
-    flags = "sweep", "--project", "shop/gadfly.toml", "-o", "swept"
+    flags = "sweep", "--project", "shop/gadfly.toml"
+    assert shell(*flags, "--json").json["estimate"]["lock"] > 0
     stuck = shell(*flags, "--calls", 0).err
     made = shell(*flags, "--resume", "--calls", 40, "--json").json["made"]
     done = shell(*shlex.split(stuck.partition("To go on: ")[2])[1:], "--json")
     assert done.status == 0 and "to prepare later checks" in done.err
+    assert f"Going on with {done.json['out']}" in done.err
     assert made and f"of {made + done.json['made']} so far" in done.err

@@ -36,7 +36,7 @@ class CheckOutputs(options.OutputOptions):
         if self.markdown:
             write_output(self.markdown, result.markdown())
         if self.html:
-            from gadfly_coord.render.page.check import check_page
+            from gadfly_coord.render.page import check_page
 
             write_output(self.html, check_page(result, session.how_to_resume()))
         if self.as_json:
@@ -80,6 +80,6 @@ def command(
         with session.calling(checking):
             result = checking.run()
         # The end of a CI log is what gets read, so the result comes after the account.
-        session.say_account(f". Records: {folder.path}", {})
+        session.say_account(".", {})
         outputs.give(result, session, time.monotonic() - start)
         return session.end(result.stopped) or (0 if result.passed else NOT_MET)

@@ -46,7 +46,7 @@ def command(
     if not pool.has_budget(calls):
         show_cover_estimate(subject, pool, as_json)
         return 0
-    from gadfly_coord.render.page.sweep import cover_page
+    from gadfly_coord.render.page import cover_page
 
     folder = records.folder_for("cover", project, out)
     with open_session(with_a_case(project), pool, calls, folder, "--folder") as session:

@@ -12,6 +12,7 @@ from gadfly_coord.project_options import ProjectOptions, command_for, run_flags,
 from gadfly_coord.render.layout import Layout
 from gadfly_coord.render.sweep_text import sweep_text
 from gadfly_coord.session import Session, open_session
+from gadfly_coord.store.records_file import latest_path
 from gadfly_coord.store.sweep_folder import Folder
 from gadfly_core.gate.lock import UPDATE
 from gadfly_core.gate.locking import write_first_lock
@@ -30,7 +31,7 @@ def command(
         "--exhaustive", "Also cut each line alone, and seek exceptions in every case."
     ),
     out: Path | None = flag("--out -o DIR", "For the records. Default: a new one in gadfly-runs/."),
-    resume: bool = options.RESUME,
+    resume: bool = flag("--resume", "Go on with --out, or else with the latest sweep."),
     pool: PoolOptions,
     detail: bool = options.DETAIL,
     as_json: bool = options.JSON,
@@ -51,9 +52,9 @@ def command(
     if not pool.has_budget(calls):
         from gadfly_coord.estimate import show_sweep_estimate
 
-        show_sweep_estimate(project.frame(), exhaustive, pool, as_json)
+        show_sweep_estimate(project, exhaustive, pool, as_json)
         return 0
-    folder = Folder(out, resume)
+    folder = Folder(out or (latest_path("-sweep") if resume else None), resume)
     with open_session(project, pool, calls, folder, "--out") as session:
         whole, executor, name = session.whole, session.executor, project.document.name
         session.limit_auto(estimate(whole, exhaustive).budget)

@@ -47,7 +47,7 @@ def command(
     if out is None or (Spec(out).format and not out.exists()):
         fault = "the shorter text needs a file" if out is None else f"--out {out} is no text file"
         raise UsageError(fault, "Name a new one for plain text, such as --out shorter.md.")
-    from gadfly_coord.render.page.sweep import trim_page
+    from gadfly_coord.render.page import trim_page
 
     folder = records.folder_for("trim", project, out)
     with open_session(project, pool, calls, folder, "--folder") as session:

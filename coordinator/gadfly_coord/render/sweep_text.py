@@ -18,6 +18,7 @@ def sweep_text(result: SweepResult, out: Layout) -> str:
     parts: list[Iterable[str]] = [out.warnings(one.text for one in result.troubles)]
     if begun := [case for case in result.cases if case.baseline or case.status != UNFINISHED]:
         caution = " Untested is not known to be useless." * (UNTESTED in result.statuses)
+        caution += " Fixed is never cut." * (FIXED in result.statuses)
         parts.append(heading(result, result.headline, caution, out))
         parts += _document(result, out), _cases(result, begun, out)
     if result.closing:

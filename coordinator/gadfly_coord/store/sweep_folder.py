@@ -54,7 +54,7 @@ class Folder:
 
     def conclude(self, result: SweepResult, others: Report | None, resume: str) -> None:
         """Put each frame in its place, and write the reports. `others` is of cases with no line."""
-        from gadfly_coord.render.page.sweep import sweep_page
+        from gadfly_coord.render.page import sweep_page
 
         confirmed = {(find.frame, case.id) for case in result.cases for find in case.confirmed}
         frames: dict[Path, Frame] = {}
