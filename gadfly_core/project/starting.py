@@ -52,11 +52,8 @@ def init(
     texts, left, to_do = dict[Path, str](), list[str](), list[str]()
     if source:
         carried = promptfoo.carry_over(source, file.parent, own.keys())
-        own, left, to_do = (
-            project_keys.overridden(carried.keys, own),
-            carried.left,
-            carried.to_check,
-        )
+        own = project_keys.overridden(carried.keys, own)
+        left, to_do = carried.left, carried.to_check
         texts = {file.parent / name: text for name, text in carried.files.items()}
     texts = {file: _toml(own)} | texts
     if not force and (there := next((path for path in texts if path.exists()), None)):
@@ -86,10 +83,8 @@ def _toml(keys: Mapping[str, Any]) -> str:
 
     def plainly(key: str, value: Any) -> Any:
         if key in ("document", "inputs") or isinstance(value, Path):
-            paths = [
-                Path(one).as_posix() if isinstance(one, Path) else one for one in as_list(value)
-            ]
-            return paths if len(paths) > 1 else paths[0]
+            paths = [one.as_posix() if isinstance(one, Path) else one for one in as_list(value)]
+            return paths[0] if len(paths) == 1 else paths
         return value
 
     try:

@@ -1,7 +1,7 @@
 """From one row's keys to a case. A fault is raised as `ValueError(fault, remedy)`."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -11,7 +11,7 @@ from gadfly_core._support import limits
 from gadfly_core.documents.cases import checks
 from gadfly_core.documents.cases.model import NOTES, Case, CaseFormat
 from gadfly_core.documents.cases.tables import folded
-from gadfly_core.errors import brief, is_plain, quoted
+from gadfly_core.errors import UsageError, brief, is_plain, quoted
 from gadfly_core.frame.app import AppCase, variables_text
 from gadfly_core.frame.messages import checked_message, transcript
 
@@ -39,12 +39,20 @@ def cases_in_row(value: object, form: CaseFormat, folder: Path) -> Iterator[Case
     if form.judged and (other := [key for key in _NOT_CARRIED if keys.get(key)]):
         raise ValueError(f"has promptfoo's `{other[0]}`, which is not carried over", "Remove it.")
     own = {str(name): _variable(one, folder) for name, one in keys["vars"].items()}
-    printed = {*form.printed, form.text_key or "text"} - {"passages"}
-    choices = {name: one for name, one in own.items() if name in printed and is_choice(one)}
-    if prod(map(len, choices.values())) > limits.INPUTS:
-        raise ValueError(f"its lists make over {limits.INPUTS:,} cases", "Shorten them.")
-    for chosen in product(*choices.values()):
-        yield _case(keys | {"vars": own | dict(zip(choices, chosen, strict=True))}, form, folder)
+    for chosen in each_choice(own, {*form.printed, form.text_key or "text"} - {"passages"}):
+        yield _case(keys | {"vars": chosen}, form, folder)
+
+
+def each_choice(variables: dict[str, Any], names: Collection[str]) -> Iterator[dict[str, Any]]:
+    """The variables, once for each way to take one text from each of `names` that lists texts."""
+    lists = {
+        name: value
+        for name, value in variables.items()
+        if name in names and isinstance(value, list) and set(map(type, value)) == {str}
+    }
+    if prod(map(len, lists.values())) > limits.INPUTS:
+        raise UsageError(f"the lists in `vars` make over {limits.INPUTS:,} cases", "Shorten them.")
+    return (variables | dict(zip(lists, one, strict=True)) for one in product(*lists.values()))
 
 
 def _spelled(value: Mapping[Any, Any], form: CaseFormat) -> dict[str, Any]:
@@ -63,11 +71,6 @@ def _variable(value: object, folder: Path) -> Any:
         return value
     found = checks.referred_to(value, folder)
     return found if isinstance(found, str) else json.dumps(found, separators=(",", ":"))
-
-
-def is_choice(value: object) -> bool:
-    """True of a list of texts, from which promptfoo makes a case for each."""
-    return isinstance(value, list) and bool(value) and all(isinstance(one, str) for one in value)
 
 
 def _case(keys: dict[str, Any], form: CaseFormat, folder: Path) -> Case:

@@ -2,17 +2,19 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
 from glob import glob
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from jsonpointer import resolve_pointer
+from jsonpointer import JsonPointerException, resolve_pointer
 
 from gadfly_core._support import limits
 from gadfly_core._support.members import text_at
 from gadfly_core._support.yaml_files import DATA_SUFFIXES, file_value
 from gadfly_core.documents.cases.checks import FILE
+from gadfly_core.documents.placeholders import Placeholders
 from gadfly_core.errors import UsageError, brief
 
 _MOST_VALUES, _MOST_GROWTH = 100_000, 10
@@ -21,7 +23,7 @@ _MOST_VALUES, _MOST_GROWTH = 100_000, 10
 class Carried:
     """`keys` are for `gadfly.toml`, and `files` the texts to write beside it, by name.
 
-    `document` is the prompt's text, and `turns` the messages that follow it in a chat prompt.
+    `variables` are those that the document may use, and `turns` the messages after it in a chat.
     """
 
     def __init__(self, path: Path, folder: Path) -> None:
@@ -30,9 +32,12 @@ class Carried:
         self.keys: dict[str, Any] = {}
         self.files: dict[str, str] = {}
         self.turns: list[dict[str, Any]] = []
-        self.document = ""
+        self.variables: set[str] = set()
         self.to_check: list[str] = []
         self._left: Counter[tuple[str, str]] = Counter()
+
+    def take_document(self, place: str, text: str) -> None:
+        self.keys["document"], self.variables = place, Placeholders(text).possible
 
     def leave(self, what: str, why: str) -> None:
         self._left[what, why] += 1
@@ -75,7 +80,8 @@ def _dereferenced(whole: Any, path: Path) -> Any:
         if next(made) > most:
             raise UsageError(f"{path}: its $refs make it too large", "Write fewer of them.")
         if (pointer := text_at(value, "$ref")).startswith("#/"):
-            value = resolve_pointer(whole, pointer[1:], value)
+            with suppress(JsonPointerException):
+                value = resolve_pointer(whole, pointer[1:])
         if isinstance(value, dict):
             return {key: written_out(one, depth + 1) for key, one in value.items()}
         return [written_out(one, depth + 1) for one in value] if isinstance(value, list) else value

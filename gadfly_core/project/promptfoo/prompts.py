@@ -93,7 +93,7 @@ def _carry_text(carried: Carried, text: str, place: str) -> None:
         except UsageError:
             carried.leave(f"the prompt {brief(text)}", "it is a template of messages, not a list")
         return
-    carried.keys["document"], carried.document = place or _COPY, text
+    carried.take_document(place or _COPY, text)
     if not place:
         carried.files[_COPY] = text
         carried.to_check.append(f"Keep {_COPY} as your app's prompt is: it is a copy.")
@@ -111,6 +111,6 @@ def _carry_chat(carried: Carried, messages: Any, name: str) -> None:
             carried.leave(what, "it is neither one message, nor a system message and then others")
             return
     if text.startswith(FILE) and (files := carried.found(text)):
-        carried.keys["document"], carried.document = carried.name_of(files[0]), file_text(files[0])
+        carried.take_document(carried.name_of(files[0]), file_text(files[0]))
     else:
         _carry_text(carried, text, name and f"{name}#/0/content")

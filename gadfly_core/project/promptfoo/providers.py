@@ -32,8 +32,7 @@ _SENT = {
 def carry_provider(carried: Carried, *, is_replaced: bool) -> None:
     """If the user names who answers, only the tools are carried."""
     written = carried.config.get("providers", carried.config.get("targets"))
-    providers = [each for one in as_list(written) for each in as_list(carried.loaded(one))]
-    for name, label, config in map(_parts, providers):
+    for name, label, config in map(_parts, _items(carried, written)):
         shown = f"the provider {brief(label or _SECRET_IN_A_URL.sub('', name))}"
         if "tools" in config and "tools" not in carried.keys:
             _carry_tools(carried, config["tools"])
@@ -48,12 +47,15 @@ def carry_provider(carried: Carried, *, is_replaced: bool) -> None:
 
 def carry_grader(carried: Carried, written: object) -> None:
     name, _, config = _parts(member(written, "text") or written)
-    if model := _model(
-        carried, name, config, f"the grader {brief(_SECRET_IN_A_URL.sub('', name))}"
-    ):
+    shown = f"the grader {brief(_SECRET_IN_A_URL.sub('', name))}"
+    if model := _model(carried, name, config, shown):
         carried.keys["grader"] = model
         for key in config:
             carried.leave(f"the grader's `{plain(key)}`", "a grader is sent no options")
+
+
+def _items(carried: Carried, written: object) -> list[Any]:
+    return [each for one in as_list(written) for each in as_list(carried.loaded(one))]
 
 
 def _parts(provider: object) -> tuple[str, str, dict[str, Any]]:
@@ -63,14 +65,17 @@ def _parts(provider: object) -> tuple[str, str, dict[str, Any]]:
     name = provider.get("id")
     if name is None and len(provider) == 1:
         ((name, provider),) = provider.items()
-    config = member(provider, "config")
-    return str(name), text_at(provider, "label"), config if isinstance(config, dict) else {}
+    return str(name), text_at(provider, "label"), _named(member(provider, "config"))
+
+
+def _named(table: object) -> dict[str, Any]:
+    return {str(key): value for key, value in table.items()} if isinstance(table, dict) else {}
 
 
 def _model(carried: Carried, name: str, config: dict[str, Any], shown: str) -> str | None:
     maker, *rest = name.split(":")
     rest = rest[1:] if len(rest) > 1 and rest[0] in _CHAT_APIS else rest
-    variables = [str(key) for key in carried.config.get("env") or ()]
+    variables = _named(carried.config.get("env"))
     moved = (f"{maker.upper()}_{end}" for end in ("BASE_URL", "API_BASE_URL", "API_HOST"))
     if config.keys() & set(_ADDRESSES) or not set(moved).isdisjoint(variables):
         why = "it has its own address. Put that under [servers.NAME] in your settings"
@@ -125,7 +130,7 @@ def _for_responses(key: str, value: Any) -> dict[str, Any] | None:
 
 
 def _carry_tools(carried: Carried, written: object) -> None:
-    tools = [each for one in as_list(written) for each in as_list(carried.loaded(one))]
+    tools = _items(carried, written)
     if not all(isinstance(tool, dict) for tool in tools):
         carried.leave("the provider's `tools`", "they are not in YAML or JSON")
     elif isinstance(written, str) and written.startswith(FILE):

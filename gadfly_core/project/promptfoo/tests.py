@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product
 from typing import Any
 
 from gadfly_core._support.members import as_list
@@ -11,8 +10,7 @@ from gadfly_core._support.yaml_files import DATA_SUFFIXES, yaml_text
 from gadfly_core.documents.cases.checks import FILE, check_in_cell, checks_of, variables_in
 from gadfly_core.documents.cases.files import file_rows
 from gadfly_core.documents.cases.model import CaseFormat
-from gadfly_core.documents.cases.rows import is_choice
-from gadfly_core.documents.placeholders import Placeholders
+from gadfly_core.documents.cases.rows import each_choice
 from gadfly_core.errors import UsageError, brief, plain
 from gadfly_core.interventions.templates import JINJA, filled
 from gadfly_core.project.promptfoo.carried import Carried
@@ -21,6 +19,7 @@ Test = dict[str, Any]
 _CASES = "gadfly-cases.yaml"
 _PRINTED = re.compile(r"\{\{\s*(\w+)")
 _TABLES = (".csv", ".tsv")
+_FILES = (*DATA_SUFFIXES, *_TABLES, ".jsonl")
 _NOTES = ("description", "metadata", "metric")
 # As a table's columns these mean more to Gadfly than a variable.
 _OURS = {"id", "about", "assert", "expected", "target", "passages"}
@@ -43,11 +42,7 @@ def read_tests(carried: Carried, written: object) -> list[Test]:
             tests.append(_test(carried, one))
             continue
         name = str(one["path"] if isinstance(one, dict) else one)
-        files = [
-            path
-            for path in carried.found(name)
-            if path.suffix in (*DATA_SUFFIXES, *_TABLES, ".jsonl")
-        ]
+        files = [path for path in carried.found(name) if path.suffix in _FILES]
         if not files:
             carried.leave(f"the tests {brief(name)}", "there is no such YAML, JSON or CSV file")
         for path in files:
@@ -63,7 +58,7 @@ def carry_tests(carried: Carried, tests: list[Test], default: Test) -> None:
     cases = [case for test in tests for case in _cases(carried, test, default)]
     files = list(dict.fromkeys(test.get("file") for test in tests))
     is_changed = default["vars"] or default["assert"] or carried.turns or carried.left != before
-    unused = {"text", "input"} - Placeholders(carried.document).possible
+    unused = {"text", "input"} - carried.variables
     if files and not is_changed and all(_reads_the_same(test, unused) for test in tests):
         carried.keys["inputs"] = files if len(files) > 1 else files[0]
     elif cases:
@@ -79,9 +74,7 @@ def _reads_the_same(test: Test, unused: set[str]) -> bool:
 
 def _rows(text: str, name: str, *, is_table: bool) -> Iterator[tuple[str, Any]]:
     """promptfoo takes a table's first row as its header, whatever it says."""
-    first = (
-        text.lstrip().partition("\n")[0].replace("\t", ",").split(",")[0].strip('" \r').casefold()
-    )
+    first = re.split("[\n\t,]", text.lstrip(), maxsplit=1)[0].strip('" ').casefold()
     form = CaseFormat(variables={first} if is_table else (), needs_text=False)
     for where, row in file_rows(text, name, form):
         if not is_table:
@@ -126,10 +119,8 @@ def _cases(carried: Carried, test: Test, default: Test) -> Iterator[Test]:
         yield _moved(carried, case)
         return
     # The turns after the system message are each case's own, so they are filled now.
-    needed = Placeholders(carried.document).possible | variables_in({"assert": checks})
-    lists = {name: one for name, one in variables.items() if is_choice(one)}
-    for chosen in product(*lists.values()):
-        values = variables | dict(zip(lists, chosen, strict=True))
+    needed = carried.variables | variables_in({"assert": checks})
+    for values in each_choice(variables, variables):
         own = {"vars": {name: one for name, one in values.items() if name in needed}}
         yield _moved(carried, case | own) | {"messages": _filled(carried, carried.turns, values)}
 

@@ -197,6 +197,26 @@ def test_references_that_multiply_are_refused():
         carried(f"prompts: [prompt.txt]\na0: [1]\n{levels}")
 
 
+def test_lists_that_multiply_in_a_chat_prompt_are_refused():
+    chat = json.dumps([{"role": "system", "content": PROMPT}, {"role": "user", "content": "Hi"}])
+    tests = {"tests": [{"vars": {name: list("abcdefghij") for name in "abcdefghij"}}]}
+    with pytest.raises(UsageError, match="the lists in `vars` make over"):
+        carried(json.dumps({"prompts": ["chat.json"]} | tests), {"chat.json": chat})
+
+
+@pytest.mark.parametrize(
+    ("odd", "left"),
+    [
+        (f"{MODEL}env: true", "`env`"),
+        ("providers: [{id: 'groq:big', config: {1: 2}}]", "the provider's `1`"),
+        (f"{MODEL}sharing: {{$ref: '#/a~b'}}", "`sharing`"),
+    ],
+)
+def test_a_setting_of_an_odd_form_is_listed_as_left_out(odd, left):
+    (said,) = carried(f"prompts: [prompt.txt]\n{TESTS}{odd}").left
+    assert said.startswith(left)
+
+
 def test_what_promptfoo_would_fill_in_another_way_is_said():
     config = "prompts: ['Be kind. Say {a}. {{q}}']\nproviders: [groq:big]\n"
     started = carried(config + "tests: [{vars: {q: 'Why {{a}}?', a: so}}]")
