@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from hashlib import sha256
-from itertools import accumulate
+from itertools import accumulate, chain, count
 from typing import Any
 
 from gadfly_core._support.limits import MIB
@@ -78,10 +78,10 @@ class Drafter:
 
     def frame(
         self,
+        name: str,
         anchors: Sequence[Span],
         cases: Iterable[int] | None = None,
         not_shams: Iterable[Span] = (),
-        name: str | None = None,
         *,
         control: bool = True,
     ) -> Frame:
@@ -98,7 +98,7 @@ class Drafter:
         trials |= {"repeat": True} if self._is_by_quorum else {}
         trials |= {"eachAnchor": True} if len(anchors) > 1 else {}
         trials |= {"control": "all"} if control and len(ids) < len(self.whole.body.cuttable) else {}
-        own = {"name": name or _name_for(anchors), "anchors": ids, "inputs": inputs}
+        own = {"name": name, "anchors": ids, "inputs": inputs}
         return parse(self._head | own | {"interventions": trials})
 
     def frames(self, anchors: Anchors | None) -> Drafts:
@@ -117,7 +117,7 @@ class Drafter:
                 f"would be over the limit of {_MOST_BYTES // MIB:,} MiB",
                 "Name fewer anchors, use a coarser grain, or let `sweep` find those that matter.",
             )
-        return {name: partial(self.frame, own, name=name) for name, own in groups.items()}
+        return {name: partial(self.frame, name, own) for name, own in groups.items()}
 
     def _named(self, anchors: Anchors | None) -> dict[str, Sequence[Span]]:
         if anchors is None:
@@ -156,16 +156,11 @@ class Drafter:
         return sham | ({"kind": borrowed} if borrowed else {})
 
 
-def _name_for(anchors: Sequence[Span]) -> str:
-    more = [f"{len(anchors) - _MOST_NAMES}-more"] if len(anchors) > _MOST_NAMES else []
-    return "+".join([anchor.id for anchor in anchors[:_MOST_NAMES]] + more)
-
-
 def unused_name(anchors: Sequence[Span], taken: Collection[str]) -> str:
-    name, number = _name_for(anchors), 1
-    while name in taken:
-        name = f"{_name_for(anchors)}.{(number := number + 1)}"
-    return name
+    more = [f"{len(anchors) - _MOST_NAMES}-more"] if len(anchors) > _MOST_NAMES else []
+    stem = "+".join([anchor.id for anchor in anchors[:_MOST_NAMES]] + more)
+    names = chain([stem], (f"{stem}.{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def spans_about(whole: Frame) -> dict[int, tuple[int, ...]]:

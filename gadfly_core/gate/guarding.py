@@ -8,7 +8,7 @@ from gadfly_core.documents.following import Followed
 from gadfly_core.frame import FIXED, Frame, Span
 from gadfly_core.gate.edits import Edits
 from gadfly_core.gate.expectation import Counts
-from gadfly_core.gate.lock import LockedCase, Resting
+from gadfly_core.gate.lock import LockedCase
 from gadfly_core.gate.locking import is_failing
 from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.cuts import WHOLE, Cut, cut_of
@@ -17,8 +17,7 @@ from gadfly_core.verdict.levels import slots
 from gadfly_core.verdict.standing import RATES, standing_of
 from gadfly_core.verdict.statistics import RULED_OUT, Rate, evidence_above, evidence_below, shown
 
-_FIRST_WITHOUT, _MOST_WITHOUT = 2, 64
-_FIRST_TO_BLAME, _MOST_TO_BLAME = 4, 32
+_CALLS_WITHOUT, _CALLS_TO_BLAME = (2, 64), (4, 32)  # at first, and at most
 _STEADY_WEIGHT = 20
 
 
@@ -87,15 +86,12 @@ class Guard:
         """On any of its lines, of which those that mattered most are tried first."""
         for resting in sorted(self.lines, key=lambda one: one.without.rate.share):
             if cut := self._cut(span for one in self.lines[resting] for span in one.now):
-                drift = yield from self._without(cut, resting, share)
+                test = partial(self._test.of_resting, share, _weighed(resting.without))
+                drift = yield from self._until(cut, test, *_CALLS_WITHOUT, holds_if_usual=False)
                 is_edited = any(one.is_edited or not one.now for one in self.lines[resting])
                 if drift is Drift.HELD or (drift is Drift.OPEN and not is_edited):
                     return True
         return False
-
-    def _without(self, cut: Cut, resting: Resting, share: float) -> Step[Drift]:
-        test = partial(self._test.of_resting, share, _weighed(resting.without))
-        return self._until(cut, test, _FIRST_WITHOUT, _MOST_WITHOUT, holds_if_usual=False)
 
     def _restores(self, spans: Sequence[Span]) -> Step[bool]:
         before = self.locked.rate.rate.share if self.locked else 1
@@ -106,7 +102,7 @@ class Guard:
                 return Drift.HELD
             return Drift.CHANGED if shown(evidence_below(rate, halfway), RULED_OUT) else Drift.OPEN
 
-        drift = yield from self._until(self._cut(spans), test, _FIRST_TO_BLAME, _MOST_TO_BLAME)
+        drift = yield from self._until(self._cut(spans), test, *_CALLS_TO_BLAME)
         return drift is Drift.HELD
 
     def _until(

@@ -121,12 +121,9 @@ class Definition:
         """Who grades: by default the model, with none of its options."""
         if "grader" in self.keys:
             return self._helper(self.keys["grader"])
-        is_model = self.battery["kind"] in ("chat", "embedded")
-        return (
-            {key: one for key, one in self.battery.items() if key != "options"}
-            if is_model
-            else None
-        )
+        if self.battery["kind"] not in ("chat", "embedded"):
+            return None
+        return {key: one for key, one in self.battery.items() if key != "options"}
 
     @property
     def writer(self) -> dict[str, Any] | None:
@@ -182,10 +179,8 @@ class Definition:
         if self._tools and self._sender == Sender.CODE:
             notes.append("An app sends its own tools, so their descriptions are not cut.")
         named = dict.fromkeys(check["value"] for check in self._checks("tool"))
-        known = self.tool_names
-        if self._sender == Sender.MODEL and (
-            unknown := [name for name in named if name not in known]
-        ):
+        unknown = [name for name in named if name not in self.tool_names]
+        if unknown and self._sender == Sender.MODEL:
             notes.append(f"A check names {listed(unknown)}, but the model has no such tool.")
         return notes
 

@@ -144,15 +144,13 @@ def starting_from(folder: Path, keys: Mapping[str, Any], old: Path) -> dict[str,
             return "-"
         return str(spec._replace(path=Path(os.path.relpath(old / spec.path, folder))))
 
-    if folder.resolve() == old.resolve():
-        return dict(keys)
-    paths = {
-        key: list(map(moved, as_list(keys[key]))) for key in ("document", "inputs") if key in keys
-    }
-    tools = (
-        {"tools": moved(keys["tools"])} if isinstance(keys.get("tools"), str | os.PathLike) else {}
-    )
-    return {**keys, **paths, **tools}
+    keys = dict(keys)
+    if folder.resolve() != old.resolve():
+        for key in keys.keys() & {"document", "inputs"}:
+            keys[key] = list(map(moved, as_list(keys[key])))
+        if isinstance(keys.get("tools"), str | os.PathLike):
+            keys["tools"] = moved(keys["tools"])
+    return keys
 
 
 def labels_of(written: str | Sequence[str]) -> list[str]:

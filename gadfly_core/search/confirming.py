@@ -115,7 +115,7 @@ class Confirmation:
             anchors, not_shams = spans_of(self._whole, cut), spans_of(self._whole, found)
             taken.add(name := unused_name(anchors, taken))
             yield drafter.frame(
-                anchors, own, not_shams, name, control="quorum" in self._whole.standing
+                name, anchors, own, not_shams, control="quorum" in self._whole.standing
             )
 
     def _follow_up(self, case: int, search: Search, tests: list[FindTest]) -> Step[None]:
