@@ -174,14 +174,14 @@ class Checking:
     def _keeping(self, at: int, entries: dict[str, LockedCase]) -> Step[None]:
         """Its entry, with its lines as they are now. Another model or effect needs a fresh rate."""
         guard, locked, lock = self._guards[at], self._locked[at], self._lock
-        rests_on = [
-            Resting(lines, resting.without)
+        rests_on = tuple(
+            Resting.on(spans, resting.without)
             for resting, own in guard.lines.items()
-            if (lines := tuple(dict.fromkeys(span.text for one in own for span in one.now)))
-        ]
+            if (spans := [span for one in own for span in one.now])
+        )
         if searched := self._searched.get(guard.name):
-            rests_on = list(resting_of(searched))
-        keys: dict[str, object] = {"rests_on": tuple(rests_on), "asked": case_mark(self._given, at)}
+            rests_on = resting_of(searched)
+        keys: dict[str, object] = {"rests_on": rests_on, "asked": case_mark(self._given, at)}
         with suppress(NoAnswer):
             is_other = (lock.model, list(lock.served)) != (model_name(self._whole), self._models)
             if is_other or self._test.fall < lock.effect:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -13,7 +13,7 @@ from gadfly_core._support.hashing import canonical, digest
 from gadfly_core._support.phrases import points
 from gadfly_core._support.text import decoded
 from gadfly_core.errors import RecordsError, UsageError
-from gadfly_core.frame import Frame
+from gadfly_core.frame import Frame, Span
 from gadfly_core.gate.expectation import Counts
 from gadfly_core.gate.suite import shard_of
 from gadfly_core.verdict.drift import FALL
@@ -32,6 +32,11 @@ class Resting(_Locked, frozen=True):
 
     lines: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     without: Counts
+
+    @classmethod
+    def on(cls, spans: Iterable[Span], without: Counts) -> "Resting":
+        """A text stands for every line that has it, so it is listed once."""
+        return cls(tuple(dict.fromkeys(span.text for span in spans)), without)
 
 
 class LockedCase(_Locked, frozen=True):

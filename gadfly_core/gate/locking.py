@@ -66,7 +66,7 @@ def locked_cases(
                 answer,
                 Counts(*rate),
                 case_mark(given, at),
-                tuple(resting_of(case) if answer == case.baseline else ()),
+                resting_of(case) if answer == case.baseline else (),
                 dict(usual) if usual else None,
                 reply_in(whole, (*case.replies, *samples_of(answers.shown, answer)), answer),
             )
@@ -93,9 +93,8 @@ def measured(
         yield from answers.ask({WHOLE: min(more, most)})
 
 
-def resting_of(case: CaseResult) -> Iterable[Resting]:
-    for find in case.confirmed:
-        yield Resting(tuple(span.text for span in find.spans), Counts(*find.after))
+def resting_of(case: CaseResult) -> tuple[Resting, ...]:
+    return tuple(Resting.on(find.spans, Counts(*find.after)) for find in case.confirmed)
 
 
 def is_failing(whole: Frame, answer: str | None) -> bool:

@@ -122,6 +122,11 @@ def test_a_harmless_edit_is_followed_and_told(shop, text, said):
     assert "Its line was" not in str(check(shop, text))
 
 
+def test_an_update_leaves_the_lock_of_a_line_that_is_written_twice(shop):
+    assert check(shop, PROMPT + DELIVERY, update=True, lock="twice.lock").written
+    assert check(shop, PROMPT + DELIVERY, update=True, lock="twice.lock").written is False
+
+
 def test_a_lock_is_written_in_a_folder_that_is_not_there_yet(shop):
     assert check(shop, update=True, lock="locks/shop.lock").written
     assert check(shop, lock="locks/shop.lock")
