@@ -18,14 +18,14 @@ from gadfly_core.gate.lock import Gating, Lock, LockedCase, Resting, case_mark, 
 from gadfly_core.gate.locking import is_failing, locked_cases, measured, resting_of
 from gadfly_core.gate.result import Answer, CaseCheck, CheckResult
 from gadfly_core.gate.telling import Status
-from gadfly_core.labellers.usual import has_check, lacking_checks
+from gadfly_core.labellers.usual import has_check, lacking_checks, usual_of
 from gadfly_core.report import models_of
 from gadfly_core.search.asking import NoAnswer, Step
 from gadfly_core.search.finds import CaseResult
 from gadfly_core.search.kept import Kept
 from gadfly_core.search.rounds import Rounds
 from gadfly_core.search.sweeping import Sweep
-from gadfly_core.search.telling import Trouble, troubles_of
+from gadfly_core.search.telling import Trouble, troubles_of, words_not_compared
 from gadfly_core.verdict.drift import Drift, DriftTest
 
 _TYPICAL_CALLS = 14
@@ -108,7 +108,7 @@ class Checking:
             made,
             models,
             tuple(self._changes()),
-            tuple(troubles),
+            (*troubles, *words_not_compared(map(usual_of, self._whole.cases))),
             self._stopped,
             self._test.fall if self._whole.quorum > 1 else None,
         )

@@ -94,6 +94,11 @@ def usual_of(case: Mapping[str, Any]) -> Mapping[str, Any] | None:
     return next((one for one in case.get("assert", ()) if one["type"] == USUAL), None)
 
 
+def usual_tools(check: Mapping[str, Any] | None) -> list[str] | None:
+    """The tools that a usual reply calls, if they are all that this check compares."""
+    return list(check["value"]) if check and check["outcome"] == "tool" else None
+
+
 def with_usual(frame: Frame, replies: Mapping[int, Sequence[Completion]]) -> Frame:
     """The frame, with a check for each case that has replies to the whole document."""
     outcome, inputs = (frame.app or {}).get("outcome", MEANING), frame.inputs

@@ -63,11 +63,13 @@ class Project(Definition):
         """
         return [make() for make in Drafter(self.frame()).frames(anchors).values()]
 
-    def sweep(self, budget: Calls, *, exhaustive: bool = False, **running: Any) -> "SweepResult":
+    def sweep(
+        self, budget: Calls, *, exhaustive: bool = False, lock: File | None = None, **running: Any
+    ) -> "SweepResult":
         """Find the lines that each case's answer rests on, and confirm them on fresh calls.
 
         `budget` may be a number of calls, or "auto" as for `--calls`. The other arguments are
-        those of `executor`. A whole sweep of a project file writes its lock, if there is none.
+        those of `executor`. A whole sweep writes `lock`, or else a project file's first one.
         """
         from gadfly_core.gate.locking import write_first_lock
         from gadfly_core.search.kept import KeptCalls
@@ -77,8 +79,10 @@ class Project(Definition):
         budget = estimate(whole, exhaustive).budget if budget == "auto" else budget
         with self.executor(budget, **running) as executor:
             result = Sweep(whole, executor, name=self.document.name, exhaustive=exhaustive).run()
-            if self.wants_lock:
-                write_first_lock(result, whole, executor, KeptCalls(), self.gating(update=True))
+            if lock or self.wants_lock:
+                write_first_lock(
+                    result, whole, executor, KeptCalls(), self.gating(lock, update=True)
+                )
         replace(executor.account, stopped=result.stopped).warn()
         return result
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gadfly_core.frame import Span
+from gadfly_core.labellers.usual import usual_tools
 from gadfly_core.records import Record, reply_of
 from gadfly_core.search.comparing import CHANGED, HELD, NOT_KNOWN, Comparison
 from gadfly_core.types import ToolCall
@@ -145,11 +146,16 @@ class CaseResult:
     replies_claim: tuple[Sample, ...] = field(default=(), repr=False)
 
     @property
+    def holds_without_its_line(self) -> bool:
+        """A check that compares neither a tool nor a word can show nothing of a line."""
+        has_held = self.claim and self.claim.outcome == HELD and not self.is_failing
+        return bool(has_held) and usual_tools(self.check) != []
+
+    @property
     def spares_its_line(self) -> bool:
         """Whether it shows that what it is `about` is not needed. A model's check may be idle."""
         can_fail = not self.is_written or (self.reversal and self.reversal.outcome == CHANGED)
-        has_held = self.claim and self.claim.outcome == HELD and not self.is_failing
-        return bool(has_held and can_fail) and self.status == SEARCHED
+        return self.holds_without_its_line and bool(can_fail) and self.status == SEARCHED
 
     @property
     def stable(self) -> bool:

@@ -1,11 +1,12 @@
 """A sweep's result in plain words, so that the terminal and the page say the same."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gadfly_core._support.phrases import counted, listed, points
 from gadfly_core.documents.places import line_names
 from gadfly_core.frame import Frame, Span
+from gadfly_core.labellers.usual import usual_tools
 from gadfly_core.report import swapped
 from gadfly_core.search.comparing import HELD, Comparison
 from gadfly_core.search.finds import (
@@ -27,7 +28,7 @@ _NOISY, _CALLS_TO_TELL = 0.15, 20
 
 
 class Trouble(NamedTuple):
-    """`kind` is stopped, dead model, failed calls, models, noise, unconfirmed, or a status."""
+    """`kind`: stopped, dead model, failed calls, models, noise, words, unconfirmed or a status."""
 
     kind: str
     text: str
@@ -64,11 +65,20 @@ def troubles_of(
             f"{strays:,} of {asked:,} answers on the whole document were not the case's usual one"
         )
         yield Trouble("noise", f"The model is noisy: {said}. Slight effects may be missed.")
+    yield from words_not_compared(case.check for case in cases)
     for status in (UNSTABLE, FRAGILE, UNANSWERED, DIFFUSE):
         if count := sum(case.status == status for case in cases):
             yield Trouble(status, f"For {counted(count, 'case')}, {STATUS_MEANINGS[status]}.")
     if count := sum(not find.confirmed for case in cases for find in case.finds):
         yield Trouble("unconfirmed", f"Fresh calls have not confirmed {counted(count, 'find')}.")
+
+
+def words_not_compared(checks: Iterable[Mapping[str, Any] | None]) -> Iterator[Trouble]:
+    """`checks` are those that cases got from their usual replies."""
+    if count := sum(usual_tools(check) == [] for check in checks):
+        said = f"For {counted(count, 'case')} with no check, the usual reply calls no tool"
+        how = "Add checks, or set outcome to meaning."
+        yield Trouble("words", f"{said}, and any words at all would count as the same. {how}")
 
 
 class Teller:
@@ -100,7 +110,7 @@ class Teller:
             said.append(Sentence(lead + meaning, True))
         elif not case.finds:
             said.append(Sentence(self._without_finds(case), case.outcome != NO_HELP))
-        if case.claim and case.claim.outcome == HELD and not case.is_failing:
+        if case.claim and case.holds_without_its_line:
             about = f"It is about {self.places(case.about, 'and')}, and does not need it"
             said.append(Sentence(f"{about}{_held(case.claim)}."))
             said += [_reversed(case)] if case.is_written else []
@@ -118,7 +128,7 @@ class Teller:
             return f'{said}: "{find.answer}" came {counts}.' if find.before.of > 1 else f"{said}."
         if case.is_failing:
             return f"Fails because of {places}. {without}, it failed {counts}."
-        did = "gave its usual answer" if case.check else "passed"
+        did = _calling("called", case) or ("gave its usual answer" if case.check else "passed")
         return f"Rests on {places}. {without}, it {did} {counts}."
 
     def closing(self, closing: Closing) -> Sentence:
@@ -147,7 +157,9 @@ class Teller:
     def _usual(self, case: CaseResult) -> str:
         if not self._is_app:
             return f'The answer is "{case.baseline}"'
-        return "Fails" if case.is_failing else "Gives its usual answer" if case.check else "Passes"
+        if case.is_failing:
+            return "Fails"
+        return _calling("Calls", case) or ("Gives its usual answer" if case.check else "Passes")
 
     def _without_finds(self, case: CaseResult) -> str:
         usual, unaided = self._usual(case), case.unaided
@@ -158,10 +170,16 @@ class Teller:
         if not unaided:
             return f"{usual}{_times(case.rate)}. It has no line or passage that may be cut."
         if unaided.outcome == HELD:
-            why = " That is from memory, or its check cannot fail." if self._is_app else ""
+            is_checked = self._is_app and not case.check
+            why = " That is from memory, or its check cannot fail." * is_checked
             return f"{usual} with no help from {source}{_held(unaided)}.{why}"
         cut = f", and {unaided.after} with all of {source} cut"
         return f"{usual}{_times(case.rate)}{cut}. That neither shows a change nor rules one out."
+
+
+def _calling(verb: str, case: CaseResult) -> str:
+    tools = usual_tools(case.check)
+    return "" if tools is None else f"{verb} {listed(tools, mark='') or 'no tool'}"
 
 
 def _reversed(case: CaseResult) -> Sentence:

@@ -346,3 +346,13 @@ def test_each_wire_is_sent_the_apps_own_request(start, wire):
         chat = fake.chats[0]
         assert [*[system(chat.system)] * bool(chat.system), *chat.turns] == messages
         assert json.dumps(chat.tools) == json.dumps(keys.get("tools", []))
+
+
+def test_a_case_that_calls_no_tool_is_said_to_guard_no_word(tmp_path):
+    case = {"text": "May I?", "about": "offer credit"}
+    project = Project(text=RULES, cases=[case], tools=[TOOL], app=lambda document, _: document)
+    swept = project.sweep("auto", lock=(lock := tmp_path / "gadfly.lock"))
+    assert "case-1: Calls no tool with no help" in str(swept)
+    assert set(swept.statuses) == {"untested"}
+    for result in (swept, project.check(lock=lock)):
+        assert "any words at all would count as the same" in str(result)

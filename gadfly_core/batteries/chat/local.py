@@ -113,7 +113,7 @@ class LocalServer:
             if time.monotonic() > deadline:
                 raise BatteryError(
                     f"{self.root.service} is still loading its model after {timeout:g} s",
-                    "Run again when it is ready, or raise battery.timeout.",
+                    "Run again when it is ready, or raise its `timeout`.",
                 )
             time.sleep(_LOOK_SECONDS)
         return None
