@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from gadfly_core import UsageError
+from gadfly_core import Project, UsageError
 from gadfly_core._support import limits
 from gadfly_core.documents.grains import GRAINS
 from gadfly_core.documents.places import line_names, locate
@@ -166,9 +166,9 @@ def test_a_shortened_text_has_no_pile_of_blank_lines():
     assert document.without([]) == document.text
 
 
-def test_spans_can_be_fixed_afterwards():
-    document = split("Hello {{name}}. Be kind.").fixing(lambda span: "{{" in span.text)
-    assert document.body.cuttable == ("be-kind",)
+def test_only_the_sentence_that_a_case_fills_is_fixed():
+    project = Project(text="Hello {{name}}. Be kind.", cases=[{"name": "Al"}, {"name": "Bo"}])
+    assert project.document.body.cuttable == ("be-kind",)
 
 
 @pytest.mark.parametrize("unit", ["Go.\n", "Go. "])
