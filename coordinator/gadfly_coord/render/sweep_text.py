@@ -7,7 +7,14 @@ from gadfly_coord.render.layout import BOLD, DIM, GREEN, YELLOW, Layout, Styled,
 from gadfly_core._support.phrases import counted
 from gadfly_core.frame.body import FIXED
 from gadfly_core.search.finds import UNFINISHED, CaseResult
-from gadfly_core.search.lines import BACKED_UP, NEEDED, NOT_NEEDED, UNTESTED, LineResult
+from gadfly_core.search.lines import (
+    BACKED_UP,
+    LINE_MEANINGS,
+    NEEDED,
+    NOT_NEEDED,
+    UNTESTED,
+    LineResult,
+)
 from gadfly_core.search.result import SweepResult
 
 _FEW_SPANS, _FEW_CASES = 300, 40
@@ -61,6 +68,8 @@ def _document(result: SweepResult, out: Layout) -> Iterator[str]:
             yield from map(shown, run)
         else:
             yield row("", "", "", f"({counted(len(list(run)), unit)})", DIM)
+    for status in (one for one in result.statuses if one not in (NEEDED, UNTESTED)):
+        yield from out.paragraph(f"{status.capitalize()}: {LINE_MEANINGS[status]}.", style=DIM)
 
 
 def _cases(result: SweepResult, begun: list[CaseResult], out: Layout) -> Iterator[str]:
