@@ -23,7 +23,7 @@ _UNCACHED = 1.5
 _WORTH_PROVING = 0.3
 _OTHER_LEAD = 3
 # To test a torn case's find takes hundreds of calls, so less doubt is allowed beside a find.
-_MAYBE_TORN, _TORN_BESIDE_A_FIND = 0.15, 0.05
+_MAYBE_TORN, _TORN_BESIDE_A_FIND = 0.15, 0.01
 _SURELY_TORN, _CALLS_TO_BE_TORN = 0.9, 8
 # The most calls for all of a case's searching, at the default effect. Only a case that is steady on
 # the whole document can show a slight fall, which takes the longer to place.
@@ -161,12 +161,13 @@ class Locator:
     def _next_calls(self, posterior: Posterior, cuts: "_Cuts") -> Counter[Question]:
         """None once it is sure."""
         best, chance = posterior.likeliest()
-        is_found = best != NO_LINE and chance > _SURE
-        may_be_torn = self._torn(posterior) > (_TORN_BESIDE_A_FIND if is_found else _MAYBE_TORN)
         is_hint = (
             best != NO_LINE and cuts.pool.bit_count() == 1 and self.prior(cuts.places[0]) > 0.5
         )
-        if chance > (_SURE_OF_A_HINT if is_hint else _SURE) and not may_be_torn:
+        is_sure = chance > (_SURE_OF_A_HINT if is_hint else _SURE)
+        is_found = is_sure and best != NO_LINE and not is_hint
+        may_be_torn = self._torn(posterior) > (_TORN_BESIDE_A_FIND if is_found else _MAYBE_TORN)
+        if is_sure and not may_be_torn:
             return Counter()
 
         # If the best guess is right, this cut has to be asked in the end.

@@ -105,7 +105,7 @@ class Sweep:
         whole, ledger = self._whole, self._executor.ledger
         while True:
             left, result = ledger.calls_left, self._once()
-            if not (result.partial and self._typical <= self._rounds.calls_left < left):
+            if not (result.partial and self._typical / 2 <= self._rounds.calls_left < left):
                 return result
             self._kept.probes.rewind()
             self._kept.frames.rewind()
