@@ -186,7 +186,7 @@ def test_a_find_has_its_counts_its_replies_and_its_request():
     result = (app := App(plain=rests(2))).sweep()
     (find,) = result.cases[0].confirmed
     fresh = [one.observation for one in result.records if one.trial == "ablation"]
-    assert find.as_dict()["rates"]["without"] == {"usual": 0, "of": len(fresh)}
+    assert find.as_dict()["without"] == {"usual": 0, "of": len(fresh)}
     assert {one.text for one in find.replies_before} == {"Granted."}
     assert {one.text for one in find.replies_after} == {"Refused."}
     request = result.prompt("plain", find.spans).request

@@ -134,7 +134,7 @@ def test_a_finished_sweep_makes_no_call_and_has_the_same_finds(user):
     assert confirmed(done.json) == confirmed(then) == PLANTED
     for name, case in then["inputs"].items():
         pairs = zip(case["rests_on"], done.json["inputs"][name]["rests_on"], strict=True)
-        assert all(old.items() <= new.items() for old, new in pairs)
+        assert all((a["frame"], a["without"]) == (b["frame"], b["instead"]) for a, b in pairs)
     assert done.json["unused"].items() >= then["unused"].items()
     for path in (STORED / "finished").rglob("*.json*"):
         now = user.folder / path.relative_to(STORED)
