@@ -77,7 +77,11 @@ class Guard:
 
     def _hold(self, locked: LockedCase) -> Step[None]:
         kept = _weighed(locked.rate)
-        calls = self._test.calls_to_hold(kept), self._test.most_calls
+        # One that is known to fail cannot fail the gate, so it is not worth as many.
+        calls = (
+            self._test.calls_to_hold(kept),
+            self._test.most_calls // (4 if self.is_failing else 1),
+        )
         self.drift = yield from self._until(WHOLE, partial(self._test.of_answer, kept), *calls)
         if self.drift is not Drift.CHANGED and not self.is_failing and self.lines:
             self.rests = yield from self._rests(min(kept.share, self.rate().share))

@@ -8,7 +8,7 @@ from gadfly_core.execution.executor import Executor
 from gadfly_core.frame import Frame
 from gadfly_core.gate.expectation import Counts
 from gadfly_core.gate.lock import Gating, Lock, LockedCase, Resting, case_mark
-from gadfly_core.labellers import FAIL
+from gadfly_core.labellers import FAIL, PASS
 from gadfly_core.labellers.reading import said
 from gadfly_core.labellers.usual import lacking_checks, usual_of
 from gadfly_core.report import models_of
@@ -23,7 +23,7 @@ from gadfly_core.verdict.drift import DriftTest
 from gadfly_core.verdict.statistics import Rate
 
 _LONGEST_REPLY = 400
-_NO_CALLS = Rate()
+_NO_CALLS, _OFTEN = Rate(), 1 / 3
 _TO_FIND_THE_COMMONEST, _TO_BE_FAILING = 20, 6
 
 
@@ -59,8 +59,10 @@ def locked_cases(
         with suppress(NoAnswer):
             answer, rate = yield from measured(whole, test, answers, case.baseline, known)
             # A search takes its answer from a few calls, which may have been the rare ones.
-            if rate.share < 0.5 and (commonest := answers.commonest()) not in (None, answer):
-                answer, rate = yield from measured(whole, test, answers, commonest)
+            if is_failing(whole, answer) and rate.share <= 1 - _OFTEN:
+                answer, rate = yield from measured(whole, test, answers, PASS)
+            if rate.share < 0.5 and (other := _to_guard(whole, answers)) not in (None, answer):
+                answer, rate = yield from measured(whole, test, answers, other)
             usual = usual_of(whole.cases[at])
             entries[case.id] = LockedCase(
                 answer,
@@ -82,7 +84,7 @@ def measured(
     """The case's answer, and its rate in enough calls for a later check to see it fall."""
     if answer is None:
         yield from answers.ask({WHOLE: _TO_FIND_THE_COMMONEST if whole.quorum > 1 else 1})
-        answer = answers.commonest() or ""
+        answer = _to_guard(whole, answers) or ""
     if whole.quorum == 1:
         return answer, Rate(1, 1)
     while True:
@@ -91,6 +93,12 @@ def measured(
         if most <= 0 or not (more := test.calls_to_keep(rate)):
             return answer, rate
         yield from answers.ask({WHOLE: min(more, most)})
+
+
+def _to_guard(whole: Frame, answers: Answers) -> str | None:
+    """A case that often passes is held to that, since one that is locked as failing is not held."""
+    is_passing = whole.app is not None and answers.rate(WHOLE, PASS).share >= _OFTEN
+    return PASS if is_passing else answers.commonest()
 
 
 def resting_of(case: CaseResult) -> tuple[Resting, ...]:

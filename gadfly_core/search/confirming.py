@@ -15,11 +15,13 @@ from gadfly_core.search.asking import Answers, NoAnswer, Step
 from gadfly_core.search.comparing import HELD, NOT_KNOWN, compare
 from gadfly_core.search.cuts import WHOLE, Cut, members, spans_of
 from gadfly_core.search.evidence import NOT_TESTED, FindTest, if_restored, unconfirmed
-from gadfly_core.search.finds import FRAGILE, UNFINISHED, Find
+from gadfly_core.search.finds import FRAGILE, UNFINISHED, UNSTABLE, Find
 from gadfly_core.search.kept import KeptCalls, Recording
 from gadfly_core.search.passes import Search
 from gadfly_core.search.rounds import Rounds
 from gadfly_core.verdict import UNRESOLVED
+from gadfly_core.verdict.standing import CONFIDENCE
+from gadfly_core.verdict.statistics import evidence_of_fall, shown
 
 # Shams need only be shown to do much less than the find does, which takes far fewer calls where its
 # fall is steep. By the least fall, this is the `effect` of its frame.
@@ -79,6 +81,13 @@ class Confirmation:
 
         in_order = sorted(search.finds, key=members)
         return tuple(self._finds.get((case, cut)) or untested(cut) for cut in in_order)
+
+    def suspects(self, case: int) -> tuple[Find, ...]:
+        """Of a case with no usual answer, the finds that fresh calls showed to move its rate."""
+        own = (find for key, find in self._finds.items() if key[0] == case)
+        moving = (one for one in own if shown(evidence_of_fall(one.before, one.after), CONFIDENCE))
+        said = 'Without it, "{0.answer}" came {0.after} times, against {0.before}.'
+        return tuple(unconfirmed(find, said.format(find)) for find in moving)
 
     def run(self, searches: Mapping[int, Search]) -> bool:
         """Test each find that is still to test. True if no call was left unmade."""
@@ -140,6 +149,8 @@ class Confirmation:
             search.give_up(FRAGILE)
             return
         yield from search.doubt(missed)
+        if search.status == UNSTABLE:
+            return
         if search.locator.usual != tests[0].usual:  # the search began again
             self._finds = {key: find for key, find in self._finds.items() if key[0] != case}
             return

@@ -168,7 +168,7 @@ class Sweep:
             text,
             usual or None,
             search.status,
-            confirmation.finds(case, search),
+            confirmation.finds(case, search) if usual else confirmation.suspects(case),
             answers.rate(WHOLE, usual or answers.commonest()),
             is_failing=usual == FAIL and whole.app is not None,
             check=dict(check) if check else None,

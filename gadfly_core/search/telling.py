@@ -67,8 +67,9 @@ def troubles_of(
         yield Trouble("noise", f"The model is noisy: {said}. Slight effects may be missed.")
     yield from words_not_compared(case.check for case in cases)
     for status in (UNSTABLE, FRAGILE, UNANSWERED, DIFFUSE):
-        if count := sum(case.status == status for case in cases):
-            yield Trouble(status, f"For {counted(count, 'case')}, {STATUS_MEANINGS[status]}.")
+        if ids := [case.id for case in cases if case.status == status]:
+            which = f"{counted(len(ids), 'case')} ({listed(ids, 3, mark='')})"
+            yield Trouble(status, f"For {which}, {STATUS_MEANINGS[status]}.")
     if count := sum(not find.confirmed for case in cases for find in case.finds):
         yield Trouble("unconfirmed", f"Fresh calls have not confirmed {counted(count, 'find')}.")
 
@@ -106,6 +107,8 @@ class Teller:
         if case.status != SEARCHED:
             shown = case.baseline and not case.finds and case.status != UNFINISHED
             lead = f"{self._usual(case)}{_times(case.rate)}. " if shown else ""
+            if case.status == UNSTABLE:
+                lead = f"Its commonest answer came {case.rate} times. "
             meaning = f"{case.status.capitalize()}: {STATUS_MEANINGS[case.status]}."
             said.append(Sentence(lead + meaning, True))
         elif not case.finds:

@@ -294,3 +294,13 @@ def test_an_outage_that_spoils_two_tests_of_a_find_does_not_lose_it():
     cases = [sweep(range(start, start + 4)).cases[0] for start in range(first, first + 6)]
     assert all(lines_of(case) == [[2]] for case in cases)
     assert "refund-all.3" in [case.confirmed[0].frame for case in cases]
+
+
+def test_the_line_of_a_case_that_passes_half_the_time_is_kept_and_guarded(tmp_path):
+    app = App(**{f"c{at}": rests(at, 0.46) for at in range(1, 13)})
+    result = app.project().sweep(20_000, lock=(lock := tmp_path / "gadfly.lock"))
+    statuses = [line.status for line in result.lines[:12]]
+    assert "undecided" in statuses and statuses.count("untested") <= 8
+    assert app.project().check(lock=lock).passed
+    gutted = app.project(text="\n".join(RULES[12:])).check(lock=lock)
+    assert len(gutted.failed) >= 7
