@@ -30,6 +30,7 @@ class ServedModel:
         server, self.key = self.server, self.server.key()
         if server.address.scheme == "http" and not server.known.seller:
             self.local.identify(self.key, own_api=server.known.speaks is ChatCompletions)
+            self.watch = ContextWatch(self.local)  # it may now be known to refuse long prompts
         return self
 
     def provider(
